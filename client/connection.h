@@ -1,0 +1,30 @@
+/* Requests to the broker, many at a time, carried across reconnections. The command, the gateway,
+ * the evaluator and libaskq's public functions all stand on this. */
+#pragma once
+#include "proto/message.h"
+#include <stdint.h>
+
+typedef struct connection connection;
+
+/* Uses the settings `broker`, `credentials` and `key`, or else the local home and its owner's key.
+ * It does not wait for the broker. */
+connection *connection_from_settings(failure *why);
+void connection_destroy(connection **self);
+
+/* Starts a request and returns its id. It takes *request, adds the id, the connection's key unless
+ * the head has a `key` field, and an idempotency key to a submission that has none. Each request
+ * gets exactly one `reply`; when no broker is reached, that holds a no_broker error. */
+int64_t connection_send(connection *self, message **request);
+/* Drops a request's future messages. The run, if any, goes on. */
+void connection_forget(connection *self, int64_t id);
+/* The next `reply` or `progress` message, whose head has the request's `id`, or NULL after
+ * timeout_ms (-1 waits for ever) or a signal. The caller destroys it. */
+message *connection_receive(connection *self, int timeout_ms);
+
+/* For a caller's own event loop: call connection_receive(self, 0) until it gives NULL whenever the
+ * descriptor is readable, after sending, and at least every connection_timeout_ms. */
+int connection_fd(const connection *self);
+int connection_timeout_ms(const connection *self);
+
+/* Sends one request while no other is pending, and waits. NULL when it was refused. */
+message *connection_call(connection *self, message **request, failure *why);

@@ -1,0 +1,10 @@
+/* A run in a broker's reply, in the forms that users get. */
+#pragma once
+#include "proto/message.h"
+#include "proto/table.h"
+
+/* The reply's run as a new object, with `answer.rows` filled in from its table. */
+json_t *run_to_json(const message *reply, failure *why);
+
+/* Appends CSV that is safe to open in a spreadsheet, with numbers left as numbers. */
+void table_append_csv(buffer *out, const table *rows);

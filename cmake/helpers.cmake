@@ -1,0 +1,52 @@
+# askq_library(NAME): a static library of the C files in and below this folder, except main.c.
+function(askq_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(${name} STATIC ${sources})
+endfunction()
+
+# askq_program(NAME MAIN LIBRARY...): a program in bin/.
+function(askq_program name main)
+  add_executable(${name} ${main})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  install(TARGETS ${name} RUNTIME DESTINATION bin)
+endfunction()
+
+# askq_data(FOLDER FILE...): files that programs find at ../share/askq/FOLDER.
+function(askq_data folder)
+  foreach(file IN LISTS ARGN)
+    get_filename_component(name ${file} NAME)
+    configure_file(${file} ${PROJECT_BINARY_DIR}/share/askq/${folder}/${name} COPYONLY)
+  endforeach()
+  install(FILES ${ARGN} DESTINATION share/askq/${folder})
+endfunction()
+
+# askq_unit_tests(PART LIBRARY...): a cmocka program for each tests/unit/PART/*.c.
+function(askq_unit_tests part)
+  if(NOT ASKQ_TESTS)
+    return()
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/unit/${part}/*.c)
+  foreach(source IN LISTS sources)
+    get_filename_component(stem ${source} NAME_WE)
+    add_executable(${part}_${stem} ${source})
+    target_link_libraries(${part}_${stem} PRIVATE ${ARGN} PkgConfig::cmocka)
+    set_target_properties(${part}_${stem} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    add_test(NAME ${part}_${stem} COMMAND ${part}_${stem} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  endforeach()
+endfunction()
+
+# askq_fuzzer(NAME LIBRARY...): the libFuzzer target fuzz/NAME, from tests/fuzz/NAME.c.
+function(askq_fuzzer name)
+  if(NOT ASKQ_FUZZ)
+    return()
+  endif()
+  add_executable(fuzz_${name} ${PROJECT_SOURCE_DIR}/tests/fuzz/${name}.c)
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+  if(NOT TARGET fuzzers)
+    add_custom_target(fuzzers)
+  endif()
+  add_dependencies(fuzzers fuzz_${name})
+endfunction()

@@ -1,0 +1,23 @@
+/* Strings and UTF-8. */
+#pragma once
+#include "common/buffer.h"
+#include <stdbool.h>
+
+/* The caller frees these. text_copy(NULL) is NULL. */
+char *text_copy(const char *text);
+char *text_copy_size(const char *text, size_t size);
+__attribute__((format(printf, 1, 2))) char *text_format(const char *format, ...);
+
+/* NULL equals nothing, not even NULL. */
+bool text_equal(const char *left, const char *right);
+bool text_starts_with(const char *text, const char *prefix);
+/* Whether `text` is one of the strings in a NULL-terminated list. */
+bool text_in(const char *text, const char *const *list);
+
+bool text_is_utf8(const char *text, size_t size);
+/* Appends `text` with U+FFFD in place of each invalid byte. */
+void text_append_utf8(buffer *out, const char *text, size_t size);
+/* Appends two lower-case digits for each byte. */
+void text_append_hex(buffer *out, const void *data, size_t size);
+/* Appends the shortest text that reads back as the same finite double, such as 0.1 or 2.0. */
+void text_append_double(buffer *out, double value);

@@ -1,0 +1,19 @@
+/* MessagePack to and from Jansson values. */
+#pragma once
+#include "common/bytes.h"
+#include "common/failure.h"
+#include <msgpack.h>
+
+void pack_append(buffer *out, const json_t *value);
+/* The caller releases the result. */
+bytes *pack_document(const json_t *value);
+/* A new object, or NULL unless the bytes are exactly one map that JSON could hold. */
+json_t *unpack_document(const void *data, size_t size, failure *why);
+
+/* For formats with binary in them. */
+msgpack_packer pack_into(buffer *out);
+/* Unpacks exactly one value from untrusted bytes into *out, which the caller has initialised and
+ * destroys. Strings point into `data`. */
+bool unpack_checked(const void *data, size_t size, msgpack_unpacked *out, failure *why);
+/* A new value, or NULL if JSON could not hold it. */
+json_t *unpack_to_json(const msgpack_object *object);
