@@ -1,0 +1,7 @@
+pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq)
+find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
+
+askq_library(askq_executor)
+target_link_libraries(askq_executor PUBLIC askq_proto PkgConfig::sqlite PkgConfig::pq PkgConfig::curl
+                                           PkgConfig::crypto ${PG_QUERY_LIBRARY} m)
+askq_unit_tests(executor askq_executor)

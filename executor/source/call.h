@@ -1,0 +1,35 @@
+/* One task's dealings with a source: its limits going in, and what was noticed coming out. */
+#pragma once
+#include "proto/table.h"
+
+enum { QUERY_MAX_BYTES = 256 << 10, STOP_GRACE_MS = 700 };
+
+typedef struct {
+    const char *run;     /* the run's id, or NULL */
+    bool by_model;       /* whether a model wrote the query */
+    const json_t *guard; /* the catalog's `guard`; NULL while the catalog is being read */
+    int64_t timeout_ms;
+    int64_t deadline_ms; /* on clock_monotonic_ms */
+    int cancel_fd;       /* becomes readable on a cancel; poll it, but never read it */
+    size_t row_cap;
+    size_t byte_cap;
+
+    json_t *warnings;    /* an array; append with notice_new */
+    bool unreachable;    /* set with a failure to have another executor try */
+    bool schema_changed; /* set to have the catalog read again */
+} source_call;
+
+/* Never negative. */
+int call_remaining_ms(const source_call *self);
+/* False, with cancelled or execution_timeout, when the work must stop. Costs one system call. */
+bool call_may_continue(const source_call *self, failure *why);
+/* Fills in the failure for a passed deadline, and returns false. */
+bool call_timed_out(const source_call *self, failure *why);
+
+/* Ask this when the source has another row, before adding it to the `row_count` that `rows` holds.
+ * True means that a cap is reached: stop, and finish the table as truncated. */
+bool call_table_is_full(source_call *self, const table_builder *rows, size_t row_count);
+
+/* Appends a check. `level` is "ok", "warning" or "error", and `fix` may be NULL. */
+void probe_add(json_t *checks, const char *name, const char *level, const char *message,
+               const char *fix);

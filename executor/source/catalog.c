@@ -1,0 +1,40 @@
+#include "executor/source/catalog.h"
+#include "common/json.h"
+#include <string.h>
+
+static json_t *append_named(json_t *list, json_t *entry, const char *name, const char *sql_name)
+{
+    field_set_text(entry, "name", name);
+    field_set_text(entry, "sql_name", sql_name);
+    json_array_append_new(list, entry);
+    return entry;
+}
+
+json_t *catalog_add_table(json_t *catalog, const char *name, const char *sql_name, const char *kind)
+{
+    json_t *table = json_pack("{snsnsssnsns[]s[]s[]}", "name", "sql_name", "kind", kind, "comment",
+                              "row_count", "primary_key", "columns", "foreign_keys");
+    return append_named(field(catalog, "tables"), table, name, sql_name);
+}
+
+json_t *catalog_add_column(json_t *table, const char *name, const char *sql_name, const char *type)
+{
+    json_t *column =
+        json_pack("{snsnsnsbsnsnsns[]s[]s[]}", "name", "sql_name", "type", "nullable", 1, "comment",
+                  "null_count", "distinct_count", "samples", "values", "enum");
+    field_set_text(column, "type", type);
+    return append_named(field(table, "columns"), column, name, sql_name);
+}
+
+json_t *catalog_add_foreign_key(json_t *table, const char *referenced_table)
+{
+    json_t *key = json_pack("{s[]sns[]}", "columns", "table", "references");
+    field_set_text(key, "table", referenced_table);
+    json_array_append_new(field(table, "foreign_keys"), key);
+    return key;
+}
+
+void catalog_list_add(json_t *entry, const char *list, const char *text)
+{
+    json_array_append_new(field(entry, list), json_text(text, strlen(text)));
+}

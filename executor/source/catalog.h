@@ -1,0 +1,13 @@
+/* Builds the catalog of docs/protocol.md. Results are borrowed from it. */
+#pragma once
+#include <jansson.h>
+
+/* Appends a table with no columns or keys, and a null comment and row count. */
+json_t *catalog_add_table(json_t *catalog, const char *name, const char *sql_name,
+                          const char *kind);
+/* Appends a nullable column with no comment, counts or values. */
+json_t *catalog_add_column(json_t *table, const char *name, const char *sql_name, const char *type);
+/* Appends a foreign key whose `columns` and `references` are still empty. */
+json_t *catalog_add_foreign_key(json_t *table, const char *referenced_table);
+/* Appends `text` to the array `list` of an entry. */
+void catalog_list_add(json_t *entry, const char *list, const char *text);
