@@ -1,13 +1,15 @@
 /* Requests to the broker, many at a time, carried across reconnections. The command, the gateway,
  * the evaluator and libaskq's public functions all stand on this. */
 #pragma once
-#include "proto/message.h"
+#include "proto/link.h"
 #include <stdint.h>
 
 typedef struct connection connection;
 
-/* Uses the settings `broker`, `credentials` and `key`, or else the local home and its owner's key.
- * It does not wait for the broker. */
+/* Takes *link. `key` goes into requests that have none, and may be NULL. It reads no setting. */
+connection *connection_new(broker_link **link, const char *key);
+/* Uses the settings `broker`, `credentials`, `key`, `tenant` and `reconnect_timeout`, or else the
+ * local home and its owner's key. It does not wait for the broker. */
 connection *connection_from_settings(failure *why);
 void connection_destroy(connection **self);
 
@@ -26,5 +28,7 @@ message *connection_receive(connection *self, int timeout_ms);
 int connection_fd(const connection *self);
 int connection_timeout_ms(const connection *self);
 
-/* Sends one request while no other is pending, and waits. NULL when it was refused. */
+/* Sends one request while no other is pending, and waits for its reply, which may hold an error. */
+message *connection_exchange(connection *self, message **request);
+/* The same, but NULL when it was refused. */
 message *connection_call(connection *self, message **request, failure *why);
