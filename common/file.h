@@ -12,6 +12,8 @@ bool file_read_text(const char *path, size_t max_bytes, buffer *out, failure *wh
 bool file_replace(const char *path, const void *data, size_t size, mode_t mode, failure *why);
 /* Writes everything to a blocking descriptor. False leaves errno set. */
 bool file_write_all(int fd, const void *data, size_t size);
+/* Creates the file if need be and sets its time to now. */
+bool file_touch(const char *path);
 /* Like mkdir -p; new folders are private to the user. */
 bool folder_make(const char *path, failure *why);
 

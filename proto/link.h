@@ -22,6 +22,9 @@ message *link_receive(broker_link *self);
 /* One descriptor for the link's whole life, to poll for reading. */
 int link_fd(const broker_link *self);
 int link_timeout_ms(const broker_link *self);
+/* The ZeroMQ socket, for zmq_poll and zloop, with which there is no need to receive after sending.
+ */
+void *link_socket(const broker_link *self);
 
 /* 0 while no active broker answers. Otherwise a number that changes whenever the broker has
  * forgotten this peer, which must then send its unanswered requests again. */

@@ -4,6 +4,11 @@
 #include "common/failure.h"
 #include <msgpack.h>
 
+enum { PACK_DEPTH_MAX = 32 };
+
+/* Whether arrays and objects nest at most `levels` deep in `value`, itself included. */
+bool pack_depth_within(const json_t *value, int levels);
+
 void pack_append(buffer *out, const json_t *value);
 /* The caller releases the result. */
 bytes *pack_document(const json_t *value);

@@ -15,6 +15,8 @@ size_t plan_block_count(const json_t *plan);
 /* Borrowed. */
 json_t *plan_block(const json_t *plan, size_t index);
 bool block_is_query(const json_t *block);
+/* A borrowed array of names, or NULL for none. */
+const json_t *block_inputs(const json_t *block);
 size_t block_output_count(const json_t *block);
 const char *block_output(const json_t *block, size_t index);
 

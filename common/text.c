@@ -1,0 +1,106 @@
+#include "common/text.h"
+#include "common/memory.h"
+#include <float.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+char *text_copy(const char *text)
+{
+    return text ? text_copy_size(text, strlen(text)) : NULL;
+}
+
+char *text_copy_size(const char *text, size_t size)
+{
+    char *copy = memory_new(size + 1, 1);
+    if (size)
+        memcpy(copy, text, size);
+    return copy;
+}
+
+char *text_format(const char *format, ...)
+{
+    AUTO_BUFFER buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    return text_copy_size(text.data, text.size);
+}
+
+bool text_equal(const char *left, const char *right)
+{
+    return left && right && strcmp(left, right) == 0;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_in(const char *text, const char *const *list)
+{
+    for (; *list; list++) {
+        if (text_equal(text, *list))
+            return true;
+    }
+    return false;
+}
+
+static size_t valid_prefix_size(const char *text, size_t size)
+{
+    const utf8proc_uint8_t *units = (const utf8proc_uint8_t *)text;
+    size_t valid = 0;
+    while (valid < size) {
+        utf8proc_ssize_t length = 1;
+        utf8proc_int32_t character;
+        if (units[valid] >= 0x80)
+            length = utf8proc_iterate(units + valid, (utf8proc_ssize_t)(size - valid), &character);
+        if (length < 0)
+            break;
+        valid += (size_t)length;
+    }
+    return valid;
+}
+
+bool text_is_utf8(const char *text, size_t size)
+{
+    return valid_prefix_size(text, size) == size;
+}
+
+void text_append_utf8(buffer *out, const char *text, size_t size)
+{
+    for (;;) {
+        size_t valid = valid_prefix_size(text, size);
+        buffer_append(out, text, valid);
+        if (valid == size)
+            return;
+        buffer_append_text(out, "\uFFFD");
+        text += valid + 1;
+        size -= valid + 1;
+    }
+}
+
+void text_append_hex(buffer *out, const void *data, size_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+    const unsigned char *units = data;
+    for (size_t i = 0; i < size; i++) {
+        char pair[] = {digits[units[i] >> 4], digits[units[i] & 0xF]};
+        buffer_append(out, pair, sizeof pair);
+    }
+}
+
+void text_append_double(buffer *out, double value)
+{
+    char text[32];
+    for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
+        snprintf(text, sizeof text, "%.*g", precision, value);
+        if (strtod(text, NULL) == value)
+            break;
+    }
+    buffer_append_text(out, text);
+    if (!strpbrk(text, ".e"))
+        buffer_append_text(out, ".0");
+}

@@ -1,0 +1,77 @@
+#include "proto/table_header.h"
+#include "common/json.h"
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Floats are compared to 9 digits and integers exactly, yet 3, 3.0 and the decimal 3.00 are one
+ * value. So a whole number is written in full, and any other is rounded first. */
+static void append_number(buffer *out, double number)
+{
+    char rounded[32];
+    snprintf(rounded, sizeof rounded, "%.9g", number);
+    if (number != floor(number))
+        number = strtod(rounded, NULL);
+    if (number == floor(number) && fabs(number) < 0x1p53)
+        buffer_printf(out, "n%" PRId64 ";", (int64_t)number);
+    else
+        buffer_printf(out, "n%s;", rounded);
+}
+
+static void append_comparable(buffer *out, const table *self, size_t row, size_t column)
+{
+    cell value = table_cell(self, row, column);
+    double number;
+    bool is_number = table_cell_number(self, row, column, &number);
+    bool is_whole_decimal = is_number && value.kind == CELL_TEXT && !strchr(value.text, '.');
+    if (value.kind == CELL_INTEGER || is_whole_decimal) {
+        buffer_append_char(out, 'n');
+        cell_append_text(out, value);
+        buffer_append_char(out, ';');
+    } else if (is_number) {
+        append_number(out, number);
+    } else {
+        buffer_printf(out, "%d:%zu:", value.kind, value.size);
+        cell_append_text(out, value);
+    }
+}
+
+digest table_digest(const table *self)
+{
+    /* Adding the rows' hashes makes their order irrelevant, and still counts a repeated row. */
+    enum { WORD_DIGITS = 16, WORD_COUNT = 2 };
+    uint64_t sums[WORD_COUNT] = {0};
+    AUTO_BUFFER buffer text = {0};
+    for (size_t row = 0; row < table_row_count(self); row++) {
+        buffer_truncate(&text, 0);
+        for (size_t column = 0; column < table_column_count(self); column++)
+            append_comparable(&text, self, row, column);
+        digest hash = digest_of(buffer_text(&text), text.size);
+        for (size_t word = WORD_COUNT; word-- > 0;) {
+            hash.hex[(word + 1) * WORD_DIGITS] = '\0';
+            sums[word] += strtoull(hash.hex + word * WORD_DIGITS, NULL, 16);
+        }
+    }
+    return digest_of(sums, sizeof sums);
+}
+
+json_t *table_header(const table *self, bool with_format, bool with_digest)
+{
+    json_t *names = json_array();
+    json_t *types = json_array();
+    for (size_t i = 0; i < table_column_count(self); i++) {
+        json_array_append_new(names, json_string(table_column_name(self, i)));
+        json_array_append_new(types, json_string(column_type_name(table_column_type(self, i))));
+    }
+    json_t *header = json_object();
+    json_object_set_new(header, "columns", names);
+    json_object_set_new(header, "types", types);
+    field_set_integer(header, "row_count", (int64_t)table_row_count(self));
+    field_set_flag(header, "truncated", table_truncated(self));
+    if (with_format)
+        field_set_text(header, "format", table_pick_format(self));
+    if (with_digest)
+        field_set_text(header, "digest", table_digest(self).hex);
+    return header;
+}
