@@ -1,0 +1,59 @@
+"""Fixtures for the end-to-end tests. The classes behind them are in harness/."""
+
+from contextlib import ExitStack
+
+import harness
+import pytest
+
+
+@pytest.fixture(scope="module")
+def model():
+    """The module's scripted model. Its script and records are reset before each test."""
+    with harness.ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture(autouse=True)
+def reset_model(request):
+    if "model" in request.fixturenames:
+        request.getfixturevalue("model").reset()
+
+
+@pytest.fixture(scope="module")
+def system_options():
+    """Arguments for `system`. A module overrides this fixture, say with {"sandboxes": 1}."""
+    return {}
+
+
+@pytest.fixture(scope="module")
+def system(model, system_options):
+    """A running system that the module shares. It asks `model`, and caches no reply."""
+    env = {**model.env, "ASKQ_LLM_CACHE": "off", **system_options.get("env", {})}
+    with harness.System(**{**system_options, "env": env}) as running:
+        yield running
+
+
+@pytest.fixture
+def start_system():
+    """Starts systems of the test's own, from System's arguments, and stops them afterwards."""
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(harness.System(**options))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A cluster that many tests share. One that restarts or configures it makes its own."""
+    with harness.Postgres() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not harness.SHARED_DATA.is_dir():
+        pytest.skip("the data sets in ../shared/data are absent")
+    return harness.SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def cases():
+    return harness.cases
