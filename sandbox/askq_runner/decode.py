@@ -1,0 +1,161 @@
+"""Makes DataFrames from encoded tables, a whole column at a time."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import msgpack
+import numpy as np
+import pandas as pd
+
+from .columns import BINARY, BOOLEAN, FLOAT, INTEGER, NULL, TEXT, Column
+
+SIXTEEN_DIGITS = re.compile(rb"[1-9][0-9]{14,}?[1-9]")
+EXACT_FLOAT_MAX = 2**53
+NANOSECOND_RANGE = np.datetime64("1677-09-22"), np.datetime64("2262-04-11")
+HAS_COARSE_TIMES = not pd.__version__.startswith("1.")
+
+
+def kinds_of(column: Column) -> Any:
+    return np.frombuffer(column.kinds, np.uint8)
+
+
+def holds_only(column: Column, *kinds: int) -> bool:
+    return not column.kinds.translate(None, bytes((NULL, *kinds)))
+
+
+def slices(column: Column, rows: Any) -> list[bytes]:
+    spans = np.frombuffer(column.values, "<u4").reshape(-1, 2)[rows]
+    starts, ends = spans[:, 0].tolist(), spans.sum(axis=1).tolist()
+    return list(map(column.text.__getitem__, map(slice, starts, ends)))
+
+
+def texts(column: Column) -> list[str]:
+    """The text cells, in row order."""
+    if BINARY not in column.kinds:
+        pieces = column.text.decode().split("\0")
+        pieces.pop()
+        if len(pieces) == column.kinds.count(TEXT):
+            return pieces
+    # Some cell holds a zero byte, or bytes that are not text.
+    return list(map(bytes.decode, slices(column, kinds_of(column) == TEXT)))
+
+
+def object_array(items: list[Any]) -> Any:
+    array = np.empty(len(items), object)
+    array[:] = items
+    return array
+
+
+def as_objects(column: Column) -> Any:
+    if column.kinds.count(TEXT) == len(column.kinds):
+        return object_array(texts(column))
+    kinds = kinds_of(column)
+    integers = np.frombuffer(column.values, "<i8")
+    cells = np.empty(len(kinds), object)
+    cells[kinds == TEXT] = object_array(texts(column))
+    cells[kinds == BINARY] = object_array(slices(column, kinds == BINARY))
+    cells[kinds == BOOLEAN] = integers[kinds == BOOLEAN] != 0
+    cells[kinds == INTEGER] = integers[kinds == INTEGER]
+    cells[kinds == FLOAT] = integers.view("<f8")[kinds == FLOAT]
+    return cells
+
+
+def as_booleans(column: Column) -> Any:
+    values = np.frombuffer(column.values, "<i8") != 0
+    if NULL in column.kinds:
+        return pd.arrays.BooleanArray(values, kinds_of(column) == NULL)
+    return values
+
+
+def as_integers(column: Column) -> Any:
+    values = np.frombuffer(column.values, "<i8").copy()
+    if NULL in column.kinds:
+        return pd.arrays.IntegerArray(values, kinds_of(column) == NULL)
+    return values
+
+
+def as_floats(column: Column) -> Any:
+    values = np.frombuffer(column.values, "<f8").copy()
+    if column.kinds.count(FLOAT) < len(column.kinds):
+        kinds = kinds_of(column)
+        values[kinds == NULL] = np.nan
+        values[kinds == INTEGER] = np.frombuffer(column.values, "<i8")[kinds == INTEGER]
+        values[kinds == TEXT] = object_array(texts(column)).astype(float)
+    return values
+
+
+def loses_digits(column: Column) -> bool:
+    """Whether a float cannot stand for every cell."""
+    if INTEGER in column.kinds:
+        integers = np.frombuffer(column.values, "<i8")[kinds_of(column) == INTEGER]
+        if integers.max() > EXACT_FLOAT_MAX or integers.min() < -EXACT_FLOAT_MAX:
+            return True
+    return SIXTEEN_DIGITS.search(column.text.replace(b".", b"")) is not None
+
+
+def as_times(column: Column) -> Any:
+    zoned = column.type == "timestamptz"
+    times = np.full(len(column.kinds), "NaT", "datetime64[us]")
+    cells = texts(column._replace(text=column.text.replace(b"Z\0", b"\0")))
+    times[kinds_of(column) == TEXT] = np.array(cells, "datetime64[us]")
+    if not ((times < NANOSECOND_RANGE[0]) | (times > NANOSECOND_RANGE[1])).any():
+        times = times.astype("datetime64[ns]")
+        if re.search(rb"\.[0-9]{7}", column.text):
+            times[kinds_of(column) == TEXT] = np.array(cells, "datetime64[ns]")
+    elif not HAS_COARSE_TIMES:
+        raise ValueError("pandas 1 has no dtype for such a time")
+    index = pd.DatetimeIndex(times)
+    return (index.tz_localize("UTC") if zoned else index).array
+
+
+def choose_reader(column: Column) -> Callable[[Column], Any]:
+    if column.type == "boolean" and holds_only(column, BOOLEAN, INTEGER):
+        return as_booleans
+    if column.type == "integer" and holds_only(column, INTEGER):
+        return as_integers
+    if column.type in ("float", "decimal") and holds_only(column, INTEGER, FLOAT, TEXT):
+        return as_floats
+    if column.type in ("integer", "mixed") and holds_only(column, INTEGER, FLOAT):
+        return as_floats
+    if column.type in ("date", "timestamp", "timestamptz") and holds_only(column, TEXT):
+        return as_times
+    return as_objects
+
+
+class Inputs:
+    """A block's inputs, and what its outputs and messages need to know about them."""
+
+    def __init__(self) -> None:
+        self.frames: dict[str, Any] = {}
+        self.column_names: dict[str, list[str]] = {}
+        self.types: dict[str, str] = {}
+        self.truncated = False
+        self.precision_lost: list[str] = []
+
+    def add(self, name: str, encoded: bytes) -> None:
+        table = msgpack.unpackb(encoded)
+        names = table["columns"]
+        arrays = {}
+        for position, (type_name, data) in enumerate(zip(table["types"], table["data"], strict=True)):
+            arrays[position] = self._read(name, names[position], Column(type_name, *data))
+        frame = pd.DataFrame(arrays, index=pd.RangeIndex(table["row_count"]), copy=False)
+        frame.columns = pd.Index(names, dtype=object)
+        self.frames[name] = frame
+        self.column_names[name] = names
+        self.types.update(zip(names, table["types"], strict=True))
+        self.truncated |= table["truncated"]
+
+    def _read(self, table: str, name: str, column: Column) -> Any:
+        reader = choose_reader(column)
+        try:
+            array = reader(column)
+        except ValueError:
+            # Such as the date "infinity": text keeps the value, where NaT would hide it.
+            return as_objects(column)
+        if reader is as_floats and loses_digits(column):
+            self.precision_lost.append(
+                f'column "{name}" of {table} has numbers of more than 15 digits, '
+                "which Python rounds to floats"
+            )
+        return array

@@ -1,0 +1,64 @@
+"""Calls the jail module (sandbox/jail/jail.h), and tells it what Python needs to read."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+SYSTEM_FILES = ("/etc/ld.so.cache", "/usr/share/zoneinfo")
+
+
+class JailError(Exception):
+    """The isolation cannot be had."""
+
+
+class Terms(ctypes.Structure):
+    _fields_ = (
+        ("folder", ctypes.c_char_p),
+        ("readable", ctypes.POINTER(ctypes.c_char_p)),
+        ("memory_bytes", ctypes.c_uint64),
+        ("cpu_seconds", ctypes.c_uint64),
+        ("file_bytes", ctypes.c_uint64),
+        ("uid", ctypes.c_uint32),
+        ("last_fd", ctypes.c_int32),
+    )
+
+
+def library_folders() -> set[str]:
+    """Python's own, and the C library's, from which a late import loads shared objects."""
+    with open("/proc/self/maps") as maps:
+        c_library = {os.path.dirname(line.split()[-1]) for line in maps if "/libc.so" in line}
+    return {*sys.path, *c_library}
+
+
+class Jail:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._module = ctypes.CDLL(settings["jail_module"])
+        self._module.jail_prepare.restype = ctypes.c_char_p
+        self._module.jail_enter.restype = ctypes.c_char_p
+        self._terms = Terms(
+            memory_bytes=settings["memory_bytes"],
+            cpu_seconds=settings["cpu_seconds"],
+            file_bytes=settings["file_bytes"],
+            uid=settings["uid"],
+        )
+        self._readable: set[str] = set()
+        self.allow_reading([*library_folders(), *SYSTEM_FILES])
+        self._check(self._module.jail_prepare())
+
+    def allow_reading(self, paths: Iterable[str]) -> None:
+        self._readable.update(paths)
+        encoded = [os.fsencode(path) for path in self._readable]
+        self._terms.readable = (ctypes.c_char_p * (len(encoded) + 1))(*encoded)
+
+    def enter(self, folder: str, last_fd: int) -> None:
+        """Confines this process, which must be a new fork, for the rest of its life."""
+        self._terms.folder = os.fsencode(folder)
+        self._terms.last_fd = last_fd
+        self._check(self._module.jail_enter(ctypes.byref(self._terms)))
+
+    @staticmethod
+    def _check(problem: bytes | None) -> None:
+        if problem:
+            raise JailError(problem.decode())
