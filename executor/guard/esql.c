@@ -1,0 +1,330 @@
+#include "executor/guard/esql.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "executor/guard/esql_lexer.h"
+#include <ctype.h>
+#include <string.h>
+
+enum { QUOTED_MAX_BYTES = 60 };
+
+typedef struct {
+    cursor input;
+    esql_token token;
+    size_t depth;
+} parser;
+
+/* Reads what follows a command's name, and stops on the token that ends the command. */
+typedef bool command_reader(parser *self);
+
+static bool read_pipeline(parser *self, bool starts_with_source);
+
+static bool advance(parser *self, esql_mode mode)
+{
+    return esql_next_token(&self->input, mode, &self->token);
+}
+
+static bool at_word(const parser *self, const char *word)
+{
+    return esql_token_is_word(&self->token, word);
+}
+
+static bool at_symbol(const parser *self, const char *any_of)
+{
+    return esql_token_is_symbol(&self->token, any_of);
+}
+
+static bool at_command_end(const parser *self)
+{
+    return self->token.kind == ESQL_END || at_symbol(self, "|;)]}");
+}
+
+/* Refuses with the token's text, followed by `reason`. */
+static bool refuse_token(const parser *self, const esql_token *token, const char *reason)
+{
+    if (token->kind == ESQL_END)
+        return cursor_refuse(&self->input, token->offset, "the query ends too early");
+    AUTO_BUFFER buffer quoted = {0};
+    text_append_utf8(&quoted, token->text,
+                     token->size < QUOTED_MAX_BYTES ? token->size : QUOTED_MAX_BYTES);
+    return cursor_refuse(&self->input, token->offset, "%s %s", buffer_text(&quoted), reason);
+}
+
+static bool refuse(const parser *self, const char *reason)
+{
+    return refuse_token(self, &self->token, reason);
+}
+
+/* Reads from an opening bracket to its partner, with `read_inside` for what lies between. */
+static bool read_brackets(parser *self, command_reader *read_inside)
+{
+    esql_token opener = self->token;
+    const char *closer = at_symbol(self, "(") ? ")" : at_symbol(self, "[") ? "]" : "}";
+    if (++self->depth > CURSOR_NESTING_MAX)
+        return cursor_refuse(&self->input, opener.offset,
+                             "brackets nest deeper than the limit of %d", CURSOR_NESTING_MAX);
+    if (!read_inside(self))
+        return false;
+    self->depth--;
+    return at_symbol(self, closer) || refuse_token(self, &opener, "is not closed");
+}
+
+static bool check_call(const parser *self, const esql_token *name)
+{
+    if (name->kind != ESQL_WORD && name->kind != ESQL_QUOTED_NAME)
+        return true;
+    AUTO_FREE char *text = text_copy_size(name->text, name->size);
+    if (strcasestr(text, "embedding"))
+        return refuse_token(self, name, "is not allowed: it calls an inference service");
+    for (const char *next = text; *next; next++)
+        if (!isascii(*next))
+            return refuse_token(self, name, "is not a function's name");
+    return true;
+}
+
+/* A subquery's index names would be misread as an expression. */
+static bool check_in_list(const parser *self)
+{
+    parser ahead = *self;
+    if (!advance(&ahead, ESQL_IN_EXPRESSION))
+        return false;
+    if (!at_word(&ahead, "from") && !at_word(&ahead, "ts") && !at_word(&ahead, "promql"))
+        return true;
+    return (advance(&ahead, ESQL_IN_EXPRESSION) && at_symbol(&ahead, ",)")) ||
+           refuse(self, "after IN must hold a list of values, not a subquery");
+}
+
+static bool read_expression(parser *self)
+{
+    for (;;) {
+        esql_token previous = self->token;
+        if (!advance(self, ESQL_IN_EXPRESSION))
+            return false;
+        if (at_command_end(self))
+            return true;
+        if (at_symbol(self, "(") && !check_call(self, &previous))
+            return false;
+        if (at_symbol(self, "(") && esql_token_is_word(&previous, "in") && !check_in_list(self))
+            return false;
+        if (at_symbol(self, "([{") && !read_brackets(self, read_expression))
+            return false;
+    }
+}
+
+/* Whether the token has a colon that is not half of the :: before a selector. */
+static bool names_cluster(const esql_token *token)
+{
+    size_t colons = 0;
+    for (size_t i = 0; i <= token->size; i++) {
+        if (i < token->size && token->text[i] == ':')
+            colons++;
+        else if (colons != 0 && colons != 2)
+            return true;
+        else
+            colons = 0;
+    }
+    return false;
+}
+
+static bool check_local(const parser *self)
+{
+    return !names_cluster(&self->token) ||
+           refuse(self, "is not allowed in a name: a colon reaches another cluster");
+}
+
+static bool check_source_name(const parser *self)
+{
+    if (!check_local(self))
+        return false;
+    if (at_symbol(self, "(=[") || self->token.text[0] == '?' || at_word(self, "with"))
+        return refuse(self, "is not allowed among index names");
+    return true;
+}
+
+static bool read_subquery(parser *self)
+{
+    return read_pipeline(self, true);
+}
+
+static bool read_indices(parser *self)
+{
+    if (!advance(self, ESQL_IN_SOURCES))
+        return false;
+    if (at_command_end(self))
+        return refuse(self, "stands where an index name is needed");
+    while (!at_command_end(self)) {
+        if (self->token.kind == ESQL_WORD && memchr(self->token.text, ';', self->token.size))
+            return refuse(self, "has a semicolon; write one query, with none");
+        bool passed =
+            at_symbol(self, "(") ? read_brackets(self, read_subquery) : check_source_name(self);
+        if (!passed || !advance(self, ESQL_IN_SOURCES))
+            return false;
+    }
+    return true;
+}
+
+/* ENRICH and LOOKUP JOIN: names, and then an expression. */
+static bool read_lookup(parser *self, bool takes_with)
+{
+    while (advance(self, ESQL_IN_SOURCES)) {
+        if (at_command_end(self))
+            return true;
+        if (at_word(self, "on") || (takes_with && at_word(self, "with")))
+            return read_expression(self);
+        if (at_word(self, "using"))
+            return refuse(self, "is not allowed; write ON");
+        if (!check_source_name(self))
+            return false;
+    }
+    return false;
+}
+
+static bool read_enrich(parser *self)
+{
+    return read_lookup(self, true);
+}
+
+static bool read_join(parser *self)
+{
+    if (!advance(self, ESQL_IN_SOURCES))
+        return false;
+    return at_word(self, "join") ? read_lookup(self, false)
+                                 : refuse(self, "stands where LOOKUP needs JOIN");
+}
+
+static bool read_branch(parser *self)
+{
+    return read_pipeline(self, false);
+}
+
+static bool read_fork(parser *self)
+{
+    while (advance(self, ESQL_IN_EXPRESSION)) {
+        if (!at_symbol(self, "("))
+            return at_command_end(self) || refuse(self, "stands where FORK needs (commands)");
+        if (!read_brackets(self, read_branch))
+            return false;
+    }
+    return false;
+}
+
+/* Parameters such as index= come before the first parenthesis; later colons are PromQL's own. */
+static bool read_promql(parser *self)
+{
+    bool in_parameters = true;
+    size_t open = 0;
+    while (advance(self, ESQL_IN_PROMQL)) {
+        if (self->token.kind == ESQL_END || at_symbol(self, "|;"))
+            return open == 0 || refuse(self, "comes before PROMQL's parenthesis is closed");
+        if (at_symbol(self, ")") && open-- == 0)
+            return true;
+        if (at_symbol(self, "(")) {
+            in_parameters = false;
+            if (++open > CURSOR_NESTING_MAX)
+                return refuse(self, "nests deeper than the limit");
+        }
+        if (in_parameters && !check_local(self))
+            return false;
+    }
+    return false;
+}
+
+static bool refuse_inference(parser *self)
+{
+    return refuse(self, "is not allowed: it calls an inference service");
+}
+
+typedef struct {
+    const char *name;
+    command_reader *read;
+} command;
+
+static const command source_commands[] = {
+    {"from", read_indices},    {"ts", read_indices},    {"row", read_expression},
+    {"show", read_expression}, {"promql", read_promql}, {NULL, NULL},
+};
+
+static const command processing_commands[] = {
+    {"where", read_expression},
+    {"eval", read_expression},
+    {"stats", read_expression},
+    {"inline", read_expression},
+    {"inlinestats", read_expression},
+    {"sort", read_expression},
+    {"limit", read_expression},
+    {"keep", read_expression},
+    {"drop", read_expression},
+    {"rename", read_expression},
+    {"dissect", read_expression},
+    {"grok", read_expression},
+    {"mv_expand", read_expression},
+    {"sample", read_expression},
+    {"change_point", read_expression},
+    {"fuse", read_expression},
+    {"uri_parts", read_expression},
+    {"registered_domain", read_expression},
+    {"user_agent", read_expression},
+    {"fork", read_fork},
+    {"enrich", read_enrich},
+    {"lookup", read_join},
+    {"completion", refuse_inference},
+    {"rerank", refuse_inference},
+    {"dense_vector", refuse_inference},
+    {NULL, NULL},
+};
+
+/* The current token is the command's name. */
+static bool read_command(parser *self, bool is_source)
+{
+    for (const command *row = is_source ? source_commands : processing_commands; row->name; row++)
+        if (at_word(self, row->name))
+            return row->read(self);
+    return refuse(self, is_source ? "cannot begin a query: use FROM, TS, ROW, SHOW or PROMQL"
+                                  : "is not an allowed command: use WHERE, EVAL, STATS, SORT, "
+                                    "KEEP, LIMIT and the like");
+}
+
+static bool read_pipeline(parser *self, bool starts_with_source)
+{
+    bool is_source = starts_with_source;
+    do {
+        if (!advance(self, ESQL_IN_EXPRESSION) || !read_command(self, is_source))
+            return false;
+        is_source = false;
+    } while (at_symbol(self, "|"));
+    return true;
+}
+
+/* Steps over the SET statements that open a query. */
+static bool read_settings(parser *self)
+{
+    for (;;) {
+        parser ahead = *self;
+        if (!advance(&ahead, ESQL_IN_EXPRESSION))
+            return false;
+        if (ahead.token.kind == ESQL_END)
+            return fail(self->input.why, KIND_INVALID_SQL, "the query is empty");
+        if (!at_word(&ahead, "set"))
+            return true;
+        *self = ahead;
+        if (!advance(self, ESQL_IN_EXPRESSION))
+            return false;
+        if (!at_word(self, "time_zone") && !at_word(self, "unmapped_fields"))
+            return refuse(self,
+                          "is not an allowed setting: SET takes time_zone or unmapped_fields");
+        if (!read_expression(self))
+            return false;
+        if (!at_symbol(self, ";"))
+            return refuse(self, "stands where SET needs its semicolon");
+    }
+}
+
+bool esql_guard(const char *query, size_t size, failure *why)
+{
+    parser self = {0};
+    if (!cursor_start(&self.input, query, size, why) || !read_settings(&self) ||
+        !read_pipeline(&self, true))
+        return false;
+    if (at_symbol(&self, ";"))
+        return refuse(&self, "is not allowed here; write one query, with no semicolon");
+    return self.token.kind == ESQL_END || refuse(&self, "has no opening bracket");
+}

@@ -1,0 +1,184 @@
+#include "executor/guard/kql.h"
+#include "common/text.h"
+#include "executor/guard/kql_lexer.h"
+#include <string.h>
+#include <strings.h>
+
+/* Keywords that reach outside wherever they stand. */
+static const char *const outside_keywords[] = {
+    "externaldata", "external_data",     "inline_external_table",
+    "entity_group", "macro-expand",      "__crossCluster",
+    "__crossDB",    "__executeAndCache", NULL};
+
+/* Names that reach outside when called. The last five are Azure Monitor's. */
+static const char *const outside_functions[] = {
+    "cluster", "database", "external_table", "workspace", "app", "resource", "adx", "arg", NULL};
+
+/* The plugins that only compute on their input. */
+static const char *const plugins[] = {"active_users_count",
+                                      "activity_counts_metrics",
+                                      "activity_engagement",
+                                      "activity_metrics",
+                                      "autocluster",
+                                      "bag_unpack",
+                                      "basket",
+                                      "dcount_intersect",
+                                      "diffpatterns",
+                                      "diffpatterns_text",
+                                      "funnel_sequence",
+                                      "funnel_sequence_completion",
+                                      "geo_line_lookup",
+                                      "geo_polygon_lookup",
+                                      "ipv4_lookup",
+                                      "ipv6_lookup",
+                                      "narrow",
+                                      "new_activity_metrics",
+                                      "pivot",
+                                      "preview",
+                                      "rolling_percentile",
+                                      "rows_near",
+                                      "schema_merge",
+                                      "sequence_detect",
+                                      "session_count",
+                                      "sliding_window_counts",
+                                      NULL};
+
+/* Kusto also speaks T-SQL, which this guard cannot read. */
+static const char *const sql_verbs[] = {"select",  "with",   "explain",  "insert", "update",
+                                        "delete",  "create", "alter",    "drop",   "exec",
+                                        "execute", "merge",  "truncate", NULL};
+
+typedef struct {
+    cursor input;
+    kql_token previous;
+    kql_token current;
+    kql_token next;
+    bool awaits_plugin; /* between `evaluate` and the first call after it */
+    size_t depth;
+    size_t open_brackets[CURSOR_NESTING_MAX]; /* their offsets */
+} scan;
+
+static bool is_symbol(const kql_token *token, const char *any_of)
+{
+    return token->kind == KQL_SYMBOL && strchr(any_of, token->text[0]);
+}
+
+static bool is_word(const kql_token *token, const char *word)
+{
+    return token->kind == KQL_WORD && strcmp(token->text, word) == 0;
+}
+
+static bool is_name(const kql_token *token)
+{
+    return token->kind == KQL_WORD || token->kind == KQL_QUOTED_NAME;
+}
+
+static bool listed_in_any_case(const char *name, const char *const *list)
+{
+    for (; *list; list++)
+        if (strcasecmp(name, *list) == 0)
+            return true;
+    return false;
+}
+
+static bool check_statement_start(const scan *self)
+{
+    const kql_token *token = &self->current;
+    if (is_word(token, "set"))
+        return cursor_refuse(&self->input, token->offset,
+                             "set statements are not allowed: they change the request's limits");
+    if (is_word(token, "alias"))
+        return cursor_refuse(&self->input, token->offset,
+                             "alias statements are not allowed: they name another database");
+    bool sql_comment = is_symbol(token, "-") && is_symbol(&self->next, "-");
+    bool sql_verb = token->kind == KQL_WORD && listed_in_any_case(token->text, sql_verbs) &&
+                    !is_symbol(&self->next, "|;}") && self->next.kind != KQL_END;
+    if (self->depth == 0 && (sql_comment || sql_verb))
+        return cursor_refuse(&self->input, token->offset,
+                             "this is SQL; write KQL, such as Table | where x > 1 | take 10");
+    return true;
+}
+
+static bool check_call(scan *self)
+{
+    const kql_token *name = &self->current;
+    if (self->awaits_plugin && !text_in(name->text, plugins))
+        return cursor_refuse(&self->input, name->offset,
+                             "the plugin %s is not allowed: only those that compute on their "
+                             "input are, such as pivot and bag_unpack",
+                             name->text);
+    self->awaits_plugin = false;
+    /* In `partition by Cluster (...)` the name is a column's. */
+    bool outside = is_word(&self->previous, "by")
+                       ? text_in(name->text, outside_functions)
+                       : listed_in_any_case(name->text, outside_functions);
+    if (outside || listed_in_any_case(name->text, outside_keywords))
+        return cursor_refuse(&self->input, name->offset,
+                             "%s() is not allowed: it reaches outside this database", name->text);
+    return true;
+}
+
+static bool check_bracket(scan *self)
+{
+    const kql_token *token = &self->current;
+    if (is_symbol(token, "([{")) {
+        if (self->depth == CURSOR_NESTING_MAX)
+            return cursor_refuse(&self->input, token->offset,
+                                 "brackets nest deeper than the limit of %d", CURSOR_NESTING_MAX);
+        self->open_brackets[self->depth++] = token->offset;
+        return true;
+    }
+    const char *opener = is_symbol(token, ")") ? "(" : is_symbol(token, "]") ? "[" : "{";
+    if (self->depth == 0 || self->input.text[self->open_brackets[--self->depth]] != *opener)
+        return cursor_refuse(&self->input, token->offset, "%s has no %s to match", token->text,
+                             opener);
+    /* [name] and {name} are further ways to spell a name. */
+    if (is_symbol(token, "]}") && is_symbol(&self->next, "("))
+        return cursor_refuse(&self->input, token->offset,
+                             "write a function's name plainly or as ['name']");
+    return true;
+}
+
+static bool check_token(scan *self)
+{
+    const kql_token *token = &self->current;
+    bool starts_statement = self->previous.kind == KQL_END || is_symbol(&self->previous, ";{");
+    if (is_symbol(token, ".") && (starts_statement || is_symbol(&self->previous, "|(")))
+        return cursor_refuse(&self->input, token->offset,
+                             "management commands such as .%s are not allowed, only queries",
+                             self->next.kind == KQL_WORD ? self->next.text : "show");
+    if (starts_statement && !check_statement_start(self))
+        return false;
+    if (token->kind == KQL_WORD && text_in(token->text, outside_keywords))
+        return cursor_refuse(&self->input, token->offset,
+                             "%s is not allowed: it reaches outside this database", token->text);
+    if (is_word(token, "evaluate")) {
+        self->awaits_plugin = true;
+        return true;
+    }
+    if (is_symbol(token, "|;"))
+        self->awaits_plugin = false;
+    if (is_name(token) && is_symbol(&self->next, "("))
+        return check_call(self);
+    return !is_symbol(token, "()[]{}") || check_bracket(self);
+}
+
+bool kql_guard(const char *query, size_t size, failure *why)
+{
+    scan self = {0};
+    if (!cursor_start(&self.input, query, size, why) || !kql_next_token(&self.input, &self.next))
+        return false;
+    if (self.next.kind == KQL_END)
+        return fail(why, KIND_INVALID_SQL, "the query is empty");
+    while (self.next.kind != KQL_END) {
+        self.previous = self.current;
+        self.current = self.next;
+        if (!kql_next_token(&self.input, &self.next) || !check_token(&self))
+            return false;
+    }
+    if (self.depth > 0) {
+        size_t offset = self.open_brackets[self.depth - 1];
+        return cursor_refuse(&self.input, offset, "%c is not closed", query[offset]);
+    }
+    return true;
+}
