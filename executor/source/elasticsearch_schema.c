@@ -1,0 +1,144 @@
+#include "executor/source/elasticsearch_schema.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "executor/source/catalog.h"
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const keywords[] = {"and", "as", "asc",   "by",   "desc",  "false", "first",
+                                       "in",  "is", "last",  "like", "not",   "null",  "nulls",
+                                       "on",  "or", "rlike", "true", "where", "with",  NULL};
+
+/* Not columns: containers of other fields, and the absence of a field. */
+static const char *const hidden_types[] = {"object", "nested", "passthrough", "unmapped", NULL};
+
+/* A data stream's backing index is .ds-STREAM-DATE-GENERATION. NULL for other hidden indices. */
+static char *table_name_of(const char *index)
+{
+    if (index[0] != '.')
+        return text_copy(index);
+    if (!text_starts_with(index, ".ds-") || index[strlen(".ds-")] == '.')
+        return NULL;
+    char *name = text_copy(index + strlen(".ds-"));
+    for (int suffixes = 0; suffixes < 2 && strrchr(name, '-'); suffixes++)
+        *strrchr(name, '-') = '\0';
+    return name;
+}
+
+static char *spell_index(const char *name)
+{
+    bool plain =
+        !strpbrk(name, "=[]();") && !text_equal(name, "metadata") && !text_equal(name, "with");
+    return text_format(plain ? "%s" : "\"%s\"", name);
+}
+
+static bool is_plain_part(char *part)
+{
+    if (!*part || isdigit((unsigned char)*part))
+        return false;
+    for (char *next = part; *next; next++) {
+        if (!isalnum((unsigned char)*next) && *next != '_' && !(next == part && *next == '@'))
+            return false;
+        *next = (char)tolower((unsigned char)*next);
+    }
+    return !text_in(part, keywords);
+}
+
+static char *spell_field(const char *name)
+{
+    AUTO_FREE char *copy = text_copy(name);
+    bool plain = true;
+    for (char *rest = copy; plain && rest;)
+        plain = is_plain_part(strsep(&rest, "."));
+    if (plain)
+        return text_copy(name);
+    buffer text = {0};
+    buffer_append_char(&text, '`');
+    for (const char *next = name; *next; next++) {
+        if (*next == '`')
+            buffer_append_char(&text, '`');
+        buffer_append_char(&text, *next);
+    }
+    buffer_append_char(&text, '`');
+    return buffer_take(&text);
+}
+
+/* Gives each index its table's entry, which the indices of a data stream share. */
+static json_t *add_tables(const json_t *indices, json_t *catalog)
+{
+    json_t *by_index = json_object();
+    json_auto_t *by_name = json_object();
+    for (size_t i = 0; i < json_array_size(indices); i++) {
+        const char *index = json_string_value(json_array_get(indices, i));
+        AUTO_FREE char *name = index ? table_name_of(index) : NULL;
+        if (!name)
+            continue;
+        if (!field(by_name, name)) {
+            AUTO_FREE char *spelt = spell_index(name);
+            field_set(by_name, name, catalog_add_table(catalog, name, spelt, "table"));
+        }
+        field_set(by_index, index, field(by_name, name));
+    }
+    return by_index;
+}
+
+/* Fields come one at a time, so a column that the table has already is its last. */
+static void add_column(json_t *entry, const char *name, const char *type)
+{
+    const json_t *columns = field(entry, "columns");
+    json_t *last = json_array_get(columns, json_array_size(columns) - 1);
+    if (!text_equal(field_text(last, "name"), name)) {
+        AUTO_FREE char *spelt = spell_field(name);
+        catalog_add_column(entry, name, spelt, type);
+    } else if (!text_equal(field_text(last, "type"), type)) {
+        field_set_text(last, "comment",
+                       "Its type differs between indices: convert it first, as in ::keyword");
+    }
+}
+
+static void add_field(const json_t *by_index, const json_t *all_indices, const char *name,
+                      json_t *types)
+{
+    const char *type = NULL;
+    json_t *capabilities = NULL;
+    json_object_foreach (types, type, capabilities) {
+        if (type[0] == '_' || text_in(type, hidden_types) ||
+            field_flag(capabilities, "metadata_field"))
+            continue;
+        const json_t *own = field(capabilities, "indices");
+        const json_t *indices = own ? own : all_indices;
+        for (size_t i = 0; i < json_array_size(indices); i++) {
+            const char *index = json_string_value(json_array_get(indices, i));
+            if (index && field(by_index, index))
+                add_column(field(by_index, index), name, type);
+        }
+    }
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+bool elasticsearch_schema_read(const json_t *reply, json_t *catalog, failure *why)
+{
+    const json_t *indices = field(reply, "indices");
+    json_t *fields = field(reply, "fields");
+    if (!json_is_array(indices) || !json_is_object(fields))
+        return fail(
+            why, KIND_EXECUTION_FAILED,
+            "the reply lists no indices and fields; check that the server is Elasticsearch");
+    json_auto_t *by_index = add_tables(indices, catalog);
+
+    /* The server's order is arbitrary, and the catalog's version must not change with it. */
+    AUTO_FREE const char **names = memory_new(json_object_size(fields) + 1, sizeof *names);
+    size_t count = 0;
+    for (void *at = json_object_iter(fields); at; at = json_object_iter_next(fields, at))
+        names[count++] = json_object_iter_key(at);
+    qsort(names, count, sizeof *names, compare_names);
+    for (size_t i = 0; i < count; i++)
+        add_field(by_index, indices, names[i], field(fields, names[i]));
+    return true;
+}
