@@ -2,7 +2,7 @@
 #pragma once
 #include "proto/table.h"
 
-enum { QUERY_MAX_BYTES = 256 << 10, STOP_GRACE_MS = 700 };
+enum { QUERY_MAX_BYTES = 256 << 10, STOP_GRACE_MS = 600 };
 
 typedef struct {
     const char *run;     /* the run's id, or NULL */

@@ -6,8 +6,12 @@
 json_t *catalog_add_table(json_t *catalog, const char *name, const char *sql_name,
                           const char *kind);
 /* Appends a nullable column with no comment, counts or values. */
-json_t *catalog_add_column(json_t *table, const char *name, const char *sql_name, const char *type);
+json_t *catalog_add_column(json_t *entry, const char *name, const char *sql_name, const char *type);
 /* Appends a foreign key whose `columns` and `references` are still empty. */
-json_t *catalog_add_foreign_key(json_t *table, const char *referenced_table);
+json_t *catalog_add_foreign_key(json_t *entry, const char *referenced_table);
 /* Appends `text` to the array `list` of an entry. */
 void catalog_list_add(json_t *entry, const char *list, const char *text);
+/* A new warning that a table is left out of the catalog. */
+json_t *catalog_skip_notice(const char *name, const char *reason);
+/* Removes a table that turned out to be broken, and the keys that refer to it, with a warning. */
+void catalog_drop_table(json_t *catalog, size_t index, const char *reason, json_t *warnings);

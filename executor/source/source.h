@@ -1,6 +1,6 @@
 /* What a kind of source implements. Adding one is a `dialect` and a row in dialects.c.
  *
- * Except for parse_target and guard, these functions run in a slot: a child process with one thread
+ * Except for guard, these functions run in a slot: a child process with one thread
  * and one task at a time. They may block, but must watch the call's deadline and cancel_fd, and
  * stop the work on the server. A slot that is still busy STOP_GRACE_MS later is killed. */
 #pragma once
@@ -22,6 +22,9 @@ typedef struct {
      * *target and *password, which stays NULL when there is none. Failures are invalid_request, and
      * never quote the secret. */
     bool (*parse_target)(const char *given, char **target, char **password, failure *why);
+    /* Refuses a parsed target that uses this machine's files outside `folders`, for an admin who is
+     * not the owner. NULL when a target can name no file. */
+    bool (*confine)(const char *target, const json_t *folders, failure *why);
 
     /* The guard with no source at hand, for `askq check`; NULL when it needs one. Queries are at
      * most QUERY_MAX_BYTES of valid UTF-8 with no NUL inside and one at query[size]. */

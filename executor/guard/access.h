@@ -1,0 +1,24 @@
+/* A source's allow and deny lists. docs/sources.md describes the patterns. */
+#pragma once
+#include "common/failure.h"
+
+typedef struct access_rules access_rules;
+
+typedef struct {
+    const char *schema;
+    const char *table;
+    const char *column;
+} column_path;
+
+/* From a source's options. NULL when a pattern is malformed. */
+access_rules *access_new(const json_t *options, failure *why);
+void access_destroy(access_rules **self);
+
+/* Whether there is any pattern at all. */
+bool access_restricts(const access_rules *self);
+/* Whether the deny list names the column. This also holds for what a view reads. */
+bool access_denies(access_rules *self, column_path path);
+/* Whether a query may name the column. A table is visible when any of its columns is. */
+bool access_shows(access_rules *self, column_path path);
+/* Warns of each pattern that has matched nothing so far: a misspelt one protects nothing. */
+void access_warn_unmatched(const access_rules *self, json_t *warnings);

@@ -1,0 +1,15 @@
+/* The executor's side of its slots: hands each task to one, and kills a slot that overstays. */
+#pragma once
+#include "executor/fernet.h"
+#include "executor/slot/nursery.h"
+#include "proto/worker.h"
+
+typedef struct pool pool;
+
+/* Borrows its arguments. Slots start when they are first needed. */
+pool *pool_new(zloop_t *loop, nursery *forker, const fernet *keys, size_t slot_count);
+void pool_destroy(pool **self);
+
+/* A worker_role's `start` and `cancel`, with the pool as context. */
+void pool_start_task(task *started, void *context);
+void pool_cancel_task(task *cancelled, void *context);

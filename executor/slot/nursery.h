@@ -1,0 +1,26 @@
+/* The process that forks slots. It is made before ZeroMQ's threads, so a slot needs no exec: it
+ * starts in well under a millisecond and shares the pages that the dynamic linker wrote. */
+#pragma once
+#include "common/failure.h"
+#include <sys/types.h>
+
+typedef struct {
+    pid_t pid;
+    int fd;
+} nursery;
+
+typedef struct {
+    pid_t pid;     /* 0 for none */
+    int fd;        /* the channel */
+    int cancel_fd; /* an eventfd, which the executor both sets and clears */
+} slot_process;
+
+bool nursery_start(nursery *self, failure *why);
+/* Waits for the nursery, which gives its slots a second to leave. */
+void nursery_stop(nursery *self);
+
+/* Fails when the machine has no process or descriptor to spare. Exits if the nursery is gone, since
+ * only a restart can make another. */
+bool nursery_spawn(nursery *self, slot_process *made, failure *why);
+/* Closes the descriptors, on which an idle slot leaves by itself, and clears *self. */
+void slot_process_release(slot_process *self);

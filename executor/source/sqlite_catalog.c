@@ -1,0 +1,200 @@
+#include "common/clock.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "executor/source/catalog.h"
+#include "executor/source/options.h"
+#include "executor/source/profile.h"
+#include "executor/source/sqlite_schema.h"
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+/* The columns of PRAGMA foreign_key_list. */
+enum { KEY_ID = 0, KEY_TABLE = 2, KEY_FROM = 3, KEY_TO = 4 };
+
+/* The caller frees the result with sqlite3_free. */
+static char *spell(const char *name)
+{
+    bool plain =
+        *name && !isdigit((unsigned char)*name) && !sqlite3_keyword_check(name, (int)strlen(name));
+    for (const char *at = name; *at; at++)
+        plain &= isalnum((unsigned char)*at) || *at == '_';
+    return sqlite3_mprintf(plain ? "%s" : "\"%w\"", name);
+}
+
+/* A visible column's name as its table spells it, or NULL. With no name, the column at that place
+ * of the primary key. */
+static const char *find_column(const json_t *relation, const char *name, size_t key_place)
+{
+    size_t index;
+    json_t *column;
+    json_array_foreach (field(relation, "columns"), index, column) {
+        bool found = name ? strcasecmp(field_text(column, "name"), name) == 0
+                          : field_integer(column, "key", 0) == (int64_t)key_place;
+        if (found && !field_flag(column, "hidden"))
+            return field_text(column, "name");
+    }
+    return NULL;
+}
+
+static const char *find_table(json_t *schema, const char *name)
+{
+    if (field(schema, name))
+        return name;
+    const char *candidate;
+    json_t *relation;
+    json_object_foreach (schema, candidate, relation) {
+        if (strcasecmp(candidate, name) == 0)
+            return candidate;
+    }
+    return NULL;
+}
+
+static json_t *add_table(json_t *catalog, const char *name, const json_t *relation)
+{
+    char *spelt = spell(name);
+    json_t *entry = catalog_add_table(catalog, name, spelt, field_text(relation, "kind"));
+    sqlite3_free(spelt);
+    size_t key_size = 0;
+    size_t index;
+    json_t *column;
+    json_array_foreach (field(relation, "columns"), index, column) {
+        key_size += field_integer(column, "key", 0) > 0;
+        if (field_flag(column, "hidden"))
+            continue;
+        spelt = spell(field_text(column, "name"));
+        json_t *added = catalog_add_column(entry, field_text(column, "name"), spelt,
+                                           field_text(column, "type"));
+        field_set_flag(added, "nullable",
+                       field_flag(column, "nullable") && !field_integer(column, "key", 0));
+        sqlite3_free(spelt);
+    }
+    for (size_t place = 1; place <= key_size && find_column(relation, NULL, place); place++)
+        catalog_list_add(entry, "primary_key", find_column(relation, NULL, place));
+    if (json_array_size(field(entry, "primary_key")) < key_size)
+        json_array_clear(field(entry, "primary_key"));
+    return entry;
+}
+
+/* Adds the key in rows [first, end), unless any part of it is hidden or missing. */
+static void add_foreign_key(json_t *entry, json_t *schema, const json_t *rows, size_t first,
+                            size_t end)
+{
+    const char *parent = find_table(
+        schema, json_string_value(json_array_get(json_array_get(rows, first), KEY_TABLE)));
+    if (!parent)
+        return;
+    json_t *key = catalog_add_foreign_key(entry, parent);
+    for (size_t i = first; i < end; i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *from = find_column(field(schema, field_text(entry, "name")),
+                                       json_string_value(json_array_get(row, KEY_FROM)), 0);
+        const char *to = find_column(field(schema, parent),
+                                     json_string_value(json_array_get(row, KEY_TO)), i - first + 1);
+        if (!from || !to) {
+            json_t *keys = field(entry, "foreign_keys");
+            json_array_remove(keys, json_array_size(keys) - 1);
+            return;
+        }
+        catalog_list_add(key, "columns", from);
+        catalog_list_add(key, "references", to);
+    }
+}
+
+static void add_foreign_keys(sqlite_file *file, json_t *entry, json_t *schema)
+{
+    failure ignored;
+    json_t *rows = sqlite_file_rows(file, &ignored, "PRAGMA main.foreign_key_list(%Q)",
+                                    field_text(entry, "name"));
+    /* SQLite lists the keys last to first. */
+    for (size_t end = json_array_size(rows), first; end > 0; end = first) {
+        const json_t *id = json_array_get(json_array_get(rows, end - 1), KEY_ID);
+        for (first = end - 1; first > 0; first--) {
+            if (!json_equal(json_array_get(json_array_get(rows, first - 1), KEY_ID), id))
+                break;
+        }
+        add_foreign_key(entry, schema, rows, first, end);
+    }
+    json_decref(rows);
+}
+
+static sqlite3_stmt *prepare_sample(sqlite_file *file, const json_t *entry, failure *why)
+{
+    AUTO_BUFFER buffer sql = {0};
+    size_t index;
+    json_t *column;
+    json_array_foreach (field(entry, "columns"), index, column)
+        buffer_printf(&sql, "%s %s", index ? "," : "SELECT", field_text(column, "sql_name"));
+    buffer_printf(&sql, " FROM %s", field_text(entry, "sql_name"));
+    return sqlite_guard_prepare(&file->guard, sql.data, why);
+}
+
+static void count_rows(sqlite_file *file, json_t *entry)
+{
+    /* Unlike count(*), which is a single step, this can be stopped at the time limit. */
+    failure ignored;
+    json_t *rows =
+        sqlite_file_rows(file, &ignored, "SELECT sum(1) FROM %s", field_text(entry, "sql_name"));
+    field_set(entry, "row_count", json_array_get(json_array_get(rows, 0), 0));
+    json_decref(rows);
+}
+
+/* False when the table is broken. Running out of time only leaves the sample short. */
+static bool sample_table(sqlite_file *file, json_t *entry, int64_t most_rows, size_t *budget_bytes,
+                         failure *why)
+{
+    sqlite3_stmt *statement = prepare_sample(file, entry, why);
+    if (!statement)
+        return file->stopped;
+    profile *sample = profile_new(entry);
+    int status = sqlite3_step(statement);
+    for (int64_t rows = 0; status == SQLITE_ROW && rows < most_rows && !profile_is_full(sample);
+         rows++) {
+        for (int i = 0; i < sqlite3_column_count(statement); i++)
+            profile_add(sample, (size_t)i, sqlite_cell(statement, i));
+        status = sqlite3_step(statement);
+    }
+    bool readable = status == SQLITE_ROW || status == SQLITE_DONE || status == SQLITE_BUSY ||
+                    file->stopped || sqlite_file_failed(file, why);
+    sqlite3_finalize(statement);
+    if (status == SQLITE_ROW && text_equal(field_text(entry, "kind"), "table"))
+        count_rows(file, entry);
+    profile_finish(&sample, status == SQLITE_DONE, budget_bytes);
+    return readable;
+}
+
+static bool sample_tables(sqlite_file *file, json_t *catalog, const json_t *options, failure *why)
+{
+    source_call *call = file->call;
+    int64_t most_rows = options_sample_rows(options);
+    size_t budget_bytes = PROFILE_CATALOG_BYTES;
+    json_t *tables = field(catalog, "tables");
+    for (size_t i = 0; most_rows > 0 && i < json_array_size(tables);) {
+        if (!call_may_continue(call, why))
+            return false;
+        if (!profile_has_time(call))
+            break;
+        source_call limited = profile_table_call(call, options);
+        sqlite_file_serve(file, &limited);
+        if (sample_table(file, json_array_get(tables, i), most_rows, &budget_bytes, why))
+            i++;
+        else
+            catalog_drop_table(catalog, i, why->message, call->warnings);
+        sqlite_file_serve(file, call);
+    }
+    return true;
+}
+
+bool sqlite_fill_catalog(sqlite_file *file, json_t *schema, const json_t *options, json_t *catalog,
+                         failure *why)
+{
+    const char *name;
+    json_t *relation;
+    json_object_foreach (schema, name, relation)
+        add_foreign_keys(file, add_table(catalog, name, relation), schema);
+    sqlite_guard_quoted_strings(&file->guard, true);
+    bool sampled = sample_tables(file, catalog, options, why);
+    sqlite_guard_quoted_strings(&file->guard, false);
+    return sampled;
+}
