@@ -1,0 +1,49 @@
+#include "gateway/api/input.h"
+#include "common/json.h"
+#include "common/text.h"
+#include "gateway/documents.h"
+
+static bool check_fields(json_t *body, const char *const *known, failure *why)
+{
+    if (!json_is_object(body))
+        return fail(why, KIND_INVALID_REQUEST, "the body must be a JSON object");
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (body, name, value) {
+        if (!known || text_in(name, known))
+            continue;
+        AUTO_BUFFER buffer list = {0};
+        for (size_t i = 0; known[i]; i++)
+            buffer_printf(&list, "%s%s", i > 0 ? ", " : "", known[i]);
+        return fail(why, KIND_INVALID_REQUEST, "unknown field '%.100s'; this route takes %s", name,
+                    buffer_text(&list));
+    }
+    return true;
+}
+
+json_t *input_object(exchange *http, const char *const *known)
+{
+    const buffer *text = exchange_body(http);
+    failure why;
+    json_auto_t *body = document_parse(buffer_text(text), text->size, &why);
+    if (body && check_fields(body, known, &why))
+        return json_incref(body);
+    exchange_fail(http, &why);
+    return NULL;
+}
+
+void input_copy_query(const exchange *http, message *request, const char *name)
+{
+    const char *value = exchange_query(http, name);
+    if (value)
+        field_set_text(request->head, name, value);
+}
+
+message *input_request(const exchange *http, const char *type, const char *argument_field)
+{
+    message *request = message_new(type);
+    input_copy_query(http, request, "tenant");
+    if (exchange_argument(http))
+        field_set_text(request->head, argument_field, exchange_argument(http));
+    return request;
+}

@@ -1,0 +1,13 @@
+/* From an HTTP request to a request for the broker. */
+#pragma once
+#include "gateway/http/exchange.h"
+
+/* The body as a new object, or NULL after responding with what is wrong. With `known`, a list that
+ * ends in NULL, any other field is wrong. */
+json_t *input_object(exchange *http, const char *const *known);
+
+/* A new message with the tenant that the query names, if any. The path's argument, if there is one,
+ * goes in `argument_field`. */
+message *input_request(const exchange *http, const char *type, const char *argument_field);
+/* Copies a query parameter, if it is there, into the field of the same name. */
+void input_copy_query(const exchange *http, message *request, const char *name);

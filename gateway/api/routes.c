@@ -1,0 +1,131 @@
+#include "gateway/api/routes.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "gateway/api/assets.h"
+#include "gateway/api/downloads.h"
+#include "gateway/api/examples.h"
+#include "gateway/api/probes.h"
+#include "gateway/api/relay.h"
+#include "gateway/api/runs.h"
+#include "gateway/mcp/over_http.h"
+#include <string.h>
+
+typedef struct {
+    const char *method;
+    const char *pattern; /* one {name} may stand for a segment, or a final {path} for several */
+    exchange_handler *handler;
+    relay relay; /* when there is no handler */
+    bool keyless;
+} route;
+
+/* clang-format off */
+static const route routes[] = {
+    {"POST",   "/ask",                        .handler = runs_ask},
+    {"POST",   "/runs",                       .handler = runs_submit},
+    {"GET",    "/runs",                       .handler = runs_list},
+    {"GET",    "/runs/{id}",                  .handler = runs_get},
+    {"DELETE", "/runs/{id}",                  .handler = runs_delete},
+    {"GET",    "/runs/{id}/events",           .handler = runs_follow},
+    {"POST",   "/runs/{id}/cancel",           .handler = runs_cancel},
+
+    {"GET",    "/databases",                  .relay = {"source.list", relay_databases}},
+    {"POST",   "/databases",                  .relay = {"source.add", relay_created,
+                                                        {"name", "target", "password", "options"}}},
+    {"GET",    "/databases/{name}",           .relay = {"source.show", relay_schema}},
+    {"PATCH",  "/databases/{name}",           .relay = {"source.set", relay_changed,
+                                                        {"password", "options"}}},
+    {"DELETE", "/databases/{name}",           .relay = {"source.remove", relay_nothing}},
+    {"POST",   "/databases/{name}/refresh",   .relay = {"source.refresh", relay_changed}},
+    {"GET",    "/databases/{name}/questions", .handler = examples_list_questions},
+    {"POST",   "/databases/{name}/examples",  .handler = examples_save},
+
+    {"GET",    "/keys",                       .relay = {"key.list", relay_fields}},
+    {"POST",   "/keys",                       .relay = {"key.create", relay_new_key,
+                                                        {"name", "tenant", "user", "admin"}}},
+    {"DELETE", "/keys/{name}",                .relay = {"key.revoke", relay_nothing}},
+    {"GET",    "/tenants",                    .relay = {"tenant.list", relay_fields}},
+    {"POST",   "/tenants",                    .relay = {"tenant.create", relay_created,
+                                                        {"name", "plan", "limits", "folders"}}},
+    {"PATCH",  "/tenants/{name}",             .relay = {"tenant.set", relay_changed,
+                                                        {"plan", "limits", "folders"}}},
+    {"DELETE", "/tenants/{name}",             .relay = {"tenant.remove", relay_nothing}},
+    {"GET",    "/me",                         .relay = {"whoami", relay_fields}},
+    {"GET",    "/usage",                      .relay = {"usage", relay_fields}},
+    {"GET",    "/status",                     .relay = {"status", relay_fields}},
+    {"GET",    "/eval/latest",                .relay = {"report.get", relay_document}},
+    {"POST",   "/mcp",                        .handler = mcp_serve_http},
+
+    {"GET",    "/artifacts/{token}",          .handler = downloads_artifact, .keyless = true},
+    {"GET",    "/exports/csv/{token}",        .handler = downloads_csv,      .keyless = true},
+    {"GET",    "/exports/json/{token}",       .handler = downloads_json,     .keyless = true},
+    {"GET",    "/healthz",                    .handler = probes_alive,       .keyless = true},
+    {"GET",    "/readyz",                     .handler = probes_ready,       .keyless = true},
+    {"GET",    "/metrics",                    .handler = probes_metrics,     .keyless = true},
+    {"GET",    "/openapi.json",               .handler = assets_serve,       .keyless = true},
+    {"GET",    "/",                           .handler = assets_serve,       .keyless = true},
+    {"GET",    "/web/{path}",                 .handler = assets_serve,       .keyless = true},
+};
+/* clang-format on */
+
+typedef struct {
+    const char *text;
+    size_t size;
+} span;
+
+static bool path_matches(const char *pattern, const char *path, span *argument)
+{
+    const char *open = strchr(pattern, '{');
+    if (!open)
+        return text_equal(pattern, path);
+    size_t before = (size_t)(open - pattern);
+    if (strncmp(pattern, path, before) != 0)
+        return false;
+    argument->text = path + before;
+    argument->size = strcspn(argument->text, text_equal(open, "{path}") ? "" : "/");
+    return argument->size > 0 && text_equal(strchr(open, '}') + 1, argument->text + argument->size);
+}
+
+static void follow(const route *found, exchange *http, span argument)
+{
+    if (argument.text)
+        exchange_set_argument(http, argument.text, argument.size);
+    if (!found->keyless && !*exchange_key(http)) {
+        failure why;
+        fail(&why, KIND_UNAUTHORIZED, "send an API key in X-API-Key or Authorization: Bearer");
+        exchange_fail(http, &why);
+    } else if (found->handler) {
+        found->handler(http);
+    } else {
+        relay_start(&found->relay, http);
+    }
+}
+
+static void refuse(exchange *http, const buffer *allowed)
+{
+    if (allowed->size == 0) {
+        exchange_respond(http, response_error(MHD_HTTP_NOT_FOUND, KIND_NOT_FOUND,
+                                              "no such route; /openapi.json lists them"));
+        return;
+    }
+    response outgoing = response_error(MHD_HTTP_METHOD_NOT_ALLOWED, KIND_INVALID_REQUEST,
+                                       "this route takes %s", buffer_text(allowed));
+    response_set_header(outgoing, "Allow", buffer_text(allowed));
+    exchange_respond(http, outgoing);
+}
+
+void routes_dispatch(exchange *http)
+{
+    const char *method = text_equal(exchange_method(http), "HEAD") ? "GET" : exchange_method(http);
+    AUTO_BUFFER buffer allowed = {0};
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        span argument = {0};
+        if (!path_matches(routes[i].pattern, exchange_path(http), &argument))
+            continue;
+        if (text_equal(routes[i].method, method)) {
+            follow(&routes[i], http, argument);
+            return;
+        }
+        buffer_printf(&allowed, "%s%s", allowed.size > 0 ? ", " : "", routes[i].method);
+    }
+    refuse(http, &allowed);
+}

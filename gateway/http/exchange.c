@@ -1,0 +1,219 @@
+#include "common/clock.h"
+#include "common/json.h"
+#include "common/settings.h"
+#include "common/text.h"
+#include "gateway/http/exchange_state.h"
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STREAM_BLOCK_BYTES = 16 << 10, KEEP_ALIVE_MS = 15000 };
+
+const char *exchange_method(const exchange *self)
+{
+    return self->method;
+}
+
+const char *exchange_path(const exchange *self)
+{
+    return self->path;
+}
+
+const char *exchange_header(const exchange *self, const char *name)
+{
+    return MHD_lookup_connection_value(self->connection, MHD_HEADER_KIND, name);
+}
+
+const char *exchange_query(const exchange *self, const char *name)
+{
+    const char *value = MHD_lookup_connection_value(self->connection, MHD_GET_ARGUMENT_KIND, name);
+    return value && *value ? value : NULL;
+}
+
+const buffer *exchange_body(const exchange *self)
+{
+    return &self->body;
+}
+
+const char *exchange_key(const exchange *self)
+{
+    static const char scheme[] = "Bearer ";
+    const char *key = exchange_header(self, "X-API-Key");
+    if (key && *key)
+        return key;
+    const char *authorization = exchange_header(self, "Authorization");
+    if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
+        return "";
+    key = authorization + strlen(scheme);
+    return key + strspn(key, " ");
+}
+
+const char *exchange_argument(const exchange *self)
+{
+    return self->argument;
+}
+
+void exchange_set_argument(exchange *self, const char *text, size_t size)
+{
+    free(self->argument);
+    self->argument = text_copy_size(text, size);
+}
+
+const gateway *exchange_gateway(const exchange *self)
+{
+    return self->shared;
+}
+
+static void receive(void *context, const message *incoming)
+{
+    exchange *self = context;
+    failure why;
+    if (self->wants_refusals || reply_accepted(incoming, &why))
+        self->on_message(self, incoming);
+    else
+        exchange_fail(self, &why);
+}
+
+static void call(exchange *self, const char *key, message **request, reply_handler *handler,
+                 bool wants_refusals)
+{
+    self->on_message = handler;
+    self->wants_refusals = wants_refusals;
+    self->call = calls_start(self->shared->broker, key, request, receive, self);
+}
+
+void exchange_call(exchange *self, message **request, reply_handler *on_accepted)
+{
+    call(self, exchange_key(self), request, on_accepted, false);
+}
+
+void exchange_try(exchange *self, message **request, reply_handler *on_any)
+{
+    call(self, exchange_key(self), request, on_any, true);
+}
+
+void exchange_call_as_gateway(exchange *self, message **request, reply_handler *on_accepted)
+{
+    call(self, setting_text("gateway_key"), request, on_accepted, false);
+}
+
+void exchange_limit_wait(exchange *self, int64_t patience_ms)
+{
+    self->give_up_at_ms = clock_monotonic_ms() + patience_ms;
+}
+
+void exchange_attach(exchange *self, void *state, void (*release)(void *state))
+{
+    assert(!self->state);
+    self->state = state;
+    self->release_state = release;
+}
+
+void *exchange_attached(const exchange *self)
+{
+    return self->state;
+}
+
+void exchange_respond(exchange *self, response outgoing)
+{
+    assert(!self->outgoing.content);
+    self->outgoing = outgoing;
+    waiting_room_leave(self->room, &self->seat);
+}
+
+void exchange_fail(exchange *self, const failure *why)
+{
+    if (!self->streaming) {
+        exchange_respond(self, response_failure(why));
+        return;
+    }
+    json_auto_t *body = json_pack("{so}", "error", failure_to_json(why));
+    AUTO_BUFFER buffer data = {0};
+    json_append(&data, body);
+    exchange_send_event(self, "error", buffer_text(&data), true);
+}
+
+static ssize_t read_events(void *context, uint64_t position, char *out, size_t room)
+{
+    (void)position;
+    exchange *self = context;
+    if (self->seat.deserted)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    size_t left = self->events.size - self->events_sent;
+    if (left > 0) {
+        size_t size = left < room ? left : room;
+        memcpy(out, self->events.data + self->events_sent, size);
+        self->events_sent += size;
+        return (ssize_t)size;
+    }
+    if (self->stream_ended)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    buffer_release(&self->events);
+    self->events_sent = 0;
+    if (!self->seat.taken)
+        waiting_room_enter(self->room, &self->seat);
+    return 0;
+}
+
+static void start_stream(exchange *self)
+{
+    response stream =
+        response_new(MHD_HTTP_OK, "text/event-stream",
+                     MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES,
+                                                       read_events, self, NULL));
+    response_set_header(stream, "X-Accel-Buffering", "no"); /* or nginx holds events back */
+    self->streaming = true;
+    exchange_respond(self, stream);
+}
+
+void exchange_send_event(exchange *self, const char *name, const char *data, bool last)
+{
+    if (!self->streaming)
+        start_stream(self);
+    buffer_printf(&self->events, "event: %s\ndata: ", name);
+    buffer_append_text(&self->events, data);
+    buffer_append_text(&self->events, "\n\n");
+    self->stream_ended = last;
+    self->keep_alive_at_ms = clock_monotonic_ms() + KEEP_ALIVE_MS;
+    waiting_room_leave(self->room, &self->seat);
+}
+
+void exchange_tick(exchange *self)
+{
+    int64_t now_ms = clock_monotonic_ms();
+    if (self->give_up_at_ms != 0 && now_ms >= self->give_up_at_ms) {
+        failure why;
+        fail(&why, KIND_NO_BROKER, "the broker does not answer");
+        exchange_detach(self);
+        exchange_fail(self, &why);
+    } else if (self->streaming && now_ms >= self->keep_alive_at_ms) {
+        /* A comment, so that a proxy does not close a quiet stream. */
+        buffer_append_text(&self->events, ": waiting\n\n");
+        self->keep_alive_at_ms = now_ms + KEEP_ALIVE_MS;
+        waiting_room_leave(self->room, &self->seat);
+    }
+}
+
+void exchange_detach(exchange *self)
+{
+    calls_forget(self->shared->broker, self->call);
+    if (self->state)
+        self->release_state(self->state);
+    self->state = NULL;
+}
+
+void exchange_destroy(exchange **self)
+{
+    exchange *ended = *self;
+    if (!ended)
+        return;
+    assert(!ended->seat.taken);
+    exchange_detach(ended);
+    if (ended->outgoing.content)
+        MHD_destroy_response(ended->outgoing.content);
+    buffer_release(&ended->body);
+    buffer_release(&ended->events);
+    free(ended->argument);
+    free(ended);
+    *self = NULL;
+}

@@ -1,0 +1,53 @@
+/* One HTTP request and its response, as a route's handler sees them. A handler either responds or
+ * calls the broker; the connection is suspended until a later function responds. */
+#pragma once
+#include "gateway/calls.h"
+#include "gateway/http/response.h"
+
+/* What all exchanges share. */
+typedef struct {
+    calls *broker;
+    const broker_link *link; /* the one under `broker` */
+    char *url;               /* where this process listens */
+} gateway;
+
+typedef struct exchange exchange;
+typedef void exchange_handler(exchange *self);
+typedef void reply_handler(exchange *self, const message *incoming);
+
+/* The request. Text is borrowed, and NULL when absent. */
+
+const char *exchange_method(const exchange *self);
+const char *exchange_path(const exchange *self);
+const char *exchange_header(const exchange *self, const char *name);
+const char *exchange_query(const exchange *self, const char *name);
+const buffer *exchange_body(const exchange *self);
+/* The caller's API key; "" when there is none. */
+const char *exchange_key(const exchange *self);
+/* The part of the path that the route leaves open, such as a run's id. */
+const char *exchange_argument(const exchange *self);
+void exchange_set_argument(exchange *self, const char *text, size_t size);
+const gateway *exchange_gateway(const exchange *self);
+
+/* The broker. Each call takes *request. */
+
+/* Calls with the caller's key. A refusal becomes the response; the handler gets anything else. */
+void exchange_call(exchange *self, message **request, reply_handler *on_accepted);
+/* The same, but the handler gets refusals too. */
+void exchange_try(exchange *self, message **request, reply_handler *on_any);
+/* As exchange_call, with the gateway's own key: for health, metrics and signed links. */
+void exchange_call_as_gateway(exchange *self, message **request, reply_handler *on_accepted);
+/* Responds with no_broker if the request is still waiting after this long. */
+void exchange_limit_wait(exchange *self, int64_t patience_ms);
+
+/* Keeps one thing for a handler of several steps. `release` runs when the exchange ends, which it
+ * also does when the client leaves. */
+void exchange_attach(exchange *self, void *state, void (*release)(void *state));
+void *exchange_attached(const exchange *self);
+
+/* The response. */
+
+void exchange_respond(exchange *self, response outgoing);
+void exchange_fail(exchange *self, const failure *why);
+/* Sends a server-sent event, starting the stream with the first. */
+void exchange_send_event(exchange *self, const char *name, const char *data, bool last);

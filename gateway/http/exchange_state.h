@@ -1,0 +1,38 @@
+/* What exchange.c and server.c share, and no handler sees. */
+#pragma once
+#include "gateway/http/exchange.h"
+#include "gateway/http/waiting_room.h"
+
+struct exchange {
+    const gateway *shared;
+    waiting_room *room;
+
+    struct MHD_Connection *connection;
+    const char *method;
+    const char *path;
+    char *argument;
+    buffer body;
+    size_t uploaded_bytes;
+    bool handled;
+
+    int64_t call;
+    reply_handler *on_message;
+    bool wants_refusals;
+    int64_t give_up_at_ms; /* 0 for never */
+    void *state;
+    void (*release_state)(void *state);
+
+    seat seat;
+    response outgoing; /* set, and not yet queued */
+    bool streaming;
+    bool stream_ended;
+    buffer events;
+    size_t events_sent;
+    int64_t keep_alive_at_ms;
+};
+
+/* Stops listening to the broker, and releases what a handler attached. */
+void exchange_detach(exchange *self);
+/* The timed work of an exchange that waits. */
+void exchange_tick(exchange *self);
+void exchange_destroy(exchange **self);

@@ -1,0 +1,135 @@
+#include "gateway/mcp/over_http.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/settings.h"
+#include "common/text.h"
+#include "gateway/documents.h"
+#include "gateway/mcp/rpc.h"
+#include "gateway/mcp/tool_call.h"
+#include <string.h>
+
+/* A page elsewhere must not reach a local server, whatever name it has pointed at this address. */
+static bool origin_is_ours(const exchange *http)
+{
+    const char *origin = exchange_header(http, "Origin");
+    if (!origin)
+        return true;
+    const char *own = exchange_gateway(http)->url;
+    const char *public_url = setting_text("public_url");
+    AUTO_FREE char *local = text_format("http://localhost%s", strrchr(own, ':'));
+    AUTO_FREE char *root = text_format("%s/", origin);
+    return text_equal(origin, own) || text_equal(origin, local) || text_equal(origin, public_url) ||
+           text_equal(root, public_url);
+}
+
+/* A client may wrap the value as =?base64?...?= */
+static bool header_names(const char *header, const char *name)
+{
+    if (!name || text_equal(header, name))
+        return true;
+    json_auto_t *encoded = document_of_base64(name, strlen(name));
+    AUTO_FREE char *wrapped = text_format("=?base64?%s?=", json_string_value(encoded));
+    return text_equal(header, wrapped);
+}
+
+static json_t *mismatch(const json_t *request, const char *header)
+{
+    return rpc_error(request, RPC_HEADER_MISMATCH, "the %s header must match the body", header);
+}
+
+/* An error, or NULL. */
+static json_t *check_headers(const exchange *http, const json_t *request)
+{
+    const char *version = exchange_header(http, "MCP-Protocol-Version");
+    const char *method = field_text(request, "method");
+    if (!field(request, "id") || !method)
+        return NULL;
+    if (!rpc_stated_version(request)) {
+        if (text_equal(version, MCP_STATELESS_VERSION))
+            return rpc_error(request, RPC_INVALID_PARAMS,
+                             "this version needs its protocolVersion in params._meta");
+        bool fine =
+            !version || rpc_is_handshake_version(version) || text_equal(method, "initialize");
+        return fine ? NULL : rpc_unsupported_version(request, version);
+    }
+    if (!text_equal(version, rpc_stated_version(request)))
+        return mismatch(request, "MCP-Protocol-Version");
+    if (!text_equal(exchange_header(http, "Mcp-Method"), method))
+        return mismatch(request, "Mcp-Method");
+    const char *tool = field_text(field(request, "params"), "name");
+    if (text_equal(method, "tools/call") && !header_names(exchange_header(http, "Mcp-Name"), tool))
+        return mismatch(request, "Mcp-Name");
+    return NULL;
+}
+
+/* The older generation reports a failed method inside a 200. */
+static unsigned status_of(const exchange *http, const json_t *answer)
+{
+    bool stateless =
+        text_equal(exchange_header(http, "MCP-Protocol-Version"), MCP_STATELESS_VERSION);
+    switch (field_integer(field(answer, "error"), "code", 0)) {
+    case 0:
+        return MHD_HTTP_OK;
+    case RPC_METHOD_NOT_FOUND:
+        return stateless ? MHD_HTTP_NOT_FOUND : MHD_HTTP_OK;
+    case RPC_INVALID_PARAMS:
+        return stateless ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_OK;
+    default:
+        return MHD_HTTP_BAD_REQUEST;
+    }
+}
+
+static void respond(void *http, const json_t *answer)
+{
+    exchange_respond(http, response_json(status_of(http, answer), answer));
+}
+
+/* In the stateless generation, a client cancels by leaving. */
+static void end_call(void *state)
+{
+    tool_call *call = state;
+    if (rpc_stated_version(tool_call_request(call)))
+        tool_call_cancel(call);
+    tool_call_destroy(&call);
+}
+
+static void start_call(exchange *http, json_t *request)
+{
+    tool_call *call =
+        tool_call_new(exchange_gateway(http)->broker, exchange_key(http), request, respond, http);
+    exchange_attach(http, call, end_call);
+    tool_call_start(call);
+}
+
+static void on_known_key(exchange *http, const message *reply)
+{
+    (void)reply;
+    const buffer *body = exchange_body(http);
+    failure why;
+    json_auto_t *request = document_parse(buffer_text(body), body->size, &why);
+    json_auto_t *answer = request ? check_headers(http, request)
+                                  : rpc_error(NULL, RPC_PARSE_ERROR, "%s", why.message);
+    switch (answer ? RPC_ANSWERED : rpc_read(request, &answer)) {
+    case RPC_ANSWERED:
+        respond(http, answer);
+        break;
+    case RPC_NO_ANSWER:
+        exchange_respond(http, response_empty(MHD_HTTP_ACCEPTED));
+        break;
+    case RPC_TOOL_CALL:
+        start_call(http, request);
+        break;
+    }
+}
+
+void mcp_serve_http(exchange *http)
+{
+    if (!origin_is_ours(http)) {
+        exchange_respond(http, response_error(MHD_HTTP_FORBIDDEN, KIND_UNAUTHORIZED,
+                                              "requests from this Origin are not accepted"));
+        return;
+    }
+    /* A wrong key is an HTTP 401 from the first message on, which is where clients look for it. */
+    message *request = message_new("whoami");
+    exchange_call(http, &request, on_known_key);
+}

@@ -1,0 +1,18 @@
+/* One `tools/call`, from its arguments through the broker to its result. */
+#pragma once
+#include "gateway/calls.h"
+
+typedef struct tool_call tool_call;
+
+/* Gets the JSON-RPC response, borrowed. It may destroy the call. */
+typedef void tool_call_done(void *context, const json_t *answer);
+
+/* Shares `request`, which rpc_read has passed. `key` is as for calls_start. */
+tool_call *tool_call_new(calls *broker, const char *key, json_t *request, tool_call_done *done,
+                         void *context);
+/* `done` is called once, possibly before this returns. */
+void tool_call_start(tool_call *self);
+/* Cancels the run of a call that has not finished. */
+void tool_call_cancel(tool_call *self);
+void tool_call_destroy(tool_call **self);
+const json_t *tool_call_request(const tool_call *self);
