@@ -1,6 +1,6 @@
 #include "executor/guard/cursor.h"
-#include "common/text.h"
-#include "executor/source/call.h"
+#include "common/buffer.h"
+#include "executor/guard/text.h"
 #include <ctype.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -8,12 +8,7 @@
 bool cursor_start(cursor *self, const char *query, size_t size, failure *why)
 {
     *self = (cursor){.text = query, .size = size, .why = why};
-    if (size > QUERY_MAX_BYTES)
-        return fail(why, KIND_INVALID_SQL, "the query is longer than the limit of %d bytes",
-                    QUERY_MAX_BYTES);
-    if (memchr(query, '\0', size) || !text_is_utf8(query, size))
-        return fail(why, KIND_INVALID_SQL, "the query must be UTF-8 text with no NUL");
-    return true;
+    return query_text_check(query, size, why);
 }
 
 char cursor_peek(const cursor *self, size_t ahead)
@@ -55,23 +50,13 @@ size_t cursor_take_word(cursor *self)
 
 bool cursor_refuse(const cursor *self, size_t offset, const char *format, ...)
 {
-    size_t line = 1;
-    size_t column = 1;
-    for (size_t i = 0; i < offset; i++) {
-        if (self->text[i] == '\n') {
-            line++;
-            column = 1;
-        } else if ((self->text[i] & 0xc0) != 0x80) {
-            column++;
-        }
-    }
     AUTO_BUFFER buffer reason = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&reason, format, arguments);
     va_end(arguments);
-    return fail(self->why, KIND_INVALID_SQL, "%s (line %zu, column %zu)", buffer_text(&reason),
-                line, column);
+    fail(self->why, KIND_INVALID_SQL, "%s", buffer_text(&reason));
+    return query_locate(self->text, (long)offset, self->why);
 }
 
 bool cursor_refuse_character(const cursor *self, const char *advice)

@@ -11,7 +11,7 @@ typedef struct {
     failure *why;
 } cursor;
 
-/* Refuses a query that is too long, is not UTF-8 or holds a NUL. */
+/* Refuses a query that is too long, is not UTF-8 or holds a NUL before query[size]. */
 bool cursor_start(cursor *self, const char *query, size_t size, failure *why);
 
 /* The byte `ahead` of the cursor, or NUL past the end. */

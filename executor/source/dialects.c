@@ -3,10 +3,14 @@
 #include "executor/source/source.h"
 #include <string.h>
 
+extern const dialect elasticsearch_dialect;
+extern const dialect kusto_dialect;
 extern const dialect sqlite_dialect;
 
 static const dialect *const dialects[] = {
     &sqlite_dialect,
+    &kusto_dialect,
+    &elasticsearch_dialect,
 };
 
 const dialect *dialect_named(const char *name)

@@ -50,6 +50,11 @@ static bool parse_target(const char *given, char **target, char **password, fail
     return rest_target_split(&syntax, given, target, password, why);
 }
 
+static bool confine(const char *target, const json_t *folders, failure *why)
+{
+    return rest_target_confine(&syntax, target, folders, why);
+}
+
 static void close_session(void *session)
 {
     elasticsearch *self = session;
@@ -210,6 +215,7 @@ const dialect elasticsearch_dialect = {
     .name = "esql",
     .schemes = (const char *const[]){"elasticsearch://", NULL},
     .parse_target = parse_target,
+    .confine = confine,
     .guard = esql_guard,
     .open = open_session,
     .close = close_session,

@@ -52,6 +52,11 @@ static bool parse_target(const char *given, char **target, char **password, fail
     return rest_target_split(&syntax, given, target, password, why);
 }
 
+static bool confine(const char *target, const json_t *folders, failure *why)
+{
+    return rest_target_confine(&syntax, target, folders, why);
+}
+
 static void close_session(void *session)
 {
     kusto *self = session;
@@ -247,6 +252,7 @@ const dialect kusto_dialect = {
     .name = "kql",
     .schemes = (const char *const[]){"kusto://", NULL},
     .parse_target = parse_target,
+    .confine = confine,
     .guard = kql_guard,
     .open = open_session,
     .close = close_session,

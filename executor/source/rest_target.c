@@ -2,6 +2,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "executor/source/options.h"
 #include <curl/curl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,6 +107,16 @@ bool rest_target_split(const rest_syntax *syntax, const char *given, char **targ
         curl_url_set(url, CURLUPART_USER, NULL, 0);
     *target = url_part(url, CURLUPART_URL, 0);
     return true;
+}
+
+bool rest_target_confine(const rest_syntax *syntax, const char *target, const json_t *folders,
+                         failure *why)
+{
+    __attribute__((cleanup(rest_target_release))) rest_target parsed = {0};
+    if (!rest_target_parse(syntax, target, &parsed, why))
+        return false;
+    const char *ca_file = field_text(parsed.parameters, "ca");
+    return !ca_file || path_confine(ca_file, folders, why);
 }
 
 void rest_append_escaped(buffer *out, const char *text)

@@ -20,6 +20,9 @@ typedef struct {
 /* As parse_target of a dialect. */
 bool rest_target_split(const rest_syntax *syntax, const char *given, char **target, char **password,
                        failure *why);
+/* As confine of a dialect: the target may name a file of certificates. */
+bool rest_target_confine(const rest_syntax *syntax, const char *target, const json_t *folders,
+                         failure *why);
 /* The caller releases *out, also after a failure. */
 bool rest_target_parse(const rest_syntax *syntax, const char *target, rest_target *out,
                        failure *why);

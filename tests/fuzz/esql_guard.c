@@ -7,8 +7,10 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    AUTO_BUFFER buffer query = {0};
+    buffer_append(&query, data, size);
     failure why = {0};
-    if (!esql_guard((const char *)data, size, &why)) {
+    if (!esql_guard(buffer_text(&query), size, &why)) {
         assert(failure_is(&why, KIND_INVALID_SQL));
         assert(why.message[0] && text_is_utf8(why.message, strlen(why.message)));
     }
