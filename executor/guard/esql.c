@@ -110,6 +110,18 @@ static bool read_expression(parser *self)
     }
 }
 
+/* Elasticsearch knows no strings in a list of fields, so a quote there would hide nothing. */
+static bool read_fields(parser *self)
+{
+    while (advance(self, ESQL_IN_EXPRESSION)) {
+        if (at_command_end(self))
+            return true;
+        if (self->token.kind == ESQL_STRING || at_symbol(self, "([{"))
+            return refuse(self, "is not a field's name; unusual names go in backticks");
+    }
+    return false;
+}
+
 /* Whether the token has a colon that is not half of the :: before a selector. */
 static bool names_cluster(const esql_token *token)
 {
@@ -162,14 +174,14 @@ static bool read_indices(parser *self)
     return true;
 }
 
-/* ENRICH and LOOKUP JOIN: names, and then an expression. */
-static bool read_lookup(parser *self, bool takes_with)
+/* ENRICH and LOOKUP JOIN: an index or policy, and then what to match on. */
+static bool read_lookup(parser *self, bool is_enrich)
 {
     while (advance(self, ESQL_IN_SOURCES)) {
         if (at_command_end(self))
             return true;
-        if (at_word(self, "on") || (takes_with && at_word(self, "with")))
-            return read_expression(self);
+        if (at_word(self, "on") || (is_enrich && at_word(self, "with")))
+            return is_enrich ? read_fields(self) : read_expression(self);
         if (at_word(self, "using"))
             return refuse(self, "is not allowed; write ON");
         if (!check_source_name(self))
@@ -251,12 +263,12 @@ static const command processing_commands[] = {
     {"inlinestats", read_expression},
     {"sort", read_expression},
     {"limit", read_expression},
-    {"keep", read_expression},
-    {"drop", read_expression},
-    {"rename", read_expression},
+    {"keep", read_fields},
+    {"drop", read_fields},
+    {"rename", read_fields},
     {"dissect", read_expression},
     {"grok", read_expression},
-    {"mv_expand", read_expression},
+    {"mv_expand", read_fields},
     {"sample", read_expression},
     {"change_point", read_expression},
     {"fuse", read_expression},
