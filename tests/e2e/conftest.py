@@ -2,8 +2,9 @@
 
 from contextlib import ExitStack
 
-import harness
 import pytest
+
+import harness
 
 
 @pytest.fixture(scope="module")

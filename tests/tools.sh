@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# Sourced from the root of the checkout: installs the pinned development tools outside the system's
+# folders, and puts them on the PATH.
+
+export ASKQ_TOOLS=${ASKQ_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/askq/tools}
+PATH=$ASKQ_TOOLS/python/bin:$PWD/node_modules/.bin:$PATH:$ASKQ_TOOLS/conda/bin
+
+install_python_tools() {
+    cmp -s tests/requirements.txt "$ASKQ_TOOLS/python/installed" && return
+    # The system's packages stay visible: the tests use its pytest, pandas and drivers.
+    /usr/bin/python3 -m venv --system-site-packages "$ASKQ_TOOLS/python"
+    "$ASKQ_TOOLS/python/bin/pip" install --quiet --disable-pip-version-check -r tests/requirements.txt
+    cp tests/requirements.txt "$ASKQ_TOOLS/python/installed"
+}
+
+install_node_tools() {
+    cmp -s package-lock.json node_modules/installed && return
+    npm ci --loglevel error --ignore-scripts --no-audit --no-fund
+    cp package-lock.json node_modules/installed
+}
+
+# Programs that the distributions do not package. Without micromamba, the checks that need them skip.
+install_conda_tools() {
+    local packages=(actionlint docker-compose etcd kubernetes-client kubernetes-server)
+    local stamp=$ASKQ_TOOLS/conda/installed
+    command -v micromamba >/dev/null || return 0
+    [[ -f $stamp && $(<"$stamp") == "${packages[*]}" ]] && return
+    rm -rf "$ASKQ_TOOLS/conda"
+    micromamba create --quiet --yes --prefix "$ASKQ_TOOLS/conda" --channel conda-forge "${packages[@]}"
+    echo "${packages[*]}" >"$stamp"
+}
