@@ -12,7 +12,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from . import block, figures, jobs
+from . import block, figures, jobs, nullable
 from .decode import Inputs
 
 COMMON_MODULES = ("statistics", "csv", "matplotlib.dates", "matplotlib.backends.backend_svg")
@@ -46,6 +46,7 @@ def prepare() -> set[str]:
     """Returns the paths of the data that the libraries read later."""
     quieten()
     figures.install()
+    nullable.install()
     for name in COMMON_MODULES:
         importlib.import_module(name)
     totals = rehearse_table()
