@@ -77,7 +77,9 @@ def encode_output(name: str, value: Any, inputs: Inputs, row_cap: int) -> bytes:
 
 def run(code: str, inputs: Inputs, outputs: list[str], row_cap: int) -> list[bytes]:
     variables = execute(code, inputs)
-    tables = [encode_output(name, find_output(name, variables), inputs, row_cap) for name in outputs]
+    tables = [
+        encode_output(name, find_output(name, variables), inputs, row_cap) for name in outputs
+    ]
     gallery.capture_open()
     flush_open_files()
     return tables

@@ -137,7 +137,9 @@ class Inputs:
         table = msgpack.unpackb(encoded)
         names = table["columns"]
         arrays = {}
-        for position, (type_name, data) in enumerate(zip(table["types"], table["data"], strict=True)):
+        for position, (type_name, data) in enumerate(
+            zip(table["types"], table["data"], strict=True)
+        ):
             arrays[position] = self._read(name, names[position], Column(type_name, *data))
         frame = pd.DataFrame(arrays, index=pd.RangeIndex(table["row_count"]), copy=False)
         frame.columns = pd.Index(names, dtype=object)

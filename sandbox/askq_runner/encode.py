@@ -60,7 +60,7 @@ def time_column(series: Any, input_type: str | None) -> Column:
 def time_cell(value: datetime.datetime) -> Cell:
     zoned = value.tzinfo is not None
     if zoned:
-        value = value.astimezone(datetime.timezone.utc).replace(tzinfo=None)
+        value = value.astimezone(datetime.UTC).replace(tzinfo=None)
     text = value.isoformat()
     text = text.rstrip("0") if "." in text else text
     return ("timestamptz", TEXT, text + "Z") if zoned else ("timestamp", TEXT, text)

@@ -10,7 +10,7 @@ CAUSE_MAX_CHARACTERS = 600
 LINE_MAX_CHARACTERS = 160
 JAIL_RULES = (
     "The sandbox has no network, and starts no programs or threads. A block gets its data from its "
-    "inputs, and may write files only in the current folder, by a relative name such as 'chart.png'."
+    "inputs, and may write files only in the current folder, by a name such as 'chart.png'."
 )
 
 

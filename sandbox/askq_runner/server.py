@@ -140,11 +140,11 @@ class Server:
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         while True:
-            ready, _, _ = select.select([self.worker, signals], [], [])
+            ready, _, _ = select.select([self.worker.fileno(), signals], [], [])
             if signals in ready:
                 os.read(signals, 4096)
                 self.reap()
-            if self.worker in ready:
+            if self.worker.fileno() in ready:
                 self.obey()
 
     def clean_up(self) -> None:

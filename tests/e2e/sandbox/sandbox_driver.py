@@ -1,8 +1,8 @@
 """Drives a real askq-sandbox over the worker's protocol, in the broker's place.
 
 This lets a test choose the worker's user, environment and descriptors, and the exact cells of an
-input. test_sandbox_runs.py covers whole runs through the real broker. ASKQ_TEST_PYTHON names another
-Python to test, such as one with a newer pandas.
+input. test_sandbox_runs.py covers whole runs through the real broker. ASKQ_TEST_PYTHON names
+another Python to test, such as one with a newer pandas.
 """
 
 import itertools
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import msgpack
 import zmq
+
 from harness import BUILD, System
 
 CHUNK_BYTES = 256 << 10
@@ -31,7 +32,9 @@ def table(truncated=False, **columns):
                 values += struct.pack("<II", len(text), len(encoded))
                 text += encoded + b"\0"
             else:
-                values += struct.pack("<d", cell) if type(cell) is float else struct.pack("<q", cell or 0)
+                values += (
+                    struct.pack("<d", cell) if type(cell) is float else struct.pack("<q", cell or 0)
+                )
         data.append([bytes(KINDS[type(cell)] for cell in cells), bytes(values), bytes(text)])
     types = [type_name for type_name, _ in columns.values()]
     shape = {"columns": list(columns), "types": types, "row_count": len(data[0][0])}
@@ -44,7 +47,11 @@ def cells_of(kinds, values, text):
         (real,) = struct.unpack_from("<d", values, 8 * row)
         start, size = struct.unpack_from("<II", values, 8 * row)
         content = text[start : start + size]
-        yield content.decode() if kind == 4 else (None, bool(integer), integer, real, "", content)[kind]
+        yield (
+            content.decode()
+            if kind == 4
+            else (None, bool(integer), integer, real, "", content)[kind]
+        )
 
 
 @dataclass
@@ -156,7 +163,9 @@ class Sandbox:
     def submit(self, kind, parts=(), **fields):
         self.join()
         lease = next(self._leases)
-        self._send({"type": "task", "name": f"t{lease}", "lease": lease, "kind": kind, **fields}, parts)
+        self._send(
+            {"type": "task", "name": f"t{lease}", "lease": lease, "kind": kind, **fields}, parts
+        )
         return lease
 
     def start(self, code, outputs=(), inputs=None, **fields):
@@ -193,7 +202,11 @@ class Sandbox:
 
 
 def children_of(parent):
-    return [int(path.name) for path in Path("/proc").glob("[0-9]*") if status(path.name).get("PPid") == str(parent)]
+    return [
+        int(path.name)
+        for path in Path("/proc").glob("[0-9]*")
+        if status(path.name).get("PPid") == str(parent)
+    ]
 
 
 def status(pid):

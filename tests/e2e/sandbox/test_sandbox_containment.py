@@ -15,8 +15,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD
 from sandbox_driver import Sandbox, children_of, status
+
+from harness import BUILD
 
 NOBODY = 65534
 IS_ROOT = os.geteuid() == 0
@@ -127,7 +128,9 @@ def is_refused(sandbox, code, **values):
 
 def snapshot(folder):
     fields = ("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_nlink")
-    return {p: [getattr(p.lstat(), field) for field in fields] for p in (folder, *folder.rglob("*"))}
+    return {
+        p: [getattr(p.lstat(), field) for field in fields] for p in (folder, *folder.rglob("*"))
+    }
 
 
 FILE_OPERATIONS = {
@@ -333,7 +336,9 @@ except OSError:
     pass
 """
     first = attempt(sandbox, leave).check().stdout.split()
-    look = "print(hasattr(pd, 'left'), 'LEFT' in os.environ, os.listdir(), os.path.exists('../shared'))"
+    look = """
+print(hasattr(pd, 'left'), 'LEFT' in os.environ, os.listdir(), os.path.exists('../shared'))
+"""
     found = attempt(sandbox, look).check().stdout.strip()
     second = attempt(sandbox, leave).check().stdout.split()
     assert not set(first) & set(second)

@@ -62,7 +62,9 @@ def test_a_date_that_pandas_cannot_hold_keeps_its_value(sandbox, cells):
 def test_random_text_survives(sandbox):
     chance = random.Random(5)
     cells = [
-        "".join(chance.choices("a\0é😀\n", k=chance.randrange(4))) if chance.random() < 0.8 else None
+        "".join(chance.choices("a\0é😀\n", k=chance.randrange(4)))
+        if chance.random() < 0.8
+        else None
         for _ in range(500)
     ]
     assert sandbox.result("result = df", df=table(c=("text", cells))).rows == [[c] for c in cells]
@@ -105,10 +107,26 @@ OUTPUTS = [
     ("df.groupby('year').units.sum()", ["year", "units"], [[2023, 14], [2024, 6]]),
     ("df.groupby('year').year.count()", ["year", "value"], [[2023, 2], [2024, 2]]),
     ("pd.Series([5], [2023])", ["index", "result"], [[2023, 5]]),
-    ("df.groupby(['region', 'year']).units.sum().head(1)", ["region", "year", "units"], [["east", 2023, 4]]),
-    ("df.groupby('region').agg({'year': ['min', 'max']}).head(1)", ["region", "year_min", "year_max"], [["east", 2023, 2024]]),
-    ("df.pivot(index='region', columns='year', values='price')", ["region", "2023", "2024"], [["east", 1.5, 2.25], ["west", 0.75, None]]),
-    ("df.groupby(df.day.dt.to_period('M')).size()", ["day", "result"], [["2023-01", 2], ["2024-02", 2]]),
+    (
+        "df.groupby(['region', 'year']).units.sum().head(1)",
+        ["region", "year", "units"],
+        [["east", 2023, 4]],
+    ),
+    (
+        "df.groupby('region').agg({'year': ['min', 'max']}).head(1)",
+        ["region", "year_min", "year_max"],
+        [["east", 2023, 2024]],
+    ),
+    (
+        "df.pivot(index='region', columns='year', values='price')",
+        ["region", "2023", "2024"],
+        [["east", 1.5, 2.25], ["west", 0.75, None]],
+    ),
+    (
+        "df.groupby(df.day.dt.to_period('M')).size()",
+        ["day", "result"],
+        [["2023-01", 2], ["2024-02", 2]],
+    ),
     ("df.resample('MS', on='day').price.sum().head(1)", ["day", "price"], [["2023-01-01", 2.25]]),
     ("df.groupby(pd.cut(df.price, [0, 5])).size()", ["price", "result"], [["(0, 5]", 3]]),
     ("df.region.astype('category').unique()", ["result"], [["east"], ["west"]]),
@@ -220,15 +238,31 @@ def test_a_mistake_gets_a_message_to_repair_from(sandbox, code, message):
 
 
 CHARTS = {
-    "left open, with nulls": ("plt.bar(df.day, df.units); plt.plot(df.day, df.units)", ["figure-1.png"]),
-    "shown twice": ("plt.plot([1]); plt.show(); plt.hist(df.units); plt.show()", ["figure-1.png", "figure-2.png"]),
+    "left open, with nulls": (
+        "plt.bar(df.day, df.units); plt.plot(df.day, df.units)",
+        ["figure-1.png"],
+    ),
+    "shown twice": (
+        "plt.plot([1]); plt.show(); plt.hist(df.units); plt.show()",
+        ["figure-1.png", "figure-2.png"],
+    ),
     "an empty figure first": ("plt.figure(); df.plot(x='day', y='price')", ["figure-1.png"]),
     "saved and shown": ("plt.plot([1]); plt.savefig('a.png'); plt.show()", ["a.png"]),
-    "saved, then changed": ("plt.plot([1]); plt.savefig('a'); plt.title('b')", ["a.png", "figure-1.png"]),
-    "shown, then saved": ("plt.plot([1]); plt.show(); plt.savefig('a.png')", ["a.png", "figure-1.png"]),
+    "saved, then changed": (
+        "plt.plot([1]); plt.savefig('a'); plt.title('b')",
+        ["a.png", "figure-1.png"],
+    ),
+    "shown, then saved": (
+        "plt.plot([1]); plt.show(); plt.savefig('a.png')",
+        ["a.png", "figure-1.png"],
+    ),
     "saved as SVG": ("plt.plot([1]); plt.savefig('a.svg')", ["a.svg", "figure-1.png"]),
     "closed": ("plt.plot([1]); plt.close()", []),
-    "money and formulas": ("plt.style.use('ggplot'); plt.semilogy([1, 1000]); plt.title('$5 % #_ $6'); plt.xlabel('$R^2$'); plt.ylabel(r'$\\oops$')", ["figure-1.png"]),
+    "money and formulas": (
+        "plt.style.use('ggplot'); plt.semilogy([1, 1000]); plt.title('$5 % #_ $6')\n"
+        "plt.xlabel('$R^2$'); plt.ylabel(r'$\\oops$')",
+        ["figure-1.png"],
+    ),
 }
 
 
@@ -252,7 +286,9 @@ def test_a_figure_as_an_output_is_its_files_name(sandbox):
 
 def test_cyrillic_and_accented_letters_have_glyphs(sandbox):
     code = "import warnings; warnings.filterwarnings('error', 'Glyph')\nplt.figtext(0, 0, {!r})"
-    assert list(sandbox.run(code.format("Заказы Ёж Crème Łódź Ελλάδα")).artifacts) == ["figure-1.png"]
+    assert list(sandbox.run(code.format("Заказы Ёж Crème Łódź Ελλάδα")).artifacts) == [
+        "figure-1.png"
+    ]
     assert "Glyph" in sandbox.run(code.format("\U0010fffd")).error
 
 

@@ -1,4 +1,4 @@
-"""The worker's own duties: deadlines, cancelling, distrust of a jail's reply, starting and ending."""
+"""The worker's own duties: deadlines, cancelling, distrust of a jail, starting and ending."""
 
 import ctypes
 import errno
@@ -8,8 +8,9 @@ import subprocess
 import sys
 
 import pytest
-from harness import wait_until
 from sandbox_driver import Sandbox, children_of, status, table
+
+from harness import wait_until
 
 WAIT = "import os, time\nopen('started', 'w').close()\ntime.sleep(600)"
 
@@ -31,7 +32,9 @@ def settles(sandbox):
 
 
 def test_a_block_past_its_time_is_killed_and_keeps_its_printed_text(sandbox):
-    code = "import signal, time\nsignal.signal(15, signal.SIG_IGN)\nprint('so far')\ntime.sleep(600)"
+    code = (
+        "import signal, time\nsignal.signal(15, signal.SIG_IGN)\nprint('so far')\ntime.sleep(600)"
+    )
     done = sandbox.run(code, timeout_ms=1500)
     assert done.head["error"]["kind"] == "execution_timeout"
     assert "time limit of 1.5 s" in done.error
@@ -136,7 +139,14 @@ def test_links_in_the_folder_are_not_followed(sandbox, tmp_path):
 
 
 def test_artifact_names_and_types_are_checked(sandbox):
-    names = ["-rf.txt", 'a b"\n\x1b$(x).CSV', "..json", "é" * 100 + ".txt", b"\xff.txt", "a\u202e.txt"]
+    names = [
+        "-rf.txt",
+        'a b"\n\x1b$(x).CSV',
+        "..json",
+        "é" * 100 + ".txt",
+        b"\xff.txt",
+        "a\u202e.txt",
+    ]
     code = f"for name in {names!r} + ['fake.png', 'page.html']: open(name, 'w').write('x')\n"
     done = sandbox.run(code + "pd.Series([1]).to_pickle('frame.pkl')")
     expected = {"_rf.txt", "a_b_____x_.csv", "_.json", "é" * 40 + ".txt", "_.txt", "a_.txt"}
@@ -147,7 +157,10 @@ def test_artifact_names_and_types_are_checked(sandbox):
 
 @pytest.mark.parametrize(
     ("code", "message"),
-    [("x = 1\nif x\n", "SyntaxError: expected ':'\n  line 2: if x"), ("-" * 100000 + "1", "nested")],
+    [
+        ("x = 1\nif x\n", "SyntaxError: expected ':'\n  line 2: if x"),
+        ("-" * 100000 + "1", "nested"),
+    ],
     ids=["syntax", "nesting"],
 )
 def test_compiling_names_the_block(sandbox, code, message):
@@ -166,7 +179,9 @@ def test_a_probe_runs_in_a_jail(sandbox):
 
 def test_sigterm_lets_a_block_finish_and_leaves_nothing():
     with Sandbox(sandbox_spares=0) as sandbox:
-        lease = sandbox.start(WAIT.replace("time.sleep(600)", "while not os.path.exists('go'): time.sleep(0.01)"))
+        lease = sandbox.start(
+            WAIT.replace("time.sleep(600)", "while not os.path.exists('go'): time.sleep(0.01)")
+        )
         folder = sandbox.wait_for_file("started").parent
         processes = [sandbox.server_pid, *children_of(sandbox.server_pid)]
         for pid in (*processes, sandbox.process.pid):
