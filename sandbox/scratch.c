@@ -1,5 +1,6 @@
 #include "sandbox/scratch.h"
 #include "common/digest.h"
+#include "common/log.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include <dirent.h>
@@ -53,7 +54,8 @@ static bool remove_leaf(int parent, const char *name)
         return false;
     if (unlinkat(parent, name, AT_REMOVEDIR) == 0)
         return true;
-    (void)fchmodat(parent, name, S_IRWXU, 0);
+    if (fchmodat(parent, name, S_IRWXU, 0) != 0)
+        log_write(LEVEL_WARNING, NULL, "cannot remove a block's folder: %s", strerror(errno));
     return false;
 }
 

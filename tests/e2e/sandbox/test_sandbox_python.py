@@ -170,7 +170,7 @@ SCRIPTS = {
     "result = datetime(2024, 1, 1, tzinfo=ZoneInfo('Asia/Bangkok')).utcoffset().seconds // 3600",
     "sleep": "import time; time.sleep(0.001); result = 7",
     "algebra": "result = int(np.linalg.lstsq(np.eye(300), np.full(300, 7.1), rcond=None)[0][0])",
-    "large eval": "big = pd.DataFrame({'a': np.arange(2e6)})\nresult = len(big.query('a * 2 < 14'))",
+    "large eval": "df = pd.DataFrame({'a': np.arange(2e6)})\nresult = len(df.query('a * 2 < 14'))",
     "temporary files": "import os, tempfile\nwith tempfile.TemporaryDirectory() as folder:\n"
     "    df.to_csv(folder + '/a.csv'); os.replace(folder + '/a.csv', folder + '/b.csv')\n"
     "    result = len(pd.read_csv(folder + '/b.csv')) + 3",
