@@ -107,6 +107,7 @@ def _is_formula(text: Any) -> bool:
 def install() -> None:
     installed = {font.name for font in font_manager.fontManager.ttflist}
     plt.rcParams["font.family"] = ["sans-serif", *(f for f in FALLBACK_FONTS if f in installed)]
+    plt.rcParams["date.converter"] = "concise"  # full dates overlap
     replacements = (
         (plt, "show", lambda *_, **__: gallery.capture_open()),
         (plt, "savefig", _pyplot_savefig),

@@ -4,6 +4,7 @@ import gc
 import importlib
 import io
 import logging
+import select
 import sys
 import warnings
 import zoneinfo
@@ -15,6 +16,7 @@ import pandas as pd
 from . import block, figures, jobs, nullable
 from .decode import Inputs
 
+IDLE_MS = 15
 COMMON_MODULES = ("statistics", "csv", "matplotlib.dates", "matplotlib.backends.backend_svg")
 
 
@@ -61,5 +63,11 @@ def prepare() -> set[str]:
 
 def serve_one_job(job_fd: int, reply_fd: int) -> None:
     jobs.settle_in()
+    # A fork pays for the first touch of every page. A spare with time on its hands pays now.
+    waiting = select.poll()
+    waiting.register(job_fd, select.POLLIN)
+    if not waiting.poll(IDLE_MS):
+        block.compile_block("result = rows.groupby('a')['b'].sum()")
+        rehearse_table()
     with open(job_fd, "rb") as job_pipe, open(reply_fd, "wb") as reply_pipe:
         jobs.serve(job_pipe, reply_pipe)
