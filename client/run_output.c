@@ -24,6 +24,12 @@ json_t *run_to_json(const message *reply, failure *why)
     return result;
 }
 
+json_t *run_from_refusal(json_t *error)
+{
+    return json_pack("{s:n, s:s, s:[], s:n, s:[], s:[], s:O}", "id", "state", "failed", "steps",
+                     "answer", "artifacts", "warnings", "error", error);
+}
+
 static bool is_signed_number(const char *text, size_t size)
 {
     char *end = NULL;

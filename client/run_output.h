@@ -5,6 +5,8 @@
 
 /* The reply's run as a new object, with `answer.rows` filled in from its table. */
 json_t *run_to_json(const message *reply, failure *why);
+/* A new object in the shape of a failed run, with a null id, for a request that was refused. */
+json_t *run_from_refusal(json_t *error);
 
 /* Appends CSV that is safe to open in a spreadsheet, with numbers left as numbers. */
 void table_append_csv(buffer *out, const table *rows);

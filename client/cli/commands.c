@@ -1,0 +1,82 @@
+#include "client/cli/commands.h"
+#include "common/buffer.h"
+#include "common/text.h"
+#include <string.h>
+
+#define ANSWER "json csv chart"
+#define SUBMISSION "db row-cap timeout deadline idempotency-key detach " ANSWER
+#define SOURCE                                                                                     \
+    "password-stdin password-prompt allow deny function privacy timezone max-timeout max-rows "    \
+    "max-concurrent site immutable json"
+
+/* A row with no handler belongs to a sibling program, which main.c starts. */
+static const command commands[] = {
+    {"up", "", "detach json", command_up, "Run the whole system on this machine"},
+    {"down", "", "", command_down, "Stop it, and keep its data"},
+    {"db add", "NAME TARGET", SOURCE, command_db_add,
+     "Add a SQLite file, or a postgres://, kusto:// or elasticsearch:// URL"},
+    {"db set", "NAME", SOURCE " unset", command_db_set, "Change a database's options or password"},
+    {"db list", "", "json", command_db_list, "List the databases"},
+    {"db show", "NAME", "json", command_db_show, "Show a database's tables and keys"},
+    {"db refresh", "NAME", "json", command_db_refresh, "Read a database's schema again"},
+    {"db remove", "NAME", "json", command_db_remove, "Forget a database and its runs"},
+    {"ask", "QUESTION", SUBMISSION " mode candidates no-caption follow plan-only evidence option",
+     command_ask, "Answer a question"},
+    {"sql", "QUERY", SUBMISSION " plan-only", command_sql, "Run one query; - is standard input"},
+    {"run", "PLAN", SUBMISSION " plan-only", command_run, "Run a saved plan; - is standard input"},
+    {"replay", "RUN", SUBMISSION, command_replay, "Run an earlier plan on today's data"},
+    {"batch", "", "db window detach json", command_batch,
+     "Read requests and write runs, one JSON object a line"},
+    {"context", "QUESTION", "db evidence option json", command_context,
+     "Show what the model would be shown"},
+    {"runs", "", "state db older-than limit json", command_runs, "List runs, newest first"},
+    {"get", "RUN", "step " ANSWER, command_get, "Show a run; RUN may be last"},
+    {"wait", "RUN", ANSWER, command_wait, "Wait for a run, and show it"},
+    {"artifact", "RUN NAME", "output", command_artifact, "Fetch a figure or file of a run"},
+    {"cancel", "[RUN]", "state db older-than all json", command_cancel,
+     "Stop a run, or those that match"},
+    {"delete", "RUN", "json", command_delete, "Remove a run and its results"},
+    {"dead list", "", "limit json", command_dead_list, "List runs whose workers kept dying"},
+    {"dead retry", "RUN", "json", command_dead_retry, "Queue such a run again"},
+    {"status", "", "json", command_status, "Show queues and workers, and why work waits"},
+    {"top", "", "interval count json", command_top, "Watch queues, workers and rates"},
+    {"check", "", "", NULL, "Try a query on the guard alone"},
+    {"eval", "", "", NULL, "Measure accuracy"},
+    {"mcp", "", "", NULL, "Serve MCP on standard input and output"},
+    {"settings", "", "", command_list_settings, "Print the table of settings, as Markdown"},
+    {"help", "[COMMAND] [SUBCOMMAND]", "", command_help, "Show a command's arguments and flags"},
+    {"version", "", "", command_version, "Show the version"},
+    {0},
+};
+
+const command *commands_table(void)
+{
+    return commands;
+}
+
+bool command_is_in_group(const command *self, const char *word)
+{
+    size_t size = strcspn(self->name, " ");
+    return strlen(word) == size && strncmp(self->name, word, size) == 0;
+}
+
+const command *command_find(const char *first, const char *second, failure *why)
+{
+    AUTO_BUFFER buffer choices = {0};
+    for (const command *row = commands; row->name; row++) {
+        if (!command_is_in_group(row, first)) {
+            continue;
+        }
+        const char *space = strchr(row->name, ' ');
+        if (!space || text_equal(space + 1, second)) {
+            return row;
+        }
+        buffer_printf(&choices, "%s%s", choices.size ? ", " : "", space + 1);
+    }
+    if (choices.size) {
+        fail(why, KIND_USAGE, "`askq %s` takes one of: %s", first, buffer_text(&choices));
+    } else {
+        fail(why, KIND_USAGE, "there is no command \"%s\"", first);
+    }
+    return NULL;
+}

@@ -1,0 +1,178 @@
+#include "client/cli/flags.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+static const flag flags[] = {
+    {"db", 'd', FLAG_TEXT, "NAME", "The database"},
+    {"mode", 0, FLAG_CHOICE, "fast|accurate|debug", "One plan, a vote, or one with its prompts"},
+    {"candidates", 0, FLAG_INTEGER, "N", "Plans to vote among"},
+    {"no-caption", 0, FLAG_SWITCH, NULL, "Leave out the sentence about the answer"},
+    {"follow", 0, FLAG_TEXT, "RUN", "Continue from an earlier run"},
+    {"plan-only", 0, FLAG_SWITCH, NULL, "Print the checked plan and execute nothing"},
+    {"evidence", 0, FLAG_TEXT, "TEXT", "Knowledge that helps with this question"},
+    {"option", 0, FLAG_LIST, "NAME=VALUE", "Tune the planner for this question"},
+    {"row-cap", 0, FLAG_INTEGER, "N", "The most rows in the answer"},
+    {"timeout", 0, FLAG_DURATION, "SECONDS", "Time for one step"},
+    {"deadline", 0, FLAG_DURATION, "SECONDS", "Time for the whole run"},
+    {"idempotency-key", 0, FLAG_TEXT, "KEY", "The same key again gives the same run"},
+    {"detach", 0, FLAG_SWITCH, NULL, "Return once it has started"},
+    {"window", 0, FLAG_INTEGER, "N", "Requests in flight (default 256)"},
+    {"step", 0, FLAG_TEXT, "ID", "Show this step's result"},
+    {"state", 0, FLAG_CHOICE, "pending|planning|executing|success|partial|failed", "Only these"},
+    {"older-than", 0, FLAG_DURATION, "AGE", "Only runs older than this, such as 90, 15m or 7d"},
+    {"limit", 0, FLAG_INTEGER, "N", "The most runs to list (default 50; 0 for all)"},
+    {"all", 0, FLAG_SWITCH, NULL, "Every one"},
+    {"output", 'o', FLAG_TEXT, "FILE", "Write to this file"},
+    {"password-stdin", 0, FLAG_SWITCH, NULL, "Read the password from standard input"},
+    {"password-prompt", 'W', FLAG_SWITCH, NULL, "Ask for the password"},
+    {"allow", 0, FLAG_LIST, "PATTERN", "Expose only these schemas, tables or columns"},
+    {"deny", 0, FLAG_LIST, "PATTERN", "Hide these schemas, tables or columns"},
+    {"function", 0, FLAG_LIST, "NAME", "Also let queries call this function"},
+    {"privacy", 0, FLAG_CHOICE, "schema|samples|results", "The most that a model may see"},
+    {"timezone", 0, FLAG_TEXT, "ZONE", "Time zone of its sessions"},
+    {"max-timeout", 0, FLAG_DURATION, "SECONDS", "Ceiling on a query's time"},
+    {"max-rows", 0, FLAG_INTEGER, "N", "Ceiling on a query's rows"},
+    {"max-concurrent", 0, FLAG_INTEGER, "N", "Ceiling on queries at one time"},
+    {"site", 0, FLAG_TEXT, "SITE", "Use only the executors of this site"},
+    {"immutable", 0, FLAG_SWITCH, NULL, "Promise that the SQLite file never changes"},
+    {"unset", 0, FLAG_LIST, "OPTION", "Return an option, such as deny, to its default"},
+    {"forget", 0, FLAG_SWITCH, NULL, "Remove the stored descriptions instead"},
+    {"table", 0, FLAG_TEXT, "TABLE", "The table that the hint is about"},
+    {"trigger", 0, FLAG_LIST, "PHRASE", "Use the hint only for questions with this phrase"},
+    {"from-run", 0, FLAG_TEXT, "RUN", "Take the question and its plan from this run"},
+    {"db-id", 0, FLAG_TEXT, "ID", "Take only the records with this db_id"},
+    {"user", 0, FLAG_TEXT, "USER", "The user whose key it is"},
+    {"admin", 0, FLAG_SWITCH, NULL, "Let it manage its tenant's databases and keys"},
+    {"plan", 0, FLAG_TEXT, "NAME", "A named set of limits, from `askq quota set`, or none"},
+    {"folder", 0, FLAG_LIST, "PATH", "Where its admins may add SQLite files, or none"},
+    {"questions", 0, FLAG_LIMIT, "N|none", "Questions a month"},
+    {"tokens", 0, FLAG_LIMIT, "N|none", "Model tokens a month"},
+    {"connections", 0, FLAG_LIMIT, "N|none", "Databases"},
+    {"descriptions", 0, FLAG_LIMIT, "N|none", "Model-written descriptions a month"},
+    {"requests-per-minute", 0, FLAG_LIMIT, "N|none", "Requests a minute for each key and user"},
+    {"interval", 0, FLAG_DURATION, "SECONDS", "Time between updates (default 1)"},
+    {"count", 0, FLAG_INTEGER, "N", "Stop after this many updates"},
+    {"force", 0, FLAG_SWITCH, NULL, "Set aside the data that the home already has"},
+    {"json", 0, FLAG_SWITCH, NULL, "Print JSON"},
+    {"csv", 0, FLAG_SWITCH, NULL, "Print the answer as CSV"},
+    {"chart", 0, FLAG_TEXT, "FILE", "Save the answer as a .png or .svg picture"},
+    {"help", 'h', FLAG_SWITCH, NULL, "Show this help"},
+    {"version", 0, FLAG_SWITCH, NULL, "Show the version"},
+    {0},
+};
+
+const flag *flags_table(void)
+{
+    return flags;
+}
+
+const flag *flag_named(const char *name)
+{
+    for (const flag *row = flags; row->name; row++) {
+        if (text_equal(row->name, name)) {
+            return row;
+        }
+    }
+    return NULL;
+}
+
+const flag *flag_with_letter(char letter)
+{
+    for (const flag *row = flags; row->name; row++) {
+        if (row->letter == letter) {
+            return row;
+        }
+    }
+    return NULL;
+}
+
+static bool list_has(const char *list, const char *divider, const char *word)
+{
+    while (*list) {
+        size_t size = strcspn(list, divider);
+        if (size == strlen(word) && strncmp(list, word, size) == 0) {
+            return true;
+        }
+        list += size + (list[size] != '\0');
+    }
+    return false;
+}
+
+bool command_takes(const command *self, const char *flag_name)
+{
+    return list_has(self->flags, " ", flag_name);
+}
+
+static json_t *parse_integer(const char *text)
+{
+    char *end = NULL;
+    errno = 0;
+    long long number = strtoll(text, &end, 10);
+    return isdigit((unsigned char)*text) && !*end && errno == 0 ? json_integer(number) : NULL;
+}
+
+static json_t *parse_duration(const char *text)
+{
+    static const struct {
+        const char *suffix;
+        double seconds;
+    } units[] = {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+    char *end = NULL;
+    double number = strtod(text, &end);
+    for (size_t index = 0; index < COUNT_OF(units); index++) {
+        if (end != text && number >= 0 && text_equal(end, units[index].suffix)) {
+            return json_real(number * units[index].seconds);
+        }
+    }
+    return NULL;
+}
+
+/* `earlier` is the value that the flag already has, if any. NULL when `text` does not fit. */
+static json_t *parse_value(const flag *self, const char *text, json_t *earlier)
+{
+    switch (self->type) {
+    case FLAG_SWITCH:
+        return json_true();
+    case FLAG_TEXT:
+        return json_string(text);
+    case FLAG_CHOICE:
+        return list_has(self->value, "|", text) ? json_string(text) : NULL;
+    case FLAG_LIST: {
+        json_t *list = earlier ? json_incref(earlier) : json_array();
+        json_array_append_new(list, json_text(text, strlen(text)));
+        return list;
+    }
+    case FLAG_INTEGER:
+        return parse_integer(text);
+    case FLAG_LIMIT:
+        return text_equal(text, "none") ? json_null() : parse_integer(text);
+    case FLAG_DURATION:
+        return parse_duration(text);
+    }
+    return NULL;
+}
+
+char *flag_key(const char *name)
+{
+    char *key = text_copy(name);
+    for (char *dash = key; (dash = strchr(dash, '-'));) {
+        *dash = '_';
+    }
+    return key;
+}
+
+bool flag_store(const flag *self, const char *text, json_t *values, failure *why)
+{
+    AUTO_FREE char *key = flag_key(self->name);
+    json_t *value = parse_value(self, text, field(values, key));
+    if (!value) {
+        const char *wanted = self->type == FLAG_INTEGER ? "a whole number" : self->value;
+        return fail(why, KIND_USAGE, "--%s takes %s, not \"%s\"", self->name, wanted, text);
+    }
+    json_object_set_new(values, key, value);
+    return true;
+}

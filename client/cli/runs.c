@@ -1,0 +1,174 @@
+/* The commands about runs that exist. */
+#include "client/cli/commands.h"
+#include "client/cli/figures.h"
+#include "client/cli/show/answer.h"
+#include "client/cli/show/grid.h"
+#include "client/cli/show/progress.h"
+#include "client/cli/show/terminal.h"
+#include "client/run_output.h"
+#include "common/json.h"
+#include "common/settings.h"
+#include <string.h>
+#include <unistd.h>
+
+enum { LISTED_RUNS = 50, PAGE_MAX = 500 };
+
+bool command_get(invocation *call)
+{
+    if (!figures_check_chart(call)) {
+        return false;
+    }
+    AUTO_MESSAGE message *reply =
+        invocation_request(call, "get", invocation_fields(call, "run", NAMES("step")));
+    return reply && show_run(call, reply);
+}
+
+bool command_wait(invocation *call)
+{
+    if (!figures_check_chart(call)) {
+        return false;
+    }
+    AUTO_MESSAGE message *reply = await_run(call, "wait", invocation_fields(call, "run", NO_NAMES));
+    return reply && show_run(call, reply);
+}
+
+bool command_artifact(invocation *call)
+{
+    const char *name = call->arguments[1];
+    /* A picture's bytes would only garble a terminal. */
+    const char *path =
+        field_text_or(call->flags, "output", isatty(STDOUT_FILENO) ? basename(name) : "-");
+    if (!figures_fetch(call, call->arguments[0], name, path)) {
+        return false;
+    }
+    if (strcmp(path, "-") != 0) {
+        say(stderr, STYLE_PLAIN, "Saved %s\n", path);
+    }
+    return true;
+}
+
+static json_t *filter_from_flags(const invocation *call)
+{
+    json_t *filter = invocation_flags(call, NAMES("state", "db"));
+    if (field(call->flags, "older_than")) {
+        field_set(filter, "older_than_s", field(call->flags, "older_than"));
+    }
+    return filter;
+}
+
+/* For a request that changes one run and returns it. */
+static bool change_run(invocation *call, const char *type)
+{
+    AUTO_MESSAGE message *reply =
+        invocation_request(call, type, invocation_fields(call, "run", NO_NAMES));
+    json_auto_t *run = reply ? run_to_json(reply, &call->why) : NULL;
+    if (run && call->json) {
+        print_json(run);
+    } else if (run) {
+        say(stdout, STYLE_PLAIN, "Run %s: %s\n", field_text_or(run, "id", ""),
+            field_text_or(field(run, "error"), "kind", field_text_or(run, "state", "")));
+    }
+    return run != NULL;
+}
+
+bool command_cancel(invocation *call)
+{
+    json_auto_t *filter = filter_from_flags(call);
+    bool filtered = json_object_size(filter) > 0 || field_flag(call->flags, "all");
+    if (call->arguments[0] && !filtered) {
+        return change_run(call, "cancel");
+    }
+    if (call->arguments[0] || !(filtered || (setting_text("tenant") && call->overrides_settings))) {
+        return fail(
+            &call->why, KIND_USAGE,
+            "name either a run, or the runs with --state, --db, --tenant, --older-than or --all");
+    }
+    AUTO_MESSAGE message *reply =
+        invocation_request(call, "cancel", json_pack("{s:O}", "filter", filter));
+    if (reply && call->json) {
+        print_reply(reply);
+    } else if (reply) {
+        printf("Cancelled runs: %lld\n", (long long)field_integer(reply->head, "cancelled", 0));
+    }
+    return reply != NULL;
+}
+
+bool command_delete(invocation *call)
+{
+    AUTO_MESSAGE message *reply =
+        invocation_request(call, "get", invocation_fields(call, "run", NO_NAMES));
+    if (!reply) {
+        return false;
+    }
+    const json_t *run = field(reply->head, "run");
+    call->arguments[0] = field_text_or(run, "id", "");
+    if (!invocation_change(call, "delete", invocation_fields(call, "run", NO_NAMES),
+                           "Deleted run")) {
+        return false;
+    }
+    figures_discard(run);
+    return true;
+}
+
+bool command_dead_retry(invocation *call)
+{
+    return change_run(call, "dead.retry");
+}
+
+static void print_runs(json_t *runs, bool more)
+{
+    size_t index;
+    json_t *run;
+    json_array_foreach (runs, index, run) {
+        const char *created = field_text_or(run, "created_at", "");
+        json_object_set_new(
+            run, "created (UTC)",
+            json_sprintf("%.10s %.8s", created, strlen(created) > 10 ? created + 11 : ""));
+        if (!field(run, "question")) {
+            field_set(run, "question", field(field(run, "answer"), "sql"));
+        }
+        field_set(run, "error", field(field(run, "error"), "kind"));
+    }
+    print_records(runs, NAMES("id", "created (UTC)", "db", "state", "error", "question"));
+    if (more) {
+        say(stderr, STYLE_DIM, "There may be more: raise --limit, or give --limit 0 for all.\n");
+    }
+}
+
+static bool list_runs(invocation *call, const char *type)
+{
+    int64_t limit = field_integer(call->flags, "limit", LISTED_RUNS);
+    json_auto_t *runs = json_array();
+    json_auto_t *cursor = NULL;
+    int64_t wanted = limit > 0 ? limit : INT64_MAX;
+    do {
+        json_t *fields = filter_from_flags(call);
+        field_set_integer(fields, "limit", wanted < PAGE_MAX ? wanted : PAGE_MAX);
+        field_set(fields, "cursor", cursor);
+        AUTO_MESSAGE message *page = invocation_request(call, type, fields);
+        if (!page) {
+            return false;
+        }
+        json_array_extend(runs, field(page->head, "runs"));
+        wanted -= (int64_t)json_array_size(field(page->head, "runs"));
+        json_decref(cursor);
+        cursor = json_incref(field(page->head, "next"));
+    } while (cursor && wanted > 0);
+    if (call->json) {
+        json_auto_t *listing = json_pack("{s:O, s:O?}", "runs", runs, "next", cursor);
+        print_json(listing);
+    } else {
+        print_runs(runs, cursor != NULL);
+    }
+    return true;
+}
+
+bool command_runs(invocation *call)
+{
+    return list_runs(call, "runs");
+}
+
+bool command_dead_list(invocation *call)
+{
+    return list_runs(call, "dead.list");
+}

@@ -1,0 +1,192 @@
+#include "client/cli/show/answer.h"
+#include "client/cli/figures.h"
+#include "client/cli/show/grid.h"
+#include "client/cli/show/plot.h"
+#include "client/cli/show/terminal.h"
+#include "client/run_output.h"
+#include "common/json.h"
+#include "common/text.h"
+#include <string.h>
+
+enum { TERMINAL_ROWS_MAX = 100 };
+
+static void print_paragraph(style look, const char *text)
+{
+    size_t size = text ? strlen(text) : 0;
+    if (size > 0) {
+        say(stdout, look, "\n%s%s", text, text[size - 1] == '\n' ? "" : "\n");
+    }
+}
+
+static void print_rows(const json_t *run, const table *rows)
+{
+    const char *format = field_text(field(run, "answer"), "format");
+    size_t count = table_row_count(rows);
+    if (text_equal(format, "sentence") && count == 1 && table_column_count(rows) == 1) {
+        AUTO_BUFFER buffer text = {0};
+        cell_append_text(&text, table_cell(rows, 0, 0));
+        say(stdout, STYLE_PLAIN, "%s\n", buffer_text(&text));
+        return;
+    }
+    bool live = terminal_is_live(stdout);
+    size_t shown = live && count > TERMINAL_ROWS_MAX ? TERMINAL_ROWS_MAX : count;
+    bool narrowed = print_table(rows, shown);
+    if (count == 0) {
+        say(stdout, STYLE_PLAIN, "No rows.\n");
+    } else if (shown < count || narrowed) {
+        say(stdout, STYLE_DIM, "Showing %zu of %zu rows%s; `askq get %s --csv` gives it all.\n",
+            shown, count, narrowed ? ", cut to fit" : "", field_text_or(run, "id", "RUN"));
+    }
+    if (table_truncated(rows)) {
+        say(stdout, STYLE_WARNING, "Truncated: this is not the whole result.\n");
+    }
+    if (live) {
+        print_plot(rows, format);
+    }
+}
+
+static void print_working(const json_t *run)
+{
+    size_t index;
+    json_t *item;
+    json_array_foreach (field(field(run, "plan"), "blocks"), index, item) {
+        print_paragraph(STYLE_SERIES, field_text_or(item, "sql", field_text(item, "code")));
+    }
+    if (text_equal(field_text(field(run, "answer"), "format"), "sentence")) {
+        return;
+    }
+    json_array_foreach (field(run, "steps"), index, item) {
+        if (*field_text_or(item, "stdout", "")) {
+            say(stdout, STYLE_DIM, "\n%s printed:", field_text_or(item, "id", ""));
+            print_paragraph(STYLE_PLAIN, field_text(item, "stdout"));
+        }
+    }
+}
+
+static void print_summary(const json_t *run)
+{
+    const json_t *answer = field(run, "answer");
+    const json_t *usage = field(run, "usage");
+    AUTO_BUFFER buffer line = {0};
+    buffer_printf(&line, "run %s · %s", field_text_or(run, "id", ""),
+                  field_text_or(run, "state", ""));
+    long long rows = field_integer(answer, "row_count", 0);
+    if (rows > 1) {
+        buffer_printf(&line, " · %lld rows", rows);
+    }
+    if (field(answer, "confidence")) {
+        buffer_printf(&line, " · confidence %.0f%% (%s)",
+                      100 * field_number(answer, "confidence", 0),
+                      field_text_or(answer, "confidence_source", ""));
+    }
+    long long tokens =
+        field_integer(usage, "input_tokens", 0) + field_integer(usage, "output_tokens", 0);
+    if (tokens > 0) {
+        buffer_printf(&line, " · %lld tokens", tokens);
+    }
+    if (field_integer(usage, "repairs", 0) > 0) {
+        buffer_append_text(&line, " · repaired");
+    }
+    say(stderr, STYLE_DIM, "%s\n", buffer_text(&line));
+}
+
+static void print_for_person(invocation *call, const json_t *run, const table *rows)
+{
+    if (rows) {
+        print_rows(run, rows);
+        print_paragraph(STYLE_BOLD, field_text(field(run, "answer"), "caption"));
+    } else if (json_array_size(field(run, "steps")) > 1) {
+        print_records(field(run, "steps"), NAMES("id", "type", "state", "row_count", "ms"));
+    }
+    /* Whoever typed the query has no need to read it again. */
+    if (!text_equal(call->command->name, "sql")) {
+        print_working(run);
+    }
+    if (text_equal(field_text(call->flags, "mode"), "debug")) {
+        putchar('\n');
+        print_records(field(run, "trace"), NAMES("stage", "ms", "model"));
+        say(stdout, STYLE_DIM, "`askq get %s --json` has the prompts and replies.\n",
+            field_text_or(run, "id", "RUN"));
+    }
+    if (terminal_is_live(stdout)) {
+        putchar('\n');
+    }
+    figures_keep(call, run);
+    print_summary(run);
+}
+
+static void print_csv(invocation *call, const json_t *run, const table *rows)
+{
+    if (!rows) {
+        if (!field(run, "error")) {
+            say(stderr, STYLE_PLAIN, "askq: the run has no answer; its state is %s\n",
+                field_text_or(run, "state", ""));
+            call->exit_status = EXIT_REFUSED;
+        }
+        return;
+    }
+    AUTO_BUFFER buffer text = {0};
+    table_append_csv(&text, rows);
+    if (terminal_is_live(stdout)) {
+        say(stdout, STYLE_PLAIN, "%s", buffer_text(&text));
+    } else {
+        (void)fwrite(buffer_text(&text), 1, text.size, stdout);
+    }
+    if (table_truncated(rows) && call->exit_status == 0) {
+        say(stderr, STYLE_WARNING, "askq: this CSV is truncated; --row-cap allows more rows\n");
+        call->exit_status = EXIT_PARTIAL;
+    }
+}
+
+static int exit_status_of(const invocation *call, const json_t *run, const table *rows)
+{
+    const char *state = field_text(run, "state");
+    if (rows && field(call->flags, "step")) {
+        return 0;
+    }
+    if (text_equal(state, "partial")) {
+        return EXIT_PARTIAL;
+    }
+    return text_equal(state, "failed") ? EXIT_REFUSED : 0;
+}
+
+static void print_plan(const json_t *plan)
+{
+    char *text = json_dumps(plan, JSON_INDENT(2));
+    say(stdout, STYLE_PLAIN, "%s\n", text);
+    free(text);
+}
+
+bool show_run(invocation *call, const message *reply)
+{
+    const json_t *run = field(reply->head, "run");
+    AUTO_TABLE table *rows = NULL;
+    if (field(run, "answer") && message_part(reply, 0)) {
+        rows = table_open(message_part(reply, 0), &call->why);
+        if (!rows) {
+            return false;
+        }
+    }
+    call->exit_status = exit_status_of(call, run, rows);
+    if (call->json) {
+        json_auto_t *whole = run_to_json(reply, &call->why);
+        print_json(whole);
+    } else if (field_flag(call->flags, "detach")) {
+        say(stdout, STYLE_PLAIN, "%s\n", field_text_or(run, "id", ""));
+    } else if (field_flag(call->flags, "plan_only") && call->exit_status == 0) {
+        print_plan(field(run, "plan"));
+    } else if (field_flag(call->flags, "csv")) {
+        print_csv(call, run, rows);
+    } else {
+        print_for_person(call, run, rows);
+    }
+    if (!call->json) {
+        print_warnings(field(run, "warnings"));
+    }
+    if (field(run, "error")) {
+        print_error(field(run, "error"));
+    } else if (field(call->flags, "chart")) {
+        figures_save_chart(call, run, rows);
+    }
+    return true;
+}

@@ -1,0 +1,6 @@
+/* A run on standard output: for a person, as JSON or as CSV. */
+#pragma once
+#include "client/cli/invocation.h"
+
+/* Shows the reply's run as the flags ask, and sets the exit status from it. */
+bool show_run(invocation *call, const message *reply);

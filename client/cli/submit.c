@@ -1,0 +1,159 @@
+/* The commands that start a run: ask, sql, run and replay. Also context, a dry ask. */
+#include "client/cli/commands.h"
+#include "client/cli/figures.h"
+#include "client/cli/show/answer.h"
+#include "client/cli/show/progress.h"
+#include "client/cli/show/terminal.h"
+#include "common/file.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include <string.h>
+
+/* Takes `value`, which is the request's question, sql or plan. */
+static bool submit(invocation *call, const char *name, json_t *value)
+{
+    json_auto_t *request = invocation_flags(
+        call, NAMES("db", "mode", "candidates", "follow", "plan_only", "evidence", "options",
+                    "row_cap", "timeout", "deadline", "idempotency_key"));
+    if (json_object_set_new(request, name, value) != 0) {
+        return false;
+    }
+    if (field_flag(call->flags, "no_caption")) {
+        field_set_flag(request, "caption", false);
+    }
+    json_t *fields = json_pack("{s:O}", "request", request);
+    AUTO_MESSAGE message *reply = field_flag(call->flags, "detach")
+                                      ? invocation_request(call, "submit", fields)
+                                      : await_run(call, "submit", fields);
+    return reply && show_run(call, reply);
+}
+
+static bool can_submit(invocation *call)
+{
+    return invocation_database(call) && figures_check_chart(call);
+}
+
+/* The argument, or standard input for "-". Mending bad bytes would change what a query means. */
+static json_t *argument_text(invocation *call, const char *kind_of_failure)
+{
+    AUTO_BUFFER buffer text = {0};
+    if (!text_equal(call->arguments[0], "-")) {
+        buffer_append_text(&text, call->arguments[0]);
+    } else if (!file_read_text("-", HEAD_MAX_BYTES, &text, &call->why)) {
+        return NULL;
+    }
+    json_t *value =
+        strlen(buffer_text(&text)) == text.size ? json_string(buffer_text(&text)) : NULL;
+    if (!value) {
+        fail(&call->why, kind_of_failure, "the text is not valid UTF-8, or holds a NUL byte");
+    }
+    return value;
+}
+
+static json_t *option_value(const char *text)
+{
+    if (text_in(text, NAMES("on", "off"))) {
+        return json_boolean(text_equal(text, "on"));
+    }
+    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+    return value ? value : json_string(text);
+}
+
+/* Turns each --option NAME=VALUE into a field of the flag `options`. */
+static bool gather_options(invocation *call)
+{
+    json_auto_t *options = json_object();
+    size_t index;
+    json_t *item;
+    json_array_foreach (field(call->flags, "option"), index, item) {
+        const char *text = json_string_value(item);
+        const char *equals = strchr(text, '=');
+        if (!equals || equals == text) {
+            return fail(&call->why, KIND_USAGE, "--option takes NAME=VALUE, not \"%s\"", text);
+        }
+        json_object_setn_new(options, text, (size_t)(equals - text), option_value(equals + 1));
+        field_set(call->flags, "options", options);
+    }
+    return true;
+}
+
+/* Fetches an earlier run, whose database applies unless -d names another. */
+static message *earlier_run(invocation *call, const char *id)
+{
+    message *reply =
+        invocation_request(call, "get", json_pack("{s:o}", "run", json_text(id, strlen(id))));
+    if (reply && !field(call->flags, "db")) {
+        field_set(call->flags, "db", field(field(reply->head, "run"), "db"));
+    }
+    return reply;
+}
+
+bool command_ask(invocation *call)
+{
+    const char *followed = field_text(call->flags, "follow");
+    if (followed && !field(call->flags, "db")) {
+        AUTO_MESSAGE message *earlier = earlier_run(call, followed);
+        if (!earlier) {
+            return false;
+        }
+    }
+    return can_submit(call) && gather_options(call) &&
+           submit(call, "question", argument_text(call, KIND_INVALID_REQUEST));
+}
+
+bool command_sql(invocation *call)
+{
+    return can_submit(call) && submit(call, "sql", argument_text(call, KIND_INVALID_SQL));
+}
+
+static json_t *read_plan(const char *path, failure *why)
+{
+    AUTO_BUFFER buffer text = {0};
+    if (!file_read_text(path, HEAD_MAX_BYTES, &text, why)) {
+        return NULL;
+    }
+    json_error_t error;
+    json_auto_t *document = json_loadb(buffer_text(&text), text.size, 0, &error);
+    if (!document) {
+        fail(why, KIND_INVALID_PLAN, "the plan in %s is not JSON: %s, at line %d",
+             text_equal(path, "-") ? "standard input" : path, error.text, error.line);
+        return NULL;
+    }
+    /* A run that --json printed serves as well as its plan. */
+    bool is_run = !field(document, "blocks") && field(document, "plan");
+    return json_incref(is_run ? field(document, "plan") : document);
+}
+
+bool command_run(invocation *call)
+{
+    return can_submit(call) && submit(call, "plan", read_plan(call->arguments[0], &call->why));
+}
+
+bool command_replay(invocation *call)
+{
+    AUTO_MESSAGE message *earlier = earlier_run(call, call->arguments[0]);
+    if (!earlier || !can_submit(call)) {
+        return false;
+    }
+    json_t *plan = field(field(earlier->head, "run"), "plan");
+    return plan ? submit(call, "plan", json_incref(plan))
+                : fail(&call->why, KIND_INVALID_REQUEST, "run %s has no plan to replay",
+                       call->arguments[0]);
+}
+
+bool command_context(invocation *call)
+{
+    if (!invocation_database(call) || !gather_options(call)) {
+        return false;
+    }
+    json_t *fields = invocation_fields(call, "question", NAMES("evidence", "options"));
+    field_set(fields, "name", field(call->flags, "db"));
+    AUTO_MESSAGE message *reply = invocation_request(call, "context", fields);
+    if (reply && call->json) {
+        print_reply(reply);
+    } else if (reply) {
+        say(stdout, STYLE_PLAIN, "%s\n", field_text_or(reply->head, "prompt", ""));
+    }
+    return reply != NULL;
+}

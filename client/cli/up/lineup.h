@@ -1,0 +1,16 @@
+/* The processes that make up a local system, chosen from the settings. */
+#pragma once
+#include "client/cli/up/process.h"
+
+typedef struct {
+    process *members;
+    size_t count;
+    int model_port; /* of llama-server; 0 without one */
+    bool ready;     /* it has started once */
+    int64_t trim_logs_ms;
+} lineup;
+
+bool lineup_from_settings(lineup *out, failure *why);
+void lineup_release(lineup *self);
+/* Borrowed; NULL when there is none. */
+process *lineup_find(const lineup *self, const char *name);
