@@ -6,9 +6,11 @@
 extern const dialect elasticsearch_dialect;
 extern const dialect kusto_dialect;
 extern const dialect sqlite_dialect;
+extern const dialect postgres_dialect;
 
 static const dialect *const dialects[] = {
     &sqlite_dialect,
+    &postgres_dialect,
     &kusto_dialect,
     &elasticsearch_dialect,
 };

@@ -23,6 +23,7 @@ typedef struct {
     buffer observations;
     uint32_t cell_count;
     uint32_t null_count;
+    bool skips_values;
 } column_sample;
 
 struct profile {
@@ -83,6 +84,11 @@ void profile_add(profile *self, size_t column, cell value)
         cell_append_text(&self->arena, value);
     seen.size = (uint32_t)self->arena.size - seen.offset;
     buffer_append(&self->columns[column].observations, &seen, sizeof seen);
+}
+
+void profile_skip_values(profile *self, size_t column)
+{
+    self->columns[column].skips_values = true;
 }
 
 bool profile_is_full(const profile *self)
@@ -175,7 +181,8 @@ static void finish_column(profile *self, size_t index, double scale, size_t *bud
         field_set_integer(column, "distinct_count",
                           llround(estimate_distinct(seen, distinct, sampled, scale)));
     }
-    list_values(column, seen, distinct, self->arena.data, budget_bytes);
+    list_values(column, seen, distinct, self->arena.data,
+                sample->skips_values ? &(size_t){0} : budget_bytes);
     buffer_release(&sample->observations);
 }
 

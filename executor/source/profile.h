@@ -20,6 +20,8 @@ typedef struct profile profile;
 profile *profile_new(json_t *entry);
 /* `column` is an index into the entry's columns. */
 void profile_add(profile *self, size_t column, cell value);
+/* For a column whose cells come as text but are no words, such as dates. */
+void profile_skip_values(profile *self, size_t column);
 /* Whether the sample has grown so large that reading should stop. */
 bool profile_is_full(const profile *self);
 /* Fills in the columns and destroys the profile. When the sample is not the `whole` table, counts

@@ -1,0 +1,280 @@
+#include "executor/guard/postgres_scope.h"
+#include "common/json.h"
+#include "common/text.h"
+#include "executor/guard/postgres_functions.h"
+#include "executor/guard/text.h"
+
+typedef struct {
+    const char *name;       /* NULL for a function or subquery with no alias */
+    const char *table_name; /* NULL unless it is a table or view */
+    const json_t *relation; /* the guard's entry for it */
+    bool is_function;       /* so its "row" may be a plain value */
+    bool renamed;           /* by a list of column aliases, or by an alias for its join */
+} from_item;
+
+bool review_refuse(review *self, const json_t *node, const char *format, ...)
+{
+    AUTO_BUFFER buffer message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&message, format, arguments);
+    va_end(arguments);
+    fail(self->why, KIND_INVALID_SQL, "%s", message.data);
+    return query_locate(self->query, field_integer(node, "location", -1), self->why);
+}
+
+const char *name_from_end(const json_t *names, size_t distance)
+{
+    size_t count = json_array_size(names);
+    if (distance >= count)
+        return NULL;
+    return field_text(field(json_array_get(names, count - 1 - distance), "String"), "sval");
+}
+
+static size_t item_count(const scope *self)
+{
+    return self->items.size / sizeof(from_item);
+}
+
+static from_item *item_at(const scope *self, size_t index)
+{
+    return (from_item *)self->items.data + index;
+}
+
+static bool is_partial(const from_item *item)
+{
+    return field_flag(item->relation, "partial");
+}
+
+static bool shows(const from_item *item, const char *column)
+{
+    return field_flag(field(item->relation, "columns"), column);
+}
+
+static bool hides(const from_item *item, const char *column)
+{
+    return json_is_false(field(field(item->relation, "columns"), column));
+}
+
+static bool refuse_all_columns(review *under, const json_t *node, const from_item *item,
+                               const char *construct)
+{
+    under->in_doubt = true;
+    return review_refuse(under, node,
+                         "%s is not allowed on %s, which has hidden columns: name each column that "
+                         "you need",
+                         construct, item->table_name);
+}
+
+static bool refuse_column(review *under, const json_t *node, const from_item *item,
+                          const char *column)
+{
+    under->in_doubt = true;
+    return review_refuse(under, node,
+                         "the column %s.%s is hidden in this source, or does not exist",
+                         item->table_name, column);
+}
+
+static bool names_cte(const scope *self, const char *name)
+{
+    for (; self; self = self->outer) {
+        for (size_t i = 0; i < self->visible_cte_count; i++) {
+            const json_t *cte = field(json_array_get(self->ctes, i), "CommonTableExpr");
+            if (text_equal(field_text(cte, "ctename"), name))
+                return true;
+        }
+    }
+    return false;
+}
+
+static const json_t *find_relation(const json_t *guard, const char *schema, const char *name)
+{
+    const json_t *relations = field(guard, "relations");
+    if (schema)
+        return field(field(relations, schema), name);
+    /* pg_catalog comes first on the path, and all its tables have this prefix. */
+    if (text_starts_with(name, "pg_"))
+        return NULL;
+    size_t index;
+    json_t *candidate;
+    json_array_foreach (field(guard, "search_path"), index, candidate) {
+        const json_t *found = field(field(relations, json_string_value(candidate)), name);
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+/* These hold passwords, or read the server's files. */
+static bool is_secret_catalog(const char *name)
+{
+    static const char *const names[] = {"pg_authid",
+                                        "pg_shadow",
+                                        "pg_user_mapping",
+                                        "pg_user_mappings",
+                                        "_pg_user_mappings",
+                                        "user_mapping_options",
+                                        "pg_subscription",
+                                        "pg_file_settings",
+                                        "pg_hba_file_rules",
+                                        "pg_ident_file_mappings",
+                                        NULL};
+    return text_in(name, names);
+}
+
+static bool resolve_table(review *under, const json_t *range, from_item *item)
+{
+    const char *schema = field_text(range, "schemaname");
+    const char *name = item->table_name = item->name;
+    item->relation = find_relation(under->guard, schema, name);
+    if (!item->relation && is_secret_catalog(name))
+        return review_refuse(under, range, "%s is not allowed: it shows the server's secrets",
+                             name);
+    if (item->relation && !field_flag(item->relation, "hidden"))
+        return true;
+    under->in_doubt = true;
+    return !field_flag(under->guard, "restricted") ||
+           review_refuse(under, range,
+                         "the table %s%s%s is hidden in this source, or does not exist",
+                         schema ? schema : "", schema ? "." : "", name);
+}
+
+static bool append_item(scope *self, review *under, const json_t *body, from_item item)
+{
+    const json_t *alias = field(body, "alias");
+    item.name = field_text_or(alias, "aliasname", item.name);
+    item.renamed = field(alias, "colnames") != NULL;
+    buffer_append(&self->items, &item, sizeof item);
+    return !(item.renamed && is_partial(&item)) ||
+           refuse_all_columns(under, body, &item, "a list of column aliases");
+}
+
+static bool check_joined(review *under, const json_t *join, from_item *item)
+{
+    item->renamed |= field(join, "alias") != NULL;
+    if (!is_partial(item))
+        return true;
+    if (field_flag(join, "isNatural"))
+        return refuse_all_columns(under, join, item, "NATURAL JOIN");
+    if (field(join, "alias"))
+        return refuse_all_columns(under, join, item, "an alias for a whole join");
+    const json_t *compared = field(join, "usingClause");
+    for (size_t i = 0; i < json_array_size(compared); i++) {
+        if (hides(item, name_from_end(compared, i)))
+            return refuse_column(under, join, item, name_from_end(compared, i));
+    }
+    return true;
+}
+
+static bool add_join(scope *self, review *under, const json_t *join)
+{
+    size_t first = item_count(self);
+    if (!scope_add(self, under, field(join, "larg")) ||
+        !scope_add(self, under, field(join, "rarg")))
+        return false;
+    for (size_t i = first; i < item_count(self); i++) {
+        if (!check_joined(under, join, item_at(self, i)))
+            return false;
+    }
+    return !field(join, "alias") || append_item(self, under, join, (from_item){0});
+}
+
+bool scope_add(scope *self, review *under, const json_t *node)
+{
+    void *only = json_object_iter((json_t *)node);
+    const char *type = json_object_iter_key(only);
+    const json_t *body = json_object_iter_value(only);
+    if (text_equal(type, "JoinExpr"))
+        return add_join(self, under, body);
+    if (text_equal(type, "RangeTableSample"))
+        return scope_add(self, under, field(body, "relation"));
+
+    from_item item = {.is_function = text_equal(type, "RangeFunction")};
+    if (text_equal(type, "RangeVar")) {
+        item.name = field_text_or(body, "relname", "");
+        bool is_cte = !field(body, "schemaname") && names_cte(self, item.name);
+        if (!is_cte && !resolve_table(under, body, &item))
+            return false;
+    }
+    return append_item(self, under, body, item);
+}
+
+static bool check_star(const scope *self, review *under, const json_t *reference)
+{
+    for (size_t i = 0; i < item_count(self); i++) {
+        if (is_partial(item_at(self, i)))
+            return refuse_all_columns(under, reference, item_at(self, i), "*");
+    }
+    return true;
+}
+
+/* A bare name is a column of the nearest level that has one, or else a whole row. */
+static bool check_bare(const scope *self, review *under, const json_t *reference, const char *name)
+{
+    for (bool settled = false; self && !settled; self = self->outer) {
+        for (size_t i = 0; i < item_count(self); i++) {
+            const from_item *item = item_at(self, i);
+            if (hides(item, name)) {
+                under->in_doubt = true;
+                return review_refuse(
+                    under, reference,
+                    "the column %s.%s is hidden in this source; if you mean another "
+                    "table's, put that table's name before it",
+                    item->table_name, name);
+            }
+            if (is_partial(item) && text_equal(item->name, name) && !shows(item, name))
+                return refuse_all_columns(under, reference, item, "a reference to the whole row");
+            settled |= shows(item, name) && !item->renamed && !self->inside_from;
+        }
+    }
+    return true;
+}
+
+/* `column` is NULL for a star. */
+static bool check_field(const from_item *item, review *under, const json_t *reference,
+                        const char *column)
+{
+    if (!column)
+        return !is_partial(item) || refuse_all_columns(under, reference, item, "*");
+    if (shows(item, column) && !item->renamed)
+        return true;
+    if (is_partial(item))
+        return refuse_column(under, reference, item, column);
+    if (!postgres_field_may_call(under->guard, column, !item->is_function))
+        return true;
+    under->in_doubt = true;
+    return review_refuse(under, reference, "this may call the function %s, which is not allowed",
+                         column);
+}
+
+static bool check_qualified(const scope *self, review *under, const json_t *reference)
+{
+    const json_t *fields = field(reference, "fields");
+    const char *qualifier = name_from_end(fields, 1);
+    /* With a schema before it, the qualifier passes over aliases, to outer levels. */
+    bool may_settle = json_array_size(fields) == 2;
+    bool settled = false;
+    for (; self && !settled; self = self->outer) {
+        for (size_t i = 0; i < item_count(self); i++) {
+            const from_item *item = item_at(self, i);
+            bool named = text_equal(item->name, qualifier);
+            /* A function with no alias goes by a name that only the server works out. */
+            if ((named || (item->is_function && !item->name)) &&
+                !check_field(item, under, reference, name_from_end(fields, 0)))
+                return false;
+            settled |= named && may_settle && !item->renamed && !self->inside_from;
+        }
+    }
+    return true;
+}
+
+bool scope_check_column(const scope *self, review *under, const json_t *reference)
+{
+    const json_t *fields = field(reference, "fields");
+    if (json_array_size(fields) > 1)
+        return check_qualified(self, under, reference);
+    const char *name = name_from_end(fields, 0);
+    if (!name)
+        return check_star(self, under, reference);
+    return !field_flag(under->guard, "restricted") || check_bare(self, under, reference, name);
+}

@@ -1,0 +1,249 @@
+/* PostgreSQL as a source. */
+#include "executor/guard/postgres.h"
+#include "common/clock.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "executor/source/postgres_schema.h"
+#include "executor/source/postgres_target.h"
+#include "executor/source/postgres_values.h"
+#include <string.h>
+
+/* Looking for a changed schema takes at most about one part in this many of a busy session's time.
+ */
+enum { LOOK_COST_FACTOR = 50 };
+
+typedef struct {
+    postgres_link link;
+    access_rules *rules;
+    json_t *newer_guard; /* read here after a change, until the broker has the new catalog */
+    int64_t next_look_us;
+} session;
+
+static void *open_session(const source_config *config, source_call *call, failure *why)
+{
+    (void)call;
+    access_rules *rules = access_new(config->options, why);
+    if (!rules)
+        return NULL;
+    session *self = NEW(session);
+    self->link.config = config;
+    self->rules = rules;
+    return self;
+}
+
+static void close_session(void *opened)
+{
+    session *self = opened;
+    postgres_link_close(&self->link);
+    access_destroy(&self->rules);
+    json_decref(self->newer_guard);
+    free(self);
+}
+
+static void use_newest_guard(const session *self, source_call *call)
+{
+    if (!self->newer_guard)
+        return;
+    call->guard = self->newer_guard;
+    call->schema_changed = true;
+}
+
+/* Makes call->guard match the database as it is now. */
+static bool look_for_changes(session *self, source_call *call, failure *why)
+{
+    bool was_connected = self->link.connection != NULL;
+    int64_t started_us = clock_monotonic_us();
+    AUTO_FREE char *fingerprint = postgres_read_fingerprint(&self->link, call, why);
+    if (!fingerprint)
+        return false;
+    int64_t now_us = clock_monotonic_us();
+    self->next_look_us = now_us + (was_connected ? (now_us - started_us) * LOOK_COST_FACTOR : 0);
+    if (text_equal(fingerprint, field_text(call->guard, "fingerprint")) &&
+        field_flag(call->guard, "restricted") == access_restricts(self->rules))
+        return true;
+    json_t *guard = postgres_read_guard(&self->link, call, self->rules, NULL, why);
+    if (!guard)
+        return false;
+    json_decref(self->newer_guard);
+    self->newer_guard = guard;
+    use_newest_guard(self, call);
+    return true;
+}
+
+/* With lists, the verdict always rests on the schema as it is now: `*` takes in a new column. */
+static bool admit(session *self, source_call *call, const char *query, failure *why)
+{
+    use_newest_guard(self, call);
+    bool in_doubt = false;
+    bool passed = postgres_guard_for(call->guard, query, &in_doubt, why);
+    bool due = access_restricts(self->rules) || clock_monotonic_us() >= self->next_look_us;
+    if (!in_doubt && !(passed && due))
+        return passed;
+
+    json_auto_t *judged_by = json_incref((json_t *)call->guard);
+    failure trouble;
+    if (!look_for_changes(self, call, &trouble)) {
+        /* A refusal stands even if the server cannot be asked. */
+        call->unreachable &= passed;
+        if (passed)
+            *why = trouble;
+        return false;
+    }
+    return call->guard == judged_by ? passed
+                                    : postgres_guard_for(call->guard, query, &in_doubt, why);
+}
+
+static bool run_admitted(session *self, source_call *call, const char *query,
+                         postgres_row_handler *handler, void *context, failure *why)
+{
+    if (!admit(self, call, query, why))
+        return false;
+    if (postgres_link_run(&self->link, call, field(call->guard, "search_path"), query, handler,
+                          context, why))
+        return true;
+    failure ignored;
+    if (failure_is(why, KIND_INVALID_SQL))
+        look_for_changes(self, call, &ignored);
+    return false;
+}
+
+static bool check_query(void *opened, source_call *call, const char *query, failure *why)
+{
+    return run_admitted(opened, call, query, NULL, NULL, why);
+}
+
+typedef struct {
+    source_call *call;
+    table_builder *rows; /* NULL until the first result, or with no columns */
+    column_type *types;
+    size_t row_count;
+    bool truncated;
+    buffer scratch;
+} collector;
+
+static void start_table(collector *self, const PGresult *result)
+{
+    size_t width = (size_t)PQnfields(result);
+    self->rows = table_builder_new(width);
+    self->types = memory_new(width, sizeof *self->types);
+    for (size_t i = 0; i < width; i++) {
+        self->types[i] =
+            postgres_column_type(PQftype(result, (int)i), field(self->call->guard, "text_types"));
+        table_builder_set_column(self->rows, i, PQfname(result, (int)i), self->types[i]);
+    }
+}
+
+static bool collect_row(void *context, const PGresult *result)
+{
+    collector *self = context;
+    if (PQnfields(result) == 0)
+        return false;
+    if (!self->rows)
+        start_table(self, result);
+    if (PQntuples(result) == 0)
+        return true;
+    self->truncated = call_table_is_full(self->call, self->rows, self->row_count);
+    if (self->truncated)
+        return false;
+    for (int i = 0; i < PQnfields(result); i++)
+        table_builder_add(self->rows, postgres_cell(result, i, self->types[i], &self->scratch));
+    self->row_count++;
+    return true;
+}
+
+static bytes *run_query(void *opened, source_call *call, const char *query, failure *why)
+{
+    collector result = {.call = call};
+    bool done = run_admitted(opened, call, query, collect_row, &result, why) &&
+                (result.rows || fail(why, KIND_INVALID_SQL, "the query selects no columns"));
+    bytes *encoded = done ? table_builder_finish(&result.rows, result.truncated) : NULL;
+    table_builder_destroy(&result.rows);
+    buffer_release(&result.scratch);
+    free(result.types);
+    return encoded;
+}
+
+static bool introspect(void *opened, source_call *call, json_t *catalog, failure *why)
+{
+    session *self = opened;
+    json_auto_t *relations = NULL;
+    json_t *guard = postgres_read_guard(&self->link, call, self->rules, &relations, why);
+    if (!guard)
+        return false;
+    json_object_set_new(catalog, "guard", guard);
+    field_set(catalog, "timezone", field(guard, "timezone"));
+    const char *version = PQparameterStatus(self->link.connection, "server_version");
+    if (version)
+        json_object_set_new(catalog, "server_version", json_text(version, strcspn(version, " ")));
+    if (text_equal(PQparameterStatus(self->link.connection, "is_superuser"), "on"))
+        json_array_append_new(call->warnings,
+                              notice_new("superuser",
+                                         "this role is a superuser; one that has only SELECT is "
+                                         "safer"));
+    access_warn_unmatched(self->rules, call->warnings);
+    return postgres_fill_catalog(&self->link, call, relations, catalog, why);
+}
+
+/* The first way in which the role could change something, or null. */
+static const char write_power_sql[] =
+    "SELECT coalesce("
+    " (SELECT CASE WHEN rolsuper THEN 'is a superuser' WHEN rolcreaterole THEN 'can create roles'"
+    "   WHEN rolcreatedb THEN 'can create databases' END FROM pg_roles WHERE rolname = "
+    "current_user),"
+    " (SELECT 'is a member of ' || min(rolname::text) FROM pg_roles WHERE pg_has_role(oid, "
+    "'MEMBER')"
+    "   AND (rolsuper OR rolname IN ('pg_write_server_files', 'pg_execute_server_program'))),"
+    " (SELECT 'can write to ' || min(c.oid::regclass::text) FROM pg_class c"
+    "   WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'f') AND c.relpersistence <> 't'"
+    "   AND has_schema_privilege(c.relnamespace, 'USAGE')"
+    "   AND (has_table_privilege(c.oid, 'DELETE, TRUNCATE')"
+    "    OR has_any_column_privilege(c.oid, 'INSERT, UPDATE'))),"
+    " (SELECT 'can create objects in the schema ' || min(nspname::text) FROM pg_namespace"
+    "   WHERE nspname !~ '^pg_' AND has_schema_privilege(oid, 'CREATE')),"
+    " CASE WHEN has_database_privilege(current_database(), 'CREATE') THEN 'can create schemas' "
+    "END)";
+
+static void probe_transport(const session *self, json_t *checks)
+{
+    static const char *const loopback[] = {"", "127.0.0.1", "::1", NULL};
+    if (PQsslInUse(self->link.connection) &&
+        strstr(self->link.config->target, "sslmode=verify-full"))
+        probe_add(checks, "tls", "ok", "the server's certificate is verified", NULL);
+    else if (!text_in(PQhostaddr(self->link.connection), loopback))
+        probe_add(checks, "tls", "warning", "the server's identity is not verified",
+                  "Add sslmode=verify-full to the source's URL.");
+}
+
+static bool probe(void *opened, source_call *call, json_t *checks, failure *why)
+{
+    session *self = opened;
+    AUTO_RESULT PGresult *power = postgres_link_ask(&self->link, call, write_power_sql, why);
+    if (!power)
+        return false;
+    probe_add(checks, "connection", "ok", "the server answers", NULL);
+    AUTO_FREE char *message =
+        text_format("the database role can write: it %s", PQgetvalue(power, 0, 0));
+    if (PQgetisnull(power, 0, 0))
+        probe_add(checks, "role", "ok", "the database role can only read", NULL);
+    else
+        probe_add(checks, "role", "warning", message,
+                  "Connect as a role that has only SELECT; docs/sources.md shows how to make one.");
+    probe_transport(self, checks);
+    return true;
+}
+
+const dialect postgres_dialect = {
+    .name = "postgres",
+    .schemes = (const char *const[]){"postgres://", "postgresql://", NULL},
+    .takes_lists = true,
+    .parse_target = postgres_parse_target,
+    .confine = postgres_confine,
+    .guard = postgres_guard,
+    .open = open_session,
+    .close = close_session,
+    .check = check_query,
+    .query = run_query,
+    .introspect = introspect,
+    .probe = probe,
+};

@@ -1,0 +1,26 @@
+/* Reads a PostgreSQL database's structure, in a fixed number of queries. */
+#pragma once
+#include "executor/guard/access.h"
+#include "executor/source/postgres_link.h"
+
+/* A new object of every relation outside the system's schemas, by OID, or NULL on failure:
+ *
+ *     {"schema", "name", "sql_name", "kind", "comment", "row_count", "hidden", "partial",
+ *      "columns": {name: {"sql_name", "type", "category", "nullable", "comment", "enum",
+ *                         "readable": by the role, "visible": by the lists}}}
+ *
+ * A hidden relation is one that the lists or the role's grants keep out, or that is no table of
+ * its own, such as a partition. */
+json_t *postgres_read_relations(postgres_link *link, source_call *call, access_rules *rules,
+                                failure *why);
+
+/* A digest of all that the guard depends on. The caller frees it; NULL on failure. */
+char *postgres_read_fingerprint(postgres_link *link, source_call *call, failure *why);
+/* A new catalog `guard` (see guard/postgres.h), which also has `fingerprint`, `timezone` and
+ * `text_types`, or NULL on failure. The caller also releases *relations, if it asks for them. */
+json_t *postgres_read_guard(postgres_link *link, source_call *call, access_rules *rules,
+                            json_t **relations, failure *why);
+
+/* Adds the visible relations to a catalog that has its `guard`, with keys, counts and samples. */
+bool postgres_fill_catalog(postgres_link *link, source_call *call, json_t *relations,
+                           json_t *catalog, failure *why);
