@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { START_TIMEOUT_MS = 60000, EVENT_MAX_BYTES = 4096 };
+enum { START_TIMEOUT_MS = 60000, EVENT_MAX_BYTES = 4096, FORK_FD_COUNT = 1 + JAIL_PIPE_COUNT };
 
 /* askq's own folder is on the path only while the runner is found, so no jail may read it. */
 static char BOOTSTRAP[] = "import sys; sys.path.append(sys.argv[1]); import askq_runner.server; "
@@ -137,29 +137,31 @@ void fork_server_stop(fork_server **self)
 }
 
 static void send_request(const fork_server *self, const char *verb, const char *name,
-                         const int *pipes)
+                         const int *descriptors)
 {
     AUTO_FREE char *text = text_format("%s %s", verb, name);
     struct iovec content = {.iov_base = text, .iov_len = strlen(text)};
     struct msghdr request = {.msg_iov = &content, .msg_iovlen = 1};
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(JAIL_PIPE_COUNT * sizeof(int))] = {0};
-    if (pipes) {
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(FORK_FD_COUNT * sizeof(int))] = {0};
+    if (descriptors) {
         request.msg_control = control;
         request.msg_controllen = sizeof control;
         struct cmsghdr *rights = CMSG_FIRSTHDR(&request);
         rights->cmsg_level = SOL_SOCKET;
         rights->cmsg_type = SCM_RIGHTS;
-        rights->cmsg_len = CMSG_LEN(JAIL_PIPE_COUNT * sizeof(int));
-        memcpy(CMSG_DATA(rights), pipes, JAIL_PIPE_COUNT * sizeof(int));
+        rights->cmsg_len = CMSG_LEN(FORK_FD_COUNT * sizeof(int));
+        memcpy(CMSG_DATA(rights), descriptors, FORK_FD_COUNT * sizeof(int));
     }
     /* A server that cannot be told to kill must not stay in use: this makes it count as gone. */
     if (sendmsg(self->socket, &request, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
         shutdown(self->socket, SHUT_RDWR);
 }
 
-void fork_server_fork(fork_server *self, const char *name, const int pipes[JAIL_PIPE_COUNT])
+void fork_server_fork(fork_server *self, const char *name, int folder,
+                      const int pipes[JAIL_PIPE_COUNT])
 {
-    send_request(self, "fork", name, pipes);
+    int descriptors[] = {folder, pipes[JAIL_PRINTED], pipes[JAIL_JOB], pipes[JAIL_REPLY]};
+    send_request(self, "fork", name, descriptors);
 }
 
 void fork_server_kill(fork_server *self, const char *name)

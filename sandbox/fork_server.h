@@ -15,9 +15,10 @@ void fork_server_stop(fork_server **self);
 
 enum { JAIL_PRINTED, JAIL_JOB, JAIL_REPLY, JAIL_PIPE_COUNT };
 
-/* `name` is the jail's folder. The descriptors are copied. A server that is gone shows as an event,
- * so neither of these fails. */
-void fork_server_fork(fork_server *self, const char *name, const int pipes[JAIL_PIPE_COUNT]);
+/* `name` stands for the jail in later requests and events. The descriptors are copied. A server
+ * that is gone shows as an event, so neither of these fails. */
+void fork_server_fork(fork_server *self, const char *name, int folder,
+                      const int pipes[JAIL_PIPE_COUNT]);
 void fork_server_kill(fork_server *self, const char *name);
 
 typedef enum { SERVER_FORKED, SERVER_EXITED, SERVER_REFUSED, SERVER_GONE } server_event_kind;

@@ -18,7 +18,10 @@ typedef enum { INMATE_SPARE, INMATE_WORKING, INMATE_DYING } inmate_state;
 
 struct inmate {
     const prison *place;
-    char name[NAME_BYTES + 1]; /* random, so that no jail can name another's folder */
+    char name[NAME_BYTES + 1];
+    /* Random, and kept from the fork server, whose memory each jail inherits: a jail that could
+     * name another's folder could learn the sizes of the files in it. */
+    char folder[NAME_BYTES + 1];
     inmate_state state;
     bool forked;
     int pipes[JAIL_PIPE_COUNT]; /* -1 once closed */
@@ -75,9 +78,11 @@ inmate *inmate_new(const prison *place, failure *why)
     inmate *self = NEW(inmate);
     *self = (inmate){.place = place, .pipes = {-1, -1, -1}};
     memcpy(self->name, digest_random().hex, NAME_BYTES);
+    memcpy(self->folder, digest_random().hex, NAME_BYTES);
     int theirs[JAIL_PIPE_COUNT] = {-1, -1, -1};
-    if (scratch_add(place->folders, self->name, why) && open_pipes(self, theirs, why))
-        fork_server_fork(place->server, self->name, theirs);
+    AUTO_CLOSE int folder = scratch_add(place->folders, self->folder, why);
+    if (folder >= 0 && open_pipes(self, theirs, why))
+        fork_server_fork(place->server, self->name, folder, theirs);
     else
         inmate_destroy(&self);
     for (int which = 0; which < JAIL_PIPE_COUNT; which++)
@@ -90,7 +95,7 @@ void inmate_destroy(inmate **self)
     if (!*self)
         return;
     release_job(*self);
-    scratch_remove((*self)->place->folders, (*self)->name);
+    scratch_remove((*self)->place->folders, (*self)->folder);
     free(*self);
     *self = NULL;
 }
@@ -147,7 +152,7 @@ static void conclude(inmate *self, const message *reply, const failure *why)
     self->state = INMATE_DYING;
     fork_server_kill(self->place->server, self->name);
     if (had_job)
-        self->handler(&(job_outcome){reply, why, &self->printed, self->place, self->name},
+        self->handler(&(job_outcome){reply, why, &self->printed, self->place, self->folder},
                       self->context);
     release_job(self);
 }
@@ -163,7 +168,7 @@ void inmate_stop(inmate *self, const failure *why)
 
 static bool check_folder(const inmate *self, failure *why)
 {
-    return scratch_check(self->place->folders, self->name, &self->place->limits, why);
+    return scratch_check(self->place->folders, self->folder, &self->place->limits, why);
 }
 
 static void accept_reply(inmate *self)

@@ -138,12 +138,14 @@ const char *scratch_path(const scratch *self)
     return self->path;
 }
 
-bool scratch_add(const scratch *self, const char *name, failure *why)
+int scratch_add(const scratch *self, const char *name, failure *why)
 {
-    if (mkdirat(self->fd, name, S_IRWXU) != 0)
-        return fail(why, KIND_OVERLOADED, "the sandbox cannot make a folder in %s: %s", self->path,
-                    strerror(errno));
-    return true;
+    bool made = mkdirat(self->fd, name, S_IRWXU) == 0;
+    int fd = made ? openat(self->fd, name, O_PATH | O_CLOEXEC) : -1;
+    if (fd < 0)
+        fail(why, KIND_OVERLOADED, "the sandbox cannot make a folder in %s: %s", self->path,
+             strerror(errno));
+    return fd;
 }
 
 void scratch_remove(const scratch *self, const char *name)

@@ -12,8 +12,8 @@ scratch *scratch_new(const char *parent, failure *why);
 void scratch_destroy(scratch **self);
 const char *scratch_path(const scratch *self);
 
-/* `name` is the folder of one jail. */
-bool scratch_add(const scratch *self, const char *name, failure *why);
+/* Makes the folder of one jail. Returns a descriptor of it, which the caller closes, or -1. */
+int scratch_add(const scratch *self, const char *name, failure *why);
 void scratch_remove(const scratch *self, const char *name);
 
 typedef struct {

@@ -1,5 +1,6 @@
 """Calls the jail module (sandbox/jail/jail.h), and tells it what Python needs to read."""
 
+import contextlib
 import ctypes
 import os
 import sys
@@ -15,7 +16,6 @@ class JailError(Exception):
 
 class Terms(ctypes.Structure):
     _fields_ = (
-        ("folder", ctypes.c_char_p),
         ("readable", ctypes.POINTER(ctypes.c_char_p)),
         ("memory_bytes", ctypes.c_uint64),
         ("cpu_seconds", ctypes.c_uint64),
@@ -52,9 +52,11 @@ class Jail:
         encoded = [os.fsencode(path) for path in self._readable]
         self._terms.readable = (ctypes.c_char_p * (len(encoded) + 1))(*encoded)
 
-    def enter(self, folder: str, last_fd: int) -> None:
-        """Confines this process, which must be a new fork, for the rest of its life."""
-        self._terms.folder = os.fsencode(folder)
+    def enter(self, last_fd: int) -> None:
+        """Confines this process, which must be a new fork, to its working folder for good."""
+        # When the machine runs out of memory, a block is the first to go.
+        with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "wb", 0) as score:
+            score.write(b"1000")
         self._terms.last_fd = last_fd
         self._check(self._module.jail_enter(ctypes.byref(self._terms)))
 

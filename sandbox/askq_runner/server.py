@@ -22,6 +22,7 @@ PACKAGES = ("numpy", "pandas", "matplotlib", "msgpack")
 # Landlock binds one thread, and a jail can start no other.
 ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS")
 JOB_FD, REPLY_FD = 3, 4
+ROOM_MIN_BYTES = 32 << 20
 
 
 def find_packages() -> list[str]:
@@ -41,6 +42,13 @@ def check_confinement(packages: list[str]) -> None:
             raise JailError(f"user {os.getuid()} (setting sandbox_uid) cannot read {folder}")
 
 
+def check_room(limit: int) -> None:
+    with open("/proc/self/statm") as sizes:
+        needed = int(sizes.read().split()[0]) * os.sysconf("SC_PAGE_SIZE") + ROOM_MIN_BYTES
+    if limit < needed:
+        raise JailError(f"the setting sandbox_memory_mb must be at least {(needed >> 20) + 1}")
+
+
 def try_jail(jail: Jail, scratch: str) -> None:
     packages = find_packages()
     folder = os.path.join(scratch, "trial")
@@ -49,7 +57,8 @@ def try_jail(jail: Jail, scratch: str) -> None:
     pid = os.fork()
     if pid == 0:
         try:
-            jail.enter(folder, writing)
+            os.chdir(folder)
+            jail.enter(writing)
             check_confinement(packages)
         except (JailError, OSError) as error:
             os.write(writing, str(error).encode())
@@ -90,15 +99,16 @@ class Server:
             self.jail.allow_reading(warm_up.prepare())
         except Exception as error:
             raise JailError(f"{sys.executable} cannot load its libraries: {error!r}") from error
+        check_room(self.settings["memory_bytes"])
         return warm_up.serve_one_job
 
-    def become_jail(self, name: str, pipes: list[int]) -> NoReturn:
+    def become_jail(self, folder: int, pipes: list[int]) -> NoReturn:
         try:
             signal.set_wakeup_fd(-1)
+            os.fchdir(folder)
             arrange_descriptors(pipes)
-            folder = os.path.join(self.settings["scratch"], name)
-            self.jail.enter(folder, REPLY_FD)
-            deletion.set_folder(folder)
+            self.jail.enter(REPLY_FD)
+            deletion.set_folder(os.getcwd())
             assert self.run_job
             self.run_job(JOB_FD, REPLY_FD)
             os._exit(0)
@@ -107,12 +117,12 @@ class Server:
         finally:
             os._exit(1)
 
-    def fork(self, name: str, pipes: list[int]) -> None:
+    def fork(self, name: str, descriptors: list[int]) -> None:
         self.run_job = self.run_job or self.load_libraries()
         pid = os.fork()
         if pid == 0:
-            self.become_jail(name, pipes)
-        for fd in pipes:
+            self.become_jail(descriptors[0], descriptors[1:])
+        for fd in descriptors:
             os.close(fd)
         self.children[name] = pid
         report(self.worker, event="forked", name=name)
@@ -126,12 +136,12 @@ class Server:
                 report(self.worker, event="exited", name=name, status=status, cpu_ms=cpu_ms)
 
     def obey(self) -> None:
-        request, pipes, _, _ = socket.recv_fds(self.worker, 256, 3)
+        request, descriptors, _, _ = socket.recv_fds(self.worker, 256, 4)
         if not request:
             raise ConnectionResetError
         verb, name = request.decode().split()
         if verb == "fork":
-            self.fork(name, pipes)
+            self.fork(name, descriptors)
         elif name in self.children:
             os.kill(self.children[name], signal.SIGKILL)
 

@@ -49,7 +49,7 @@ static bool leave_root(const jail_terms *terms)
         return true;
     /* A root that may not give a folder away is already confined, by a container without
      * capabilities or by a user namespace with no other user. It keeps its id. */
-    if (chown(terms->folder, id, id) != 0)
+    if (chown(".", id, id) != 0)
         return errno == EPERM || errno == EINVAL;
     return setgroups(0, NULL) == 0 && setresgid(id, id, id) == 0 && setresuid(id, id, id) == 0;
 }
@@ -80,14 +80,12 @@ const char *jail_prepare(void)
 const char *jail_enter(const jail_terms *terms)
 {
     pid_t parent = getppid();
-    if (chdir(terms->folder) != 0)
-        return explain("cannot enter the scratch folder");
     if (jail_is_off())
         return NULL;
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return explain("cannot set no_new_privs");
     /* First, while a private folder on the way to these paths can still be crossed. */
-    if (!paths_confine(terms->folder, terms->readable))
+    if (!paths_confine(".", terms->readable))
         return explain("cannot apply the Landlock rules");
     if (!leave_root(terms))
         return explain("cannot change from root to the user of the setting sandbox_uid");

@@ -4,7 +4,6 @@
 #include <stdint.h>
 
 typedef struct {
-    const char *folder;          /* the only place to write */
     const char *const *readable; /* files and folders, ending in NULL; missing ones are skipped */
     uint64_t memory_bytes;
     uint64_t cpu_seconds;
@@ -19,5 +18,6 @@ typedef struct {
 
 /* Once, before forking. */
 JAIL_API const char *jail_prepare(void);
-/* In a new child with one thread. After a failure the child must exit. */
+/* In a new child with one thread, whose working folder becomes the only place to write. After a
+ * failure the child must exit. */
 JAIL_API const char *jail_enter(const jail_terms *terms);

@@ -1,6 +1,7 @@
 /* What a jail sends back: the envelope, and the tables in it. */
 #include "sandbox/envelope.h"
 #include "sandbox/outputs.h"
+#include <stdint.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

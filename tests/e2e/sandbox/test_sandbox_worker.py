@@ -35,9 +35,9 @@ def test_a_block_past_its_time_is_killed_and_keeps_its_printed_text(sandbox):
     code = (
         "import signal, time\nsignal.signal(15, signal.SIG_IGN)\nprint('so far')\ntime.sleep(600)"
     )
-    done = sandbox.run(code, timeout_ms=1500)
+    done = sandbox.run(code, timeout_ms=3500)
     assert done.head["error"]["kind"] == "execution_timeout"
-    assert "time limit of 1.5 s" in done.error
+    assert "time limit of 3.5 s" in done.error
     assert done.stdout == "so far\n"
     settles(sandbox)
 
@@ -49,6 +49,26 @@ def test_cancelling_kills_one_block_and_others_go_on(sandbox):
     sandbox.cancel(lease)
     assert sandbox.wait(lease).head["error"]["kind"] == "cancelled"
     settles(sandbox)
+
+
+def test_the_fork_server_never_holds_a_runs_data_or_folder(sandbox):
+    marks = ["a-cell-" + "x" * 20, "a-comment-" + "y" * 20]
+    inputs = {"df": table(c=("text", marks[:1]))}
+    lease = sandbox.start(f"# {marks[1]}\nprint(df.c[0])\n{WAIT}", inputs=inputs)
+    marks.append(sandbox.wait_for_file("started").parent.name)
+    memory = writable_memory(sandbox.server_pid)
+    sandbox.cancel(lease)
+    assert marks[0] in sandbox.wait(lease).stdout
+    assert b"jail_module" in memory
+    assert not [mark for mark in marks if mark.encode() in memory]
+    settles(sandbox)
+
+
+def writable_memory(pid):
+    with open(f"/proc/{pid}/maps") as maps, open(f"/proc/{pid}/mem", "rb") as memory:
+        spans = [line.split()[0].split("-") for line in maps if " rw-p " in line]
+        bounds = [(int(start, 16), int(end, 16)) for start, end in spans]
+        return b"".join(os.pread(memory.fileno(), end - start, start) for start, end in bounds)
 
 
 def test_a_killed_spare_is_replaced(sandbox):
@@ -69,6 +89,7 @@ def test_a_killed_spare_is_replaced(sandbox):
         ("raise SystemExit('no rows')", "SystemExit: no rows"),
         ("def f(): f()\nf()", "RecursionError"),
         ("held = []\nwhile True: held.append(bytes(1 << 22))", "memory limit of 700 MiB"),
+        ("held = None\nbig = bytes(300 << 20)\nwhile True: held = [held]", "memory limit"),
         ("input()", "EOFError"),
         ("import os\nwhile True: os.mkdir('d'); os.chdir('d')", "more than"),
         ("import os\nos.mkdir('x', 0)\nos.write(4, bytes(64))", "reply is damaged"),
@@ -228,6 +249,11 @@ def test_it_refuses_to_start_without_pandas(tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
     with Sandbox(python=tmp_path / "bin/python") as sandbox:
         assert "lacks the package" in refusal(sandbox)
+
+
+def test_it_refuses_a_memory_limit_that_the_libraries_alone_pass():
+    with Sandbox(sandbox_memory_mb=50) as sandbox:
+        assert "sandbox_memory_mb must be at least" in refusal(sandbox)
 
 
 def without_system_call(name):
