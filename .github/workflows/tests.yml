@@ -27,3 +27,10 @@ jobs:
         with:
           name: coverage
           path: build-coverage/report
+
+  package:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - run: packaging/check
