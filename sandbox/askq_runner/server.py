@@ -42,6 +42,16 @@ def check_confinement(packages: list[str]) -> None:
             raise JailError(f"user {os.getuid()} (setting sandbox_uid) cannot read {folder}")
 
 
+def check_control(pid: int, folder: str) -> str:
+    """A root with only some capabilities can make a jail that it cannot then control."""
+    try:
+        os.kill(pid, 0)
+        os.listdir(folder)
+    except PermissionError:
+        return "as root, the sandbox needs CAP_KILL and CAP_DAC_OVERRIDE, or no capability at all"
+    return ""
+
+
 def check_room(limit: int) -> None:
     with open("/proc/self/statm") as sizes:
         needed = int(sizes.read().split()[0]) * os.sysconf("SC_PAGE_SIZE") + ROOM_MIN_BYTES
@@ -66,6 +76,7 @@ def try_jail(jail: Jail, scratch: str) -> None:
     os.close(writing)
     with open(reading) as pipe:
         problem = pipe.read()
+    problem = problem or check_control(pid, folder)
     _, status = os.waitpid(pid, 0)
     os.rmdir(folder)
     if problem or status:
