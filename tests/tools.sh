@@ -5,12 +5,23 @@
 export ASKQ_TOOLS=${ASKQ_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/askq/tools}
 PATH=$ASKQ_TOOLS/python/bin:$PWD/node_modules/.bin:$PATH:$ASKQ_TOOLS/conda/bin
 
+# install_environment NAME REQUIREMENTS [VENV-OPTION...]
+install_environment() {
+    local folder=$ASKQ_TOOLS/$1
+    cmp -s "$2" "$folder/installed" && return
+    /usr/bin/python3 -m venv "${@:3}" "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+    cp "$2" "$folder/installed"
+}
+
+# The system's packages stay visible: the tests use its pytest, pandas and drivers.
 install_python_tools() {
-    cmp -s tests/requirements.txt "$ASKQ_TOOLS/python/installed" && return
-    # The system's packages stay visible: the tests use its pytest, pandas and drivers.
-    /usr/bin/python3 -m venv --system-site-packages "$ASKQ_TOOLS/python"
-    "$ASKQ_TOOLS/python/bin/pip" install --quiet --disable-pip-version-check -r tests/requirements.txt
-    cp tests/requirements.txt "$ASKQ_TOOLS/python/installed"
+    install_environment python tests/requirements.txt --system-site-packages
+}
+
+# Kept apart, since it needs a newer numpy than the system's pandas can load.
+install_converter() {
+    install_environment converter deploy/model/requirements.txt
 }
 
 install_node_tools() {

@@ -1,0 +1,83 @@
+"""deploy/model/convert.py, on a model of one tiny layer."""
+
+import json
+import os
+import struct
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness import ROOT
+
+PYTHON = Path(os.environ.get("ASKQ_TOOLS", "/nonexistent")) / "converter/bin/python"
+pytestmark = pytest.mark.skipif(not PYTHON.exists(), reason="tests/run installs the converter")
+
+CONFIG = {
+    "model_type": "llama",
+    "hidden_size": 32,
+    "intermediate_size": 32,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "max_position_embeddings": 64,
+    "rms_norm_eps": 1e-5,
+    "rope_theta": 10000,
+    "vocab_size": 4,
+}
+TOKENIZER = {
+    "pre_tokenizer": {"pretokenizers": [{"type": "Digits"}, {"type": "ByteLevel"}]},
+    "added_tokens": [{"id": 0, "content": "<end>", "special": True}],
+    "model": {"vocab": {"ab": 3, "a": 1, "b": 2, "<end>": 0}, "merges": ["a b"]},
+}
+READ_BACK = """
+import gguf, json, sys
+reader = gguf.GGUFReader(sys.argv[1])
+found = {name: field.contents() for name, field in reader.fields.items()}
+for tensor in reader.tensors:
+    found[tensor.name] = gguf.dequantize(tensor.data, tensor.tensor_type)[:, 0].round().tolist()
+print(json.dumps(found))
+"""
+
+
+def write_model(folder, config):
+    """In each of its bfloat16 matrices, every cell holds the number of its row."""
+    header, data = {}, b""
+    for layer, rows in {"q_proj": 32, "k_proj": 16, "v_proj": 16}.items():
+        cells = np.arange(rows, dtype="<f4").repeat(32).view("<u2")[1::2].tobytes()
+        header[f"model.layers.0.self_attn.{layer}.weight"] = {
+            "dtype": "BF16",
+            "shape": [rows, 32],
+            "data_offsets": [len(data), len(data) + len(cells)],
+        }
+        data += cells
+    index = json.dumps(header).encode()
+    (folder / "model.safetensors").write_bytes(struct.pack("<Q", len(index)) + index + data)
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "tokenizer.json").write_text(json.dumps(TOKENIZER))
+    (folder / "tokenizer_config.json").write_text('{"eos_token": "<end>", "chat_template": "T"}')
+
+
+def python(*arguments):
+    return subprocess.run([PYTHON, *arguments], capture_output=True, text=True, env={})
+
+
+def test_weights_and_tokens_arrive_in_the_order_that_llama_cpp_expects(tmp_path):
+    write_model(tmp_path, CONFIG)
+    python(ROOT / "deploy/model/convert.py", tmp_path, tmp_path / "out.gguf").check_returncode()
+    found = json.loads(python("-c", READ_BACK, tmp_path / "out.gguf").stdout)
+    paired = [8 * head + row for head in range(4) for row in (0, 4, 1, 5, 2, 6, 3, 7)]
+    assert found["blk.0.attn_q.weight"] == paired
+    assert found["blk.0.attn_k.weight"] == paired[:16]
+    assert found["blk.0.attn_v.weight"] == list(range(16))
+    assert found["tokenizer.ggml.tokens"] == ["<end>", "a", "b", "ab"]
+    assert found["tokenizer.ggml.eos_token_id"] == 0
+    assert found["tokenizer.chat_template"] == "T"
+
+
+def test_another_architecture_is_refused(tmp_path):
+    write_model(tmp_path, {**CONFIG, "model_type": "gpt2"})
+    result = python(ROOT / "deploy/model/convert.py", tmp_path)
+    assert result.returncode == 1
+    assert "Name a GGUF file instead" in result.stderr
