@@ -91,6 +91,9 @@ def loses_digits(column: Column) -> bool:
         integers = np.frombuffer(column.values, "<i8")[kinds_of(column) == INTEGER]
         if integers.max() > EXACT_FLOAT_MAX or integers.min() < -EXACT_FLOAT_MAX:
             return True
+    lengths = np.frombuffer(column.values, "<u4")[1::2]
+    if not column.text or lengths[kinds_of(column) == TEXT].max() < 16:
+        return False
     return SIXTEEN_DIGITS.search(column.text.replace(b".", b"")) is not None
 
 

@@ -41,13 +41,13 @@ def text_column(type_name: str, present: list[str], missing: Any) -> Column:
     return Column(type_name, kinds_where(TEXT, missing), spans.tobytes(), text)
 
 
-def time_column(series: Any, input_type: str | None) -> Column:
+def time_column(series: Any, may_be_dates: bool) -> Column:
     zoned = getattr(series.dtype, "tz", None) is not None
     times = (series.dt.tz_convert(None) if zoned else series).to_numpy()
     missing = np.isnat(times)
     times = times[~missing]
     # pandas has no dtype for dates, so midnights are taken for them.
-    if not zoned and input_type != "timestamp" and (times.astype("M8[D]") == times).all():
+    if not zoned and may_be_dates and (times.astype("M8[D]") == times).all():
         return text_column("date", np.datetime_as_string(times, "D").tolist(), missing)
     cells = np.datetime_as_string(times, "s").astype(object)
     fractional = times.astype("M8[s]") != times
@@ -64,6 +64,10 @@ def time_cell(value: datetime.datetime) -> Cell:
     text = value.isoformat()
     text = text.rstrip("0") if "." in text else text
     return ("timestamptz", TEXT, text + "Z") if zoned else ("timestamp", TEXT, text)
+
+
+def is_midnight(value: datetime.datetime) -> bool:
+    return value.isoformat().endswith("T00:00:00")
 
 
 def plain(value: Any) -> Any:
@@ -129,24 +133,29 @@ def cell_column(items: list[Any]) -> Column:
     return Column(type_name, bytes(cell[1] for cell in cells), bytes(values), bytes(text))
 
 
-def encode_column(series: Any, input_type: str | None) -> Column:
+def encode_column(series: Any, name: str, input_types: dict[str, str]) -> Column:
     dtype = series.dtype
     if dtype.kind == "M":
-        return time_column(series, input_type)
+        return time_column(series, input_types.get(name) != "timestamp")
     missing = np.asarray(pd.isna(series.array))
     if dtype.kind == "b":
         return number_column("boolean", BOOLEAN, series.to_numpy(bool, na_value=False), missing)
     if dtype.kind == "i" or (dtype.kind == "u" and not (series > INT64[-1]).any()):
         return number_column("integer", INTEGER, series.to_numpy("i8", na_value=0), missing)
     if dtype.kind == "f":
-        values = series.to_numpy(getattr(dtype, "numpy_dtype", dtype), na_value=np.nan)
+        values = series.to_numpy(getattr(dtype, "numpy_dtype", None), na_value=np.nan)
         # Through its shortest text, a float32 0.1 stays 0.1.
         values = values if values.itemsize == 8 else values.astype(str).astype(float)
         return number_column("float", FLOAT, values, np.isnan(values))
     objects = series.astype(object).to_numpy()
     present = objects[~missing]
-    if pd.api.types.infer_dtype(present, skipna=False) == "string":
+    content = pd.api.types.infer_dtype(present, skipna=False)
+    if content == "string":
         return text_column("text", present.tolist(), missing)
+    # Such as the latest of an input's dates.
+    from_dates = "date" in input_types.values() and "timestamp" not in input_types.values()
+    if from_dates and content == "datetime" and all(map(is_midnight, present)):
+        return text_column("date", [time.date().isoformat() for time in present], missing)
     return cell_column(objects.tolist())
 
 
@@ -155,7 +164,7 @@ def encode_table(
 ) -> bytes:
     """Encodes the first `rows` of each named Series."""
     encoded = [
-        encode_column(series.iloc[:rows] if len(series) > rows else series, input_types.get(name))
+        encode_column(series.iloc[:rows] if len(series) > rows else series, name, input_types)
         for name, series in columns
     ]
     table = {

@@ -42,7 +42,8 @@ def _to_numpy(series: Any, dtype: Any = None, *arguments: Any, **options: Any) -
 
 
 def _plain(value: Any) -> Any:
-    numbers = _as_numbers(value, float) if isinstance(value, pd.Series) else None
+    is_column = isinstance(value, (pd.Series, pd.api.extensions.ExtensionArray))
+    numbers = _as_numbers(pd.Series(value), float) if is_column else None
     return value if numbers is None else numbers
 
 

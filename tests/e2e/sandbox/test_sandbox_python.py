@@ -98,6 +98,9 @@ OUTPUTS = [
     ("[pd.NaT, np.nan, pd.NA]", ["result"], [[None]] * 3),
     ("pd.Timestamp('2024-01-31 12:00', tz='Europe/Paris')", ["result"], [["2024-01-31T11:00:00Z"]]),
     ("df.day.max() - df.day.min()", ["result"], [["423 days 00:00:00"]]),
+    ("df.day.max()", ["result"], [["2024-02-29"]]),
+    ("pd.Timestamp('2024-01-31 10:00')", ["result"], [["2024-01-31T10:00:00"]]),
+    ("pd.Series([1.5], dtype='Sparse[float]').array", ["result"], [[1.5]]),
     ("pd.Period('2024Q1')", ["result"], [["2024Q1"]]),
     ("df[df.year == 2024][['region']]", ["region"], [["east"], ["west"]]),
     ("df.iloc[:0, :2]", ["region", "year"], []),
@@ -229,6 +232,7 @@ def test_a_traceback_has_only_the_blocks_lines(sandbox):
         ("result = df.units.sum", "is a method, not data"),
         ("result = np.zeros((2, 2, 2))", "has 3 dimensions"),
         ("result = np.zeros((1, 5000))", "has 5000 columns"),
+        ("np.where(df.units > 5, 1, 0)", "A column may hold NULLs"),
         ("import no_such_package", "Use pandas, numpy, matplotlib"),
         ("pd.read_csv('orders.csv')", "gets its data from its inputs"),
     ],
@@ -239,7 +243,7 @@ def test_a_mistake_gets_a_message_to_repair_from(sandbox, code, message):
 
 CHARTS = {
     "left open, with nulls": (
-        "plt.bar(df.day, df.units); plt.plot(df.day, df.units)",
+        "plt.bar(df.day, df.units.values); plt.plot(df.day, df.units)",
         ["figure-1.png"],
     ),
     "shown twice": (
