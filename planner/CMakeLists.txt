@@ -1,0 +1,9 @@
+askq_library(askq_planner)
+target_link_libraries(askq_planner PUBLIC askq_proto PkgConfig::curl PkgConfig::sqlite PkgConfig::utf8proc
+                                          PkgConfig::crypto m)
+askq_program(askq-planner main.c askq_planner)
+
+file(GLOB prompts CONFIGURE_DEPENDS prompts/*)
+askq_data(prompts ${prompts})
+
+askq_unit_tests(planner askq_planner)

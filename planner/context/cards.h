@@ -1,0 +1,22 @@
+/* A table's card: all that the model is told about it. */
+#pragma once
+#include "planner/context/schema.h"
+
+typedef enum { CARD_DEFINITION, CARD_MSCHEMA, CARD_BARE } card_form;
+
+typedef struct {
+    card_form form;
+    bool samples; /* and counts, as far as the source's privacy allows */
+    bool hints;
+    /* Past this many columns, only keys and those that `question` names are shown; 0 shows all. */
+    size_t columns_max;
+    const char *question; /* as words */
+} card_format;
+
+void card_append(buffer *out, const schema *database, const schema_table *table,
+                 const card_format *format);
+/* Every table's card with all its columns, as a string that the schema keeps. */
+json_t *cards_of_whole_schema(schema *database, card_format format);
+
+/* Appends a line for each column of few values, with those that its card has no room for. */
+void card_append_more_values(buffer *out, const schema *database, const schema_table *table);

@@ -1,0 +1,206 @@
+#include "planner/context/context.h"
+#include "common/clock.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "planner/context/cards.h"
+#include "planner/context/examples.h"
+#include "planner/context/hints.h"
+#include "planner/context/retrieval.h"
+#include "planner/context/today.h"
+#include "planner/context/words.h"
+#include "planner/excerpt.h"
+#include "planner/prompt.h"
+#include "planner/provider/models.h"
+
+enum {
+    MORE_VALUES_TABLES = 2,
+    VALUE_LINES_MAX = 10,
+    VALUE_MAX_BYTES = 200,
+    SEARCH_MAX_BYTES = 8000
+};
+enum { EMBEDDED_QUESTION_MAX_BYTES = 1000 };
+
+static const struct {
+    size_t top;
+    size_t most;
+    size_t columns_max;
+} breadths[] = {
+    [BREADTH_USUAL] = {5, 12, 120},
+    [BREADTH_WIDE] = {10, SELECTION_MAX, 240},
+    [BREADTH_NARROW] = {4, 6, 20},
+};
+
+typedef struct {
+    job *asker;
+    schema *database;
+    const context_request *request;
+    buffer search;
+    lazy_vector meaning;
+    value_matches matches;
+    selection picked;
+    bool is_whole;
+    json_t *values;
+} assembly;
+
+static card_format format_of(const context_request *request)
+{
+    static const card_form forms[] = {
+        [STYLE_CARDS] = CARD_DEFINITION,
+        [STYLE_MSCHEMA] = CARD_MSCHEMA,
+        [STYLE_DIVIDE] = CARD_DEFINITION,
+        [STYLE_BARE] = CARD_BARE,
+    };
+    return (card_format){
+        .form = forms[request->options->style],
+        .samples = request->options->samples && request->breadth != BREADTH_NARROW,
+        .hints = request->options->hints,
+        .columns_max = breadths[request->breadth].columns_max,
+    };
+}
+
+static bool fits_whole(schema *database, const context_request *request)
+{
+    retrieval_policy policy = request->options->retrieval;
+    if (policy != RETRIEVAL_AUTO)
+        return policy == RETRIEVAL_NEVER;
+    if (request->breadth == BREADTH_NARROW || models_schema_tokens() == 0)
+        return false;
+    const json_t *text = cards_of_whole_schema(database, format_of(request));
+    return tokens_in_bytes(json_string_length(text)) < models_schema_tokens();
+}
+
+static void add_hints(assembly *self)
+{
+    AUTO_BUFFER buffer hints = {0};
+    if (self->request->options->hints)
+        hints_append(&hints, &self->search, self->database, self->request->question);
+    field_set_text(self->values, "hints", buffer_text(&hints));
+}
+
+/* A whole schema is ranked too, by words alone, to know which tables deserve more values. */
+static void pick_tables(assembly *self)
+{
+    const plan_options *options = self->request->options;
+    if (options->values)
+        value_index_match(self->database->values, self->request->question, &self->matches);
+    table_search search = {
+        .text = buffer_text(&self->search),
+        .values = &self->matches,
+        .meaning = self->is_whole ? NULL : &self->meaning,
+        .top = breadths[self->request->breadth].top,
+        .most = breadths[self->request->breadth].most,
+    };
+    retrieve_tables(self->asker, self->database, &search, options, &self->picked);
+}
+
+static bool is_shown(const assembly *self, size_t table)
+{
+    for (size_t i = 0; i < self->picked.count; i++)
+        if (self->picked.tables[i] == table)
+            return true;
+    return self->is_whole;
+}
+
+static void add_whole_schema(const assembly *self, json_t *names)
+{
+    schema *database = self->database;
+    field_set(self->values, "schema", cards_of_whole_schema(database, format_of(self->request)));
+    for (size_t i = 0; i < database->table_count; i++)
+        json_array_append(names, field(database->tables[i].entry, "name"));
+}
+
+static void add_picked_tables(const assembly *self, json_t *names)
+{
+    AUTO_FREE char *words = words_split_names(buffer_text(&self->search));
+    card_format format = format_of(self->request);
+    format.question = words;
+    AUTO_BUFFER buffer cards = {0};
+    for (size_t i = 0; i < self->picked.count; i++) {
+        const schema_table *table = &self->database->tables[self->picked.tables[i]];
+        card_append(&cards, self->database, table, &format);
+        json_array_append(names, field(table->entry, "name"));
+    }
+    field_set_text(self->values, "schema", buffer_text(&cards));
+}
+
+static void add_matched_values(const assembly *self)
+{
+    AUTO_BUFFER buffer lines = {0};
+    for (size_t i = 0, shown = 0; i < self->matches.count && shown < VALUE_LINES_MAX; i++) {
+        const value_match *match = &self->matches.items[i];
+        if (!is_shown(self, match->table))
+            continue;
+        buffer_printf(&lines, "%s.%s: ", self->database->tables[match->table].sql_name,
+                      sql_name_of(match->column));
+        excerpt_append_literal(&lines, match->value, self->database->dialect->quote,
+                               VALUE_MAX_BYTES);
+        buffer_append_char(&lines, '\n');
+        shown++;
+    }
+    field_set_text(self->values, "values", buffer_text(&lines));
+}
+
+static void add_more_values(const assembly *self)
+{
+    AUTO_BUFFER buffer lines = {0};
+    size_t count = format_of(self->request).samples ? self->picked.matched : 0;
+    for (size_t i = 0; i < count && i < MORE_VALUES_TABLES; i++)
+        card_append_more_values(&lines, self->database,
+                                &self->database->tables[self->picked.tables[i]]);
+    field_set_text(self->values, "more_values", buffer_text(&lines));
+}
+
+static size_t add_examples(assembly *self)
+{
+    AUTO_BUFFER buffer text = {0};
+    size_t most = self->request->breadth == BREADTH_NARROW ? 0 : self->request->options->examples;
+    size_t count =
+        examples_append(&text, self->asker, self->request->question, &self->meaning, most);
+    field_set_text(self->values, "examples", buffer_text(&text));
+    return count;
+}
+
+static void add_today(const assembly *self)
+{
+    const char *zone = field_text_or(field(self->asker->source, "options"), "timezone",
+                                     field_text(self->database->catalog, "timezone"));
+    field_set_text(self->values, "today", today_in(zone).text);
+}
+
+json_t *context_build(job *asker, schema *database, const context_request *request)
+{
+    int64_t started_us = clock_monotonic_us();
+    AUTO_BUFFER buffer embedded = {0};
+    excerpt_append(&embedded, request->question, EMBEDDED_QUESTION_MAX_BYTES);
+    assembly self = {
+        .asker = asker,
+        .database = database,
+        .request = request,
+        .meaning.text = request->options->embeddings ? embedded.data : NULL,
+        .is_whole = fits_whole(database, request),
+        .values = json_object(),
+    };
+    excerpt_append(&self.search, request->question, SEARCH_MAX_BYTES);
+    buffer_append_char(&self.search, '\n');
+    add_hints(&self);
+    excerpt_append(&self.search, request->clues, SEARCH_MAX_BYTES);
+    pick_tables(&self);
+
+    json_t *names = json_array();
+    json_object_set_new(self.values, "tables", names);
+    if (self.is_whole)
+        add_whole_schema(&self, names);
+    else
+        add_picked_tables(&self, names);
+    add_matched_values(&self);
+    add_more_values(&self);
+    size_t examples = add_examples(&self);
+    add_today(&self);
+
+    json_t *stage = job_add_stage(asker, "context", started_us);
+    field_set_flag(stage, "retrieved", !self.is_whole);
+    field_set_integer(stage, "examples", (int64_t)examples);
+    buffer_release(&self.search);
+    bytes_release(&self.meaning.vector);
+    return self.values;
+}

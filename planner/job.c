@@ -1,0 +1,115 @@
+#include "planner/job.h"
+#include "common/clock.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+static void run(void *argument)
+{
+    job *self = argument;
+    message *done = message_new("done");
+    bool succeeded = fiber_is_cancelled() ? job_fail_cancelled(self) : self->body(self, done->head);
+    if (!succeeded)
+        json_object_set_new(done->head, "error", failure_to_json(&self->why));
+
+    json_t *usage = json_object();
+    field_set_integer(usage, "model_calls", self->model_calls);
+    field_set_integer(usage, "input_tokens", self->input_tokens);
+    field_set_integer(usage, "output_tokens", self->output_tokens);
+    json_object_set_new(done->head, "usage", usage);
+    json_object_set_new(done->head, "trace", self->trace);
+    task_finish(&self->task, &done);
+    free(self);
+}
+
+void job_start(task *started, job_body *body)
+{
+    job *self = NEW(job);
+    self->task = started;
+    self->fields = task_fields(started);
+    self->source = field(self->fields, "source");
+    self->privacy = privacy_of(self->source);
+    self->keeps_prompts = text_equal(field_text(self->fields, "mode"), "debug");
+    self->trace = json_array();
+    self->body = body;
+    self->fiber = fiber_spawn(run, self);
+    task_set_data(started, self);
+}
+
+void job_cancel(task *cancelled)
+{
+    const job *self = task_data(cancelled);
+    fiber_cancel(self->fiber);
+}
+
+bool job_fail_cancelled(job *self)
+{
+    return fail(&self->why, KIND_CANCELLED, "The task was cancelled.");
+}
+
+typedef struct {
+    fiber_event answered;
+    failure *why;
+    message *reply;
+    json_t *document;
+} broker_answer;
+
+static void on_reply(task *asker, const message *reply, void *argument)
+{
+    (void)asker;
+    broker_answer *answer = argument;
+    if (field(reply->head, "error")) {
+        failure_from_json(answer->why, field(reply->head, "error"));
+    } else {
+        answer->reply = message_with("reply", json_copy(reply->head));
+        for (size_t i = 0; i < reply->part_count; i++)
+            message_add_part(answer->reply, message_part(reply, i));
+    }
+    fiber_event_signal(&answer->answered);
+}
+
+message *job_call(job *self, message **request)
+{
+    broker_answer answer = {.why = &self->why};
+    if (!fiber_is_cancelled())
+        task_call(self->task, request, on_reply, &answer);
+    message_destroy(request);
+    if (!fiber_wait(&answer.answered, FIBER_FOREVER)) {
+        message_destroy(&answer.reply);
+        job_fail_cancelled(self);
+    }
+    return answer.reply;
+}
+
+static void on_document(task *asker, json_t *document, const failure *why, void *argument)
+{
+    (void)asker;
+    broker_answer *answer = argument;
+    answer->document = json_incref(document);
+    if (!document)
+        *answer->why = *why;
+    fiber_event_signal(&answer->answered);
+}
+
+json_t *job_document(job *self, const json_t *source, const char *which)
+{
+    broker_answer answer = {.why = &self->why};
+    if (!fiber_is_cancelled())
+        task_fetch_document(self->task, source, which, on_document, &answer);
+    if (fiber_wait(&answer.answered, FIBER_FOREVER))
+        return answer.document;
+    json_decref(answer.document);
+    job_fail_cancelled(self);
+    return NULL;
+}
+
+json_t *job_add_stage(job *self, const char *name, int64_t started_us)
+{
+    int64_t took_us = clock_monotonic_us() - started_us;
+    json_t *stage = json_object();
+    field_set_text(stage, "stage", name);
+    field_set_number(stage, "ms", (double)took_us / 1000);
+    field_set_text(stage, "started_at", clock_format(clock_wall_us() - took_us).text);
+    json_array_append_new(self->trace, stage);
+    return stage;
+}

@@ -1,0 +1,91 @@
+/* askq-planner: the worker that talks to models. */
+#include "common/log.h"
+#include "common/memory.h"
+#include "common/settings.h"
+#include "common/text.h"
+#include "planner/context/index_cache.h"
+#include "planner/context/today.h"
+#include "planner/prompt.h"
+#include "planner/provider/http.h"
+#include "planner/provider/models.h"
+#include "planner/tasks/tasks.h"
+#include "planner/trace/export.h"
+#include <sys/resource.h>
+
+enum { SLOTS_MAX = 10000 };
+
+static const struct {
+    const char *kind;
+    job_body *body;
+} task_kinds[] = {
+    {"plan", plan_task},         {"context", context_task},   {"caption", caption_task},
+    {"critique", critique_task}, {"describe", describe_task}, {"probe", probe_task},
+    {"trace", trace_task},
+};
+
+static void start(task *started, void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < COUNT_OF(task_kinds); i++) {
+        if (text_equal(task_kind(started), task_kinds[i].kind)) {
+            job_start(started, task_kinds[i].body);
+            return;
+        }
+    }
+    failure why;
+    fail(&why, KIND_INVALID_REQUEST, "This planner has no task \"%s\".", task_kind(started));
+    task_fail(&started, &why);
+}
+
+static void cancel(task *cancelled, void *unused)
+{
+    (void)unused;
+    job_cancel(cancelled);
+}
+
+/* Each call in flight holds a connection, and the usual soft limit is 1,024 descriptors. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int main(int argc, char **argv)
+{
+    settings_start_program("askq-planner", FOR_PLANNER, argc, argv);
+    failure why;
+    if (!prompts_load(setting_text("prompt_dir"), &why)) {
+        log_write(LEVEL_ERROR, NULL, "%s", why.message);
+        return 2;
+    }
+    raise_descriptor_limit();
+    today_start();
+    zloop_t *loop = worker_loop_new();
+    fibers_start(loop);
+    http_start(loop);
+    models_load();
+    if (!models_usable(&why))
+        log_write(LEVEL_WARNING, NULL, "%s", why.message);
+
+    int64_t slots = setting_integer("llm_concurrency");
+    worker_role role = {
+        .role = "planner",
+        .slots = slots < SLOTS_MAX ? (int)slots : SLOTS_MAX,
+        .exports_traces = trace_export_start(),
+        .start = start,
+        .cancel = cancel,
+    };
+    int status = worker_run(loop, &role);
+
+    fibers_stop();
+    trace_export_stop();
+    http_stop();
+    index_cache_clear();
+    models_release();
+    prompts_release();
+    zloop_destroy(&loop);
+    return status;
+}

@@ -1,0 +1,208 @@
+#include "planner/privacy.h"
+#include "common/failure.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "planner/excerpt.h"
+#include <ctype.h>
+#include <string.h>
+
+enum { ERROR_MAX_BYTES = 2000, PLAIN_NUMBER_MAX_DIGITS = 2 };
+
+/* Errors that are about a name, which is repeated if the model knows it. */
+static const char *const name_errors[] = {
+    "no such column",
+    "no such table",
+    "no such function",
+    "does not exist",
+    "ambiguous",
+    "Unknown column",
+    "Unknown index",
+    "Failed to resolve",
+    "KeyError",
+    "NameError",
+    "AttributeError",
+    "ModuleNotFoundError",
+    NULL,
+};
+
+static const char *const other_errors[] = {
+    "syntax error",
+    "division by zero",
+    "invalid input syntax",
+    "out of range",
+    "integer overflow",
+    "malformed JSON",
+    "more than one row",
+    "GROUP BY",
+    "misuse of aggregate",
+    "permission denied",
+    "TypeError",
+    "ValueError",
+    "IndexError",
+    "ZeroDivisionError",
+    "MemoryError",
+    "PermissionError",
+    "SyntaxError",
+    "could not convert",
+    "unsupported operand",
+    NULL,
+};
+
+privacy privacy_of(const json_t *source)
+{
+    const char *setting = field_text_or(field(source, "options"), "privacy", "results");
+    if (text_equal(setting, "results"))
+        return PRIVACY_RESULTS;
+    return text_equal(setting, "samples") ? PRIVACY_SAMPLES : PRIVACY_SCHEMA;
+}
+
+static bool is_word_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_' || (byte & 0x80);
+}
+
+/* Whether `known` holds the piece, and not only inside a longer word. */
+static bool is_known(const char *piece, size_t size, const char *known)
+{
+    AUTO_FREE char *sought = text_copy_size(piece, size);
+    for (const char *at = known; size > 0 && (at = strcasestr(at, sought)); at++)
+        if ((at == known || !is_word_byte(at[-1])) && !is_word_byte(at[size]))
+            return true;
+    return size == 0;
+}
+
+static bool opens_quote(const char *text, const char *at)
+{
+    bool is_apostrophe = at - text >= 2 && isalpha((unsigned char)at[-1]) &&
+                         isalpha((unsigned char)at[-2]) && isalpha((unsigned char)at[1]) &&
+                         !is_word_byte(at[2]);
+    return *at == '"' || (*at == '\'' && !is_apostrophe);
+}
+
+/* The closing quote, or the end of the text. A doubled or escaped quote closes nothing. */
+static const char *quote_end(const char *opening)
+{
+    const char *at = opening + 1;
+    while (*at && (*at != *opening || at[1] == *opening))
+        at += (*at == *opening || *at == '\\') && at[1] ? 2 : 1;
+    return at;
+}
+
+/* A refusal speaks of the query, yet an engine may quote a cell that it took for a name. */
+static void append_until_unknown_quote(buffer *out, const char *text, const char *known)
+{
+    const char *at = text;
+    while (*at) {
+        if (!opens_quote(text, at)) {
+            at++;
+            continue;
+        }
+        const char *end = quote_end(at);
+        if (!*end || !is_known(at + 1, (size_t)(end - at - 1), known))
+            break;
+        at = end + 1;
+    }
+    buffer_printf(out, "%.*s%s", (int)(at - text), text, *at ? "(withheld)" : "");
+}
+
+static void append_phrases(buffer *out, const char *text, const char *const *phrases)
+{
+    for (; *phrases; phrases++)
+        if (strcasestr(text, *phrases))
+            buffer_printf(out, " %s.", *phrases);
+}
+
+/* The names that stand in quotes or after a colon, where errors put them. */
+static void append_known_names(buffer *out, const char *text, const char *known)
+{
+    for (const char *at = text; (at = strpbrk(at, "'\"[:"));) {
+        at = *at == ':' ? skip_space(at + 1) : at + 1;
+        size_t size = 0;
+        while (is_word_byte(at[size]) || (at[size] == '.' && is_word_byte(at[size + 1])))
+            size++;
+        if (size > 0 && !isdigit((unsigned char)at[0]) && is_known(at, size, known))
+            buffer_printf(out, " See %.*s.", (int)size, at);
+    }
+}
+
+void privacy_append_error(buffer *out, privacy level, const json_t *error, const char *known)
+{
+    const char *kind = field_text_or(error, "kind", "");
+    const char *text = field_text_or(error, "message", "");
+    if (level == PRIVACY_RESULTS) {
+        excerpt_append(out, text, ERROR_MAX_BYTES);
+        return;
+    }
+    if (text_equal(kind, KIND_INVALID_SQL)) {
+        append_until_unknown_quote(out, text, known);
+        return;
+    }
+    /* Nothing but fixed phrases and the model's own words. */
+    buffer_printf(out, "%s.", kind);
+    append_phrases(out, text, name_errors);
+    append_phrases(out, text, other_errors);
+    if (contains_any(text, name_errors))
+        append_known_names(out, text, known);
+    buffer_append_text(out, " The full message is withheld, since it may quote the data.");
+}
+
+/* Each of these appends what the token at `at` becomes, and returns the token's end. */
+
+static const char *mask_quoted(buffer *out, const char *at, const char *known)
+{
+    const char *end = quote_end(at);
+    size_t size = (size_t)(end - at - 1);
+    if (is_known(at + 1, size, known))
+        buffer_printf(out, "%c%.*s%c", *at, (int)size, at + 1, *at);
+    else
+        buffer_printf(out, "%c...%c", *at, *at);
+    return *end ? end + 1 : end;
+}
+
+static const char *mask_word(buffer *out, const char *at, const char *known)
+{
+    size_t size = 0;
+    while (is_word_byte(at[size]))
+        size++;
+    bool is_long_number = isdigit((unsigned char)*at) && size > PLAIN_NUMBER_MAX_DIGITS;
+    if (is_long_number && !is_known(at, size, known))
+        buffer_append_text(out, "...");
+    else
+        buffer_append(out, at, size);
+    return at + size;
+}
+
+/* Comments, and strings with long delimiters, which are not worth parsing. */
+static const char *skip_aside(const char *at)
+{
+    static const char *const asides[][2] = {
+        {"--", "\n"}, {"//", "\n"}, {"/*", "*/"}, {"```", "```"}, {"~~~", "~~~"},
+    };
+    if (*at == '$') /* A dollar-quoted string: give up on the rest. */
+        return at + strlen(at);
+    for (size_t i = 0; i < COUNT_OF(asides); i++) {
+        if (!text_starts_with(at, asides[i][0]))
+            continue;
+        const char *end = strstr(at + strlen(asides[i][0]), asides[i][1]);
+        return end ? end + strlen(asides[i][1]) : at + strlen(at);
+    }
+    return at;
+}
+
+void privacy_append_masked_query(buffer *out, const char *query, const char *known)
+{
+    for (const char *at = query; *at;) {
+        const char *past_aside = skip_aside(at);
+        if (past_aside != at) {
+            buffer_append_char(out, ' ');
+            at = past_aside;
+        } else if (*at == '\'' || *at == '"') {
+            at = mask_quoted(out, at, known);
+        } else if (is_word_byte(*at)) {
+            at = mask_word(out, at, known);
+        } else {
+            buffer_append_char(out, *at++);
+        }
+    }
+}

@@ -1,0 +1,18 @@
+/* One request to one model, with the broker's leave, and retried while that may help. */
+#pragma once
+#include "planner/job.h"
+#include "planner/provider/fault.h"
+
+typedef struct {
+    model *target;
+    const char *path;
+    const buffer *body;
+    int64_t tokens; /* the most that it can cost */
+    bool is_probe;  /* one quick try, outside any budget */
+    /* Takes what it needs from a reply, whose `body` is NULL unless it is JSON, or sets a fault. */
+    bool (*read)(void *reader, const json_t *body, const buffer *text, fault *problem);
+    void *reader;
+} model_call;
+
+/* False sets *problem, and for FAULT_STOPPED the job's `why` too. */
+bool model_call_run(job *asker, const model_call *call, fault *problem);

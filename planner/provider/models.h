@@ -1,0 +1,47 @@
+/* The models that the settings choose, and what has been learnt about each. */
+#pragma once
+#include "common/failure.h"
+#include "planner/provider/provider.h"
+
+/* Request fields that a model turned out not to take. */
+enum {
+    REFUSES_TEMPERATURE = 1 << 0,
+    REFUSES_SEED = 1 << 1,
+    REFUSES_SCHEMA = 1 << 2,
+    REFUSES_MAX_TOKENS = 1 << 3, /* it wants the name max_completion_tokens */
+};
+
+struct model {
+    const provider *provider;
+    char *name;    /* NULL leaves the choice to the server */
+    char *address; /* the base URL, or the shell command */
+    char *server;  /* names the address in messages and to the broker; holds no secret */
+    char *key;     /* or NULL */
+    int64_t max_tokens;
+    int64_t context_window; /* 0 when unknown */
+    bool is_structured;
+    unsigned refuses;
+    int64_t resting_until_ms; /* after a failure, those that have a choice pass it over */
+};
+
+/* Reads the settings. A mistake in them does not stop the planner: models_usable reports it. */
+void models_load(void);
+void models_release(void);
+/* Otherwise a provider_error that says what to set. Only then may the models below be called. */
+bool models_usable(failure *why);
+
+/* The plan model comes first, and then the other voting models in rotation. */
+model *model_for_candidate(size_t candidate);
+model *model_for_captions(void);
+/* NULL when there is none. */
+model *model_for_embeddings(void);
+/* NULL past the last. */
+model *model_fallback(size_t index);
+
+/* The size up to which a schema is shown whole. */
+int64_t models_schema_tokens(void);
+/* Whether the plan model is asked for JSON. */
+bool models_are_structured(void);
+
+/* For traces and messages; borrowed. */
+const char *model_label(const model *self);

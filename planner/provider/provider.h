@@ -1,0 +1,76 @@
+/* The providers: a table of presets, each with the wire format that it speaks. */
+#pragma once
+#include "common/buffer.h"
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct model model;
+
+typedef struct {
+    json_t *messages;
+    json_t *schema; /* the reply's JSON schema, or NULL for free text */
+    double temperature;
+    int64_t seed; /* 0 for none */
+    int64_t max_tokens;
+} chat_request;
+
+typedef enum { FINISH_COMPLETE, FINISH_CUT, FINISH_REFUSED, FINISH_FAILED } finish_reason;
+
+/* Start from {0}. */
+typedef struct {
+    buffer text;
+    finish_reason finish;
+    int64_t input_tokens; /* both 0 when the provider does not say */
+    int64_t output_tokens;
+} chat_reply;
+
+typedef struct {
+    const char *chat_path;
+    const char *embedding_path;
+    const char *key_header;   /* the key follows it */
+    const char *extra_header; /* or NULL */
+    /* A new request body. */
+    json_t *(*write_chat)(const model *target, const chat_request *request);
+    /* False when the body is no chat reply. */
+    bool (*read_chat)(const json_t *body, chat_reply *reply);
+    /* A new list with a list of numbers for each input. NULL where there are no embeddings. */
+    json_t *(*read_embeddings)(const json_t *body);
+} wire_format;
+
+extern const wire_format openai_format, anthropic_format, perplexity_format, ollama_format;
+
+typedef struct {
+    const char *name;
+    const wire_format *format;
+    const char *url;
+    const char *key_variable;
+    const char *plan_model;
+    const char *caption_model;   /* NULL for the plan model */
+    const char *embedding_model; /* NULL for none */
+    const char *max_tokens_field;
+    const char *seed_field;   /* NULL where it is refused */
+    const char *extra_fields; /* a JSON object for every chat request, or NULL */
+    int64_t max_tokens;
+    int64_t context_window; /* 0 for a server that refuses what does not fit */
+    bool is_hosted;         /* needs a key, and holds a large schema */
+    bool is_structured;
+    bool is_command;
+} provider;
+
+/* NULL when there is none. */
+const provider *provider_find(const char *name);
+/* Any server that speaks OpenAI's format. */
+const provider *provider_compatible(void);
+/* Appends the names, separated by commas. */
+void provider_append_names(buffer *out);
+
+/* For the wire formats. */
+
+/* A new OpenAI `response_format`. */
+json_t *response_format_new(json_t *schema);
+/* Appends a string, or the text of each part of that type in a list. */
+void content_append_text(buffer *out, const json_t *content, const char *part_type);
+/* Puts the system message in the body's `system_field`, and the rest in its `messages_field`. */
+void body_set_split_messages(json_t *body, json_t *messages, const char *system_field,
+                             const char *messages_field);

@@ -1,0 +1,233 @@
+#include "planner/reply/find_query.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "planner/excerpt.h"
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#define FENCE "```"
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+static const char *const query_tags[] = {
+    "sql",  "sqlite", "sqlite3", "postgresql", "postgres", "pgsql",
+    "psql", "kql",    "kusto",   "esql",       "es|ql",    NULL,
+};
+static const char *const python_tags[] = {"python", "python3", "py", NULL};
+
+/* Words that carry a query on, however a model capitalises them. */
+static const char *const continuing_words[] = {
+    "select", "from", "where",  "group",     "order",  "having", "limit", "offset", "fetch", "join",
+    "inner",  "left", "right",  "full",      "cross",  "on",     "and",   "or",     "union", "case",
+    "when",   "then", "except", "intersect", "window", "else",   "end",   NULL,
+};
+
+typedef struct {
+    const char *tag;
+    const char *start;
+    const char *end;
+    const char *rest;
+} fence;
+
+static size_t word_size(const char *at)
+{
+    return strspn(at, LOWER UPPER "0123456789_");
+}
+
+static bool is_one_of(const char *at, size_t size, const char *const *words)
+{
+    for (; *words; words++)
+        if (strlen(*words) == size && strncasecmp(at, *words, size) == 0)
+            return true;
+    return false;
+}
+
+static bool has_tag(const fence *self, const char *const *tags)
+{
+    return is_one_of(self->tag, (size_t)(self->start - self->tag), tags);
+}
+
+/* Backticks in the middle of a line are part of a string, unless the fence is all on one line. */
+static const char *closing_fence(const char *start)
+{
+    const char *first = strstr(start, FENCE);
+    for (const char *at = first; at; at = strstr(at + 1, FENCE)) {
+        char after = at[strspn(at, "` \t\r")];
+        if (at[-1] == '\n' || after == '\n' || !after)
+            return at;
+    }
+    return first;
+}
+
+static bool next_fence(const char *text, fence *found)
+{
+    const char *opening = strstr(text, FENCE);
+    if (!opening)
+        return false;
+    found->tag = opening + strspn(opening, "`");
+    found->start = found->tag + strspn(found->tag, LOWER UPPER "0123456789|");
+    bool ends_line = found->start[strspn(found->start, " \r")] == '\n';
+    if (!ends_line && !has_tag(found, query_tags))
+        found->start = found->tag;
+    const char *closing = closing_fence(found->start);
+    found->end = closing ? closing : found->start + strlen(found->start);
+    found->rest = found->end + strspn(found->end, "`");
+    return true;
+}
+
+static char *copy_trimmed(const char *start, const char *end)
+{
+    while (start < end && isspace((unsigned char)*start))
+        start++;
+    while (end > start && isspace((unsigned char)end[-1]))
+        end--;
+    return text_copy_size(start, (size_t)(end - start));
+}
+
+/* Past a comment that starts here, or else `at` itself. */
+static const char *skip_comment(const char *at, const dialect *language)
+{
+    if (text_starts_with(at, language->is_sql ? "--" : "//"))
+        return strchrnul(at, '\n');
+    const char *end = text_starts_with(at, "/*") ? strstr(at, "*/") : NULL;
+    return end ? end + 2 : at;
+}
+
+static const char *skip_blank(const char *at, const dialect *language)
+{
+    for (const char *past = skip_space(at);; past = skip_space(past)) {
+        at = past;
+        past = skip_comment(at, language);
+        if (past == at)
+            return at;
+    }
+}
+
+/* "With this query" and "Answer: 5" are sentences. */
+static bool looks_like_prose(const char *line)
+{
+    if (text_starts_with(line, "**") || line[0] == '#' || text_starts_with(line, FENCE))
+        return true;
+    size_t size = word_size(line);
+    bool is_capitalised = isupper((unsigned char)line[0]) && strspn(line + 1, LOWER) == size - 1;
+    if (!is_capitalised || is_one_of(line, size, continuing_words))
+        return false;
+    return (line[size] == ':' && line[size + 1] != ':') || line[size] == ',' ||
+           (line[size] == ' ' && isalpha((unsigned char)line[size + 1]));
+}
+
+static bool starts_with_table(const char *at)
+{
+    size_t size = text_starts_with(at, "['") ? strcspn(at, "]\n") + 1 : word_size(at);
+    return size > 0 && at[size - 1] && *skip_space(at + size) == '|';
+}
+
+static bool starts_statement(const char *at, const dialect *language)
+{
+    at = skip_blank(at, language);
+    at += strspn(at, "( \n");
+    size_t size = word_size(at);
+    if (language->starts_with_table && starts_with_table(at))
+        return true;
+    if (!is_one_of(at, size, language->first_words) || at[size] == ':')
+        return false;
+    bool is_capitalised = isupper((unsigned char)at[0]) && islower((unsigned char)at[1]);
+    return !is_capitalised;
+}
+
+/* A line that follows the query but is no part of it. Cutting a real clause off would change the
+ * answer silently, so a doubtful line stays and the database judges it. */
+static bool resumes_prose(const char *line_break, int depth)
+{
+    const char *line = skip_space(line_break);
+    const char *second_break = memchr(line_break + 1, '\n', (size_t)(line - line_break - 1));
+    if (depth > 0 || line[-1] != '\n' || !looks_like_prose(line))
+        return false;
+    size_t label_size = strspn(line, LOWER UPPER " *");
+    if (line[label_size] == ':' && line[label_size + 1] != ':')
+        return true;
+    char last = strchrnul(line, '\n')[-1];
+    return !isalpha((unsigned char)line[0]) || (second_break && strchr(".!?:", last));
+}
+
+/* A second statement is kept, for the guard to refuse. */
+static const char *bare_query_end(const char *at, const dialect *language)
+{
+    int depth = 0;
+    while (*at) {
+        const char *past = skip_comment(at, language);
+        if (past == at && (*at == '\'' || *at == '"')) {
+            past = strchrnul(at + 1, *at);
+            past += *past != '\0';
+        }
+        if (past != at) {
+            at = past;
+            continue;
+        }
+        if (*at == ';' && language->is_sql && !starts_statement(at + 1, language))
+            break;
+        if (*at == '\n' && resumes_prose(at, depth))
+            break;
+        depth += (*at == '(') - (*at == ')');
+        at = *at == '\n' ? skip_space(at) : at + 1;
+    }
+    return at;
+}
+
+static char *find_bare_query(const char *text, const dialect *language)
+{
+    static const char *const labels[] = {"sql", "query", "sqlquery", "kql", "esql", "answer", NULL};
+    for (const char *line = skip_space(text); *line;) {
+        size_t size = word_size(line);
+        if (line[size] == ':' && is_one_of(line, size, labels))
+            line = skip_space(line + size + 1);
+        if (line[0] == '`' && line[1] != '`' && starts_statement(line + 1, language))
+            return copy_trimmed(line + 1, strchrnul(line + 1, '`'));
+        if (starts_statement(line, language))
+            return copy_trimmed(line, bare_query_end(line, language));
+        line = skip_space(strchrnul(skip_blank(line, language), '\n'));
+    }
+    /* A table's name alone is a query. */
+    char *whole = copy_trimmed(text, text + strlen(text));
+    if (language->starts_with_table && whole[0] && !whole[word_size(whole)])
+        return whole;
+    free(whole);
+    return NULL;
+}
+
+char *find_query(const char *text, const dialect *language)
+{
+    fence best = {0};
+    bool best_is_statement = false;
+    bool is_bare = starts_statement(text, language);
+    for (fence each = {.rest = text}; !is_bare && next_fence(each.rest, &each);) {
+        bool is_untagged = each.start == each.tag;
+        bool is_statement = starts_statement(each.start, language);
+        bool is_query = is_untagged ? is_statement : has_tag(&each, query_tags);
+        /* A fragment in an explanation does not replace the whole query. */
+        if (is_query && (is_statement || !best_is_statement)) {
+            best = each;
+            best_is_statement = is_statement;
+        }
+    }
+    return best.start ? copy_trimmed(best.start, best.end) : find_bare_query(text, language);
+}
+
+char *find_python(const char *text)
+{
+    fence last = {0};
+    for (fence each = {.rest = text}; next_fence(each.rest, &each);)
+        if (has_tag(&each, python_tags))
+            last = each;
+    return last.start ? copy_trimmed(last.start, last.end) : NULL;
+}
+
+char *fence_contents(const char *text)
+{
+    fence only;
+    text = skip_space(text);
+    if (!text_starts_with(text, FENCE) || !next_fence(text, &only) || *skip_space(only.rest))
+        return NULL;
+    return copy_trimmed(only.start, only.end);
+}

@@ -1,0 +1,10 @@
+/* Finds code in a model's prose. Each result is NULL or a text that the caller frees. */
+#pragma once
+#include "planner/dialect.h"
+
+/* The last fenced query, or else the first that starts a line, up to where the prose resumes. */
+char *find_query(const char *text, const dialect *language);
+/* The last fence of Python. */
+char *find_python(const char *text);
+/* What is inside, when the whole text is one Markdown fence. */
+char *fence_contents(const char *text);

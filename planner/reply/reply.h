@@ -1,0 +1,11 @@
+/* Reads what a model wrote, however it was wrapped. */
+#pragma once
+#include "common/failure.h"
+#include "planner/dialect.h"
+
+/* The reply without the reasoning before it: "" if that never ends. Borrowed from `reply`. */
+const char *reply_after_reasoning(const char *reply);
+
+/* Sets `plan`, which has passed plan_check, and whichever of `rationale`, `tables_used` and
+ * `confidence` the model gave. Fails with invalid_plan, unanswerable or needs_clarification. */
+bool reply_read_plan(const char *reply, const dialect *language, json_t *result, failure *why);
