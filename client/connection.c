@@ -252,10 +252,25 @@ static void make_idempotent(const connection *self, json_t *head, int64_t id)
     json_object_set_new(head, "request", keyed);
 }
 
-int64_t connection_send(connection *self, message **request)
+static pending *add_pending(connection *self)
 {
     pending *entry = NEW(pending);
     entry->id = ++self->last_id;
+    zhashx_insert(self->by_id, &entry->id, entry);
+    move_to(entry, &self->unsent);
+    return entry;
+}
+
+int64_t connection_refuse(connection *self, const failure *why)
+{
+    pending *entry = add_pending(self);
+    refuse(self, entry, why);
+    return entry->id;
+}
+
+int64_t connection_send(connection *self, message **request)
+{
+    pending *entry = add_pending(self);
     entry->content = *request;
     *request = NULL;
 
@@ -270,8 +285,6 @@ int64_t connection_send(connection *self, message **request)
     if (message_is(entry->content, "submit")) {
         make_idempotent(self, head, entry->id);
     }
-    zhashx_insert(self->by_id, &entry->id, entry);
-    move_to(entry, &self->unsent);
     if (self->session != 0 && self->session == link_session(self->link)) {
         transmit(self, entry);
     }

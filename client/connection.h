@@ -17,6 +17,8 @@ void connection_destroy(connection **self);
  * the head has a `key` field, and an idempotency key to a submission that has none. Each request
  * gets exactly one `reply`; when no broker is reached, that holds a no_broker error. */
 int64_t connection_send(connection *self, message **request);
+/* For a request that could not be made: returns an id whose reply holds this error. */
+int64_t connection_refuse(connection *self, const failure *why);
 /* Drops a request's future messages. The run, if any, goes on. */
 void connection_forget(connection *self, int64_t id);
 /* The next `reply` or `progress` message, whose head has the request's `id`, or NULL after

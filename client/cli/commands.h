@@ -15,6 +15,13 @@ command_handler command_get, command_wait, command_cancel, command_delete, comma
 command_handler command_runs, command_dead_list, command_dead_retry;
 command_handler command_db_add, command_db_set, command_db_list, command_db_show;
 command_handler command_db_refresh, command_db_remove;
-command_handler command_status, command_top;
-command_handler command_up, command_down;
+command_handler command_db_describe, command_db_notes;
+command_handler command_note_add, command_note_import, command_note_list, command_note_remove;
+command_handler command_tenant_create, command_tenant_set, command_tenant_list;
+command_handler command_tenant_remove, command_quota_set, command_quota_list, command_usage;
+command_handler command_key_create, command_key_list, command_key_revoke;
+command_handler command_credentials_create, command_credentials_list, command_credentials_revoke;
+command_handler command_status, command_top, command_doctor;
+command_handler command_up, command_down, command_restart, command_rotate_key;
+command_handler command_backup, command_restore;
 command_handler command_help, command_version, command_list_settings;

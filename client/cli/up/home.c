@@ -125,3 +125,9 @@ pid_t home_holder(void)
     struct flock whole = {.l_type = F_WRLCK};
     return fd >= 0 && fcntl(fd, F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK ? whole.l_pid : 0;
 }
+
+json_t *home_processes(void)
+{
+    AUTO_FREE char *path = settings_home_path("run/processes.json");
+    return home_holder() > 0 ? json_load_file(path, 0, NULL) : NULL;
+}

@@ -13,6 +13,8 @@ bool home_check_format(const char *folder, failure *why);
 bool home_lock(failure *why);
 /* The other process that holds the home, or 0. */
 pid_t home_holder(void);
+/* A new array of what `askq up` runs: {"name", "role", "pid", "problem"}. NULL while it is down. */
+json_t *home_processes(void);
 
 /* The first line of a small file in the home, or NULL. The caller frees it. */
 char *home_read_line(const char *relative);

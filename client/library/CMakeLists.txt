@@ -1,0 +1,8 @@
+include(GNUInstallDirs)
+
+add_library(askq_shared SHARED client.c run.c)
+target_link_libraries(askq_shared PRIVATE askq_client)
+target_include_directories(askq_shared INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+set_target_properties(askq_shared PROPERTIES
+  OUTPUT_NAME askq VERSION ${PROJECT_VERSION} SOVERSION 0 PUBLIC_HEADER askq.h)
+install(TARGETS askq_shared)
