@@ -27,7 +27,7 @@ Head = dict[str, Any]
 
 
 def connect() -> Any:
-    socket = zmq.Context.instance().socket(zmq.DEALER)
+    socket: Any = zmq.Context.instance().socket(zmq.DEALER)
     socket.linger = 0
     if "ASKQ_CREDENTIALS" in os.environ:
         credentials = json.loads(Path(os.environ["ASKQ_CREDENTIALS"]).read_text())

@@ -47,7 +47,10 @@ bool invocation_list(invocation *call, const char *type, const char *list,
 json_t *invocation_flags(const invocation *call, const char *const *names)
 {
     json_t *fields = json_object();
-    fields_copy(fields, call->flags, names);
+    /* Unlike fields_copy, this keeps a null, which "none" gives. */
+    for (; *names; names++) {
+        json_object_set(fields, *names, json_object_get(call->flags, *names));
+    }
     return fields;
 }
 

@@ -82,7 +82,8 @@ static void inherit_provider_keys(json_t *environment, const char *providers)
 {
     for (const char *at = providers; *(at += strspn(at, ", ")); at += strcspn(at, ",")) {
         AUTO_FREE char *provider = upper_case(at, strcspn(at, ",:/= "));
-        AUTO_FREE char *variable = text_format("%s_API_KEY", provider);
+        AUTO_FREE char *variable =
+            text_format("%s_API_KEY", text_equal(provider, "LLAMACPP") ? "LLAMA" : provider);
         const char *key = getenv(variable);
         if (key) {
             environment_set(environment, variable, key);

@@ -38,9 +38,10 @@ int llama_free_port(failure *why)
 void llama_configure(process *server, int port, const char *key)
 {
     AUTO_FREE char *port_text = text_format("%d", port);
+    /* Without --poll 0 an idle server spins on the cores that executors need. */
     const char *const *arguments =
         NAMES("--model", setting_text("llama_model"), "--host", "127.0.0.1", "--port", port_text,
-              "--ctx-size", WINDOW_TOKENS, "--parallel", "1");
+              "--ctx-size", WINDOW_TOKENS, "--parallel", "1", "--poll", "0");
     for (; *arguments; arguments++) {
         json_array_append_new(server->arguments, json_string_nocheck(*arguments));
     }
@@ -61,7 +62,7 @@ void llama_direct_planner(json_t *environment, int port, const char *key)
     const char *extension = strstr(file, ".gguf");
     AUTO_FREE char *model =
         text_copy_size(file, extension ? (size_t)(extension - file) : strlen(file));
-    environment_set(environment, "ASKQ_LLM_PROVIDER", "openai");
+    environment_set(environment, "ASKQ_LLM_PROVIDER", "llamacpp");
     environment_set(environment, "ASKQ_LLM_URL", url);
     environment_set(environment, "ASKQ_LLM_KEY", key);
     environment_set(environment, "ASKQ_LLM_MODEL", model);
