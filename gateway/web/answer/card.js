@@ -1,0 +1,122 @@
+// A finished run: its answer, what to beware of, and what can be done with it.
+import { api, path } from "../core/api.js";
+import { actionButton, segmented } from "../core/controls.js";
+import { fill, h } from "../core/dom.js";
+import { cellText, duration, groupedNumber, isNumeric, percent } from "../core/format.js";
+import { t, term } from "../core/i18n.js";
+import { icon } from "../core/icons.js";
+import { notice } from "../core/notices.js";
+import { canDraw, chart, isChart } from "./chart.js";
+import { downloadButtons, figures } from "./files.js";
+import { resultTable } from "./table.js";
+import { planOrQuery, workingView } from "./working.js";
+
+/** @import { Answer, Run } from "../core/types.js" */
+/** @import { ChartKind } from "./chart.js" */
+
+/**
+ * `exampleQuestion` is what the run would be saved under; empty when it cannot be saved.
+ * @typedef {{ exampleQuestion: string, submit: (request: object) => Promise<void> }} Actions
+ */
+
+const PIE_MAX_SLICES = 10;
+/** These end a run without anything having gone wrong. */
+const CALM_ERRORS = ["cancelled", "needs_clarification", "unanswerable"];
+
+/** @param {Answer} answer @param {ChartKind} format @returns {(ChartKind | "table")[]} */
+function viewsOf({ columns, rows }, format) {
+  if (format === "scatter") return ["scatter", "table"];
+  if (format === "line") return ["line", "bar", "table"];
+  const shares = rows.length <= PIE_MAX_SLICES && rows.every((row) => Number(row[1]) >= 0);
+  const fitsPie = format === "pie" || (columns.length === 2 && shares);
+  return fitsPie ? ["bar", "pie", "table"] : ["bar", "table"];
+}
+
+/** @param {Answer} answer @param {ChartKind} format */
+function chartOrTable(answer, format) {
+  const stage = h("div");
+  /** @param {string} view */
+  const show = (view) => fill(stage, isChart(view) ? chart(view, answer) : resultTable(answer));
+  const choices = viewsOf(answer, format).map((view) => ({
+    value: view,
+    text: term("view", view),
+    icon: view,
+  }));
+  show(format);
+  return h("div", { class: "views" }, segmented(t("view.label"), choices, format, show), stage);
+}
+
+/** @param {Answer} answer */
+function answerView(answer) {
+  const { format, columns, types, rows } = answer;
+  if (rows.length === 0) return h("p", { class: "sentence" }, t("answer.empty"));
+  const [[first]] = rows;
+  if (format === "sentence") return h("p", { class: "sentence" }, cellText(first));
+  if (format === "scalar") {
+    const value = isNumeric(types[0]) ? groupedNumber(first) : cellText(first);
+    return h("p", { class: "scalar" }, h("small", {}, columns[0]), h("strong", {}, value));
+  }
+  return canDraw && isChart(format) ? chartOrTable(answer, format) : resultTable(answer);
+}
+
+/** @param {Run} run */
+function notices({ error, warnings = [] }) {
+  return [
+    error && notice(CALM_ERRORS.includes(error.kind) ? "info" : "error", error),
+    ...warnings
+      .filter((warning) => warning.kind !== "empty_result")
+      .map((warning) => notice("warning", warning)),
+  ];
+}
+
+/** @param {Run} run */
+function facts({ answer, created_at: start, finished_at: end, warnings = [] }) {
+  const doubtful = warnings.some((warning) => warning.kind === "low_confidence");
+  const rows = answer?.truncated ? "answer.firstRows" : "answer.rows";
+  const trust =
+    answer?.confidence_source === "agreement" ? "answer.agreement" : "answer.confidence";
+  return h(
+    "div",
+    { class: "facts" },
+    answer &&
+      h("span", { class: answer.truncated && "doubt" }, t(rows, { count: answer.row_count })),
+    end && h("span", {}, duration(Date.parse(end) - Date.parse(start))),
+    typeof answer?.confidence === "number" &&
+      h("span", { class: doubtful && "doubt" }, t(trust, { share: percent(answer.confidence) })),
+  );
+}
+
+/** @param {Run} run @param {string} question @param {HTMLElement} errors */
+function saveButton({ db, plan, state }, question, errors) {
+  if (!question || !plan || state !== "success") return null;
+  const button = actionButton([icon("check"), t("answer.save")], errors, async () => {
+    await api.post(path`/databases/${db}/examples`, { question, ...planOrQuery(plan) });
+    const saved = h("span", { class: "saved", tabindex: -1 }, icon("check"), t("answer.saved"));
+    button.replaceWith(saved);
+    saved.focus();
+  });
+  return button;
+}
+
+/** @param {Run} run @param {Actions} actions */
+export function answerCard(run, { exampleQuestion, submit }) {
+  const errors = h("div");
+  const buttons = [...downloadButtons(run, errors), saveButton(run, exampleQuestion, errors)];
+  const content = h(
+    "div",
+    { class: "content" },
+    notices(run),
+    run.answer?.caption && h("p", { class: "caption" }, run.answer.caption),
+    run.answer && answerView(run.answer),
+    figures(run),
+    run.answer && h("footer", {}, facts(run), h("div", { class: "row" }, buttons)),
+    errors,
+  );
+  const hasWorking = Boolean(run.plan || run.trace?.length);
+  return h(
+    "div",
+    { class: "card answer", "data-state": run.state },
+    content,
+    hasWorking && workingView(run, submit),
+  );
+}

@@ -1,0 +1,46 @@
+// Numbers, times and cells as text.
+import { language } from "./i18n.js";
+
+/** @import { Cell } from "./types.js" */
+
+/** A double holds 15 digits for certain; any more are the noise of binary arithmetic. */
+const FLOAT_DIGITS = 15;
+
+/** @param {string} type */
+export const isNumeric = (type) => ["integer", "float", "decimal"].includes(type);
+
+/** @param {Cell} cell */
+export function cellText(cell) {
+  const isFloat = typeof cell === "number" && !Number.isInteger(cell);
+  return isFloat ? String(Number(cell.toPrecision(FLOAT_DIGITS))) : String(cell ?? "NULL");
+}
+
+/**
+ * A number with its digits grouped and none lost. A year, having four, stays as it is.
+ * @param {Cell} cell
+ */
+export function groupedNumber(cell) {
+  const parts = /^(-?)(\d+)(?:\.(\d+))?$/.exec(cellText(cell));
+  if (!parts) return cellText(cell);
+  const [, sign, whole, fraction] = parts;
+  const grouped = whole.length > 4 || fraction ? BigInt(whole).toLocaleString(language()) : whole;
+  const point = (0.5).toLocaleString(language())[1];
+  return sign + grouped + (fraction ? point + fraction : "");
+}
+
+/** @param {number} value @param {Intl.NumberFormatOptions} [options] */
+export const number = (value, options) => value.toLocaleString(language(), options);
+
+/** @param {number} share @param {number} [digits] */
+export const percent = (share, digits = 0) =>
+  number(share, { style: "percent", maximumFractionDigits: digits });
+
+/** @param {number} ms */
+export function duration(ms) {
+  const [value, unit] = ms < 1000 ? [ms, "millisecond"] : [ms / 1000, "second"];
+  return number(value, { style: "unit", unit, maximumFractionDigits: value < 10 ? 1 : 0 });
+}
+
+/** @param {string} iso */
+export const dateTime = (iso) =>
+  new Date(iso).toLocaleString(language(), { dateStyle: "medium", timeStyle: "short" });

@@ -1,0 +1,23 @@
+// Errors and warnings: a title in the user's language, over the server's own words.
+import { ApiError } from "./api.js";
+import { h } from "./dom.js";
+import { term } from "./i18n.js";
+import { icon } from "./icons.js";
+
+/** @import { Notice } from "./types.js" */
+
+/** @param {"error" | "warning" | "info"} tone @param {Notice} content */
+export function notice(tone, { kind, message }) {
+  return h(
+    "div",
+    { class: `notice ${tone}`, role: tone === "error" ? "alert" : "note", "data-kind": kind },
+    icon(tone === "info" ? "chat" : "alert"),
+    h("div", {}, h("strong", {}, term("kind", kind)), h("p", {}, message)),
+  );
+}
+
+/** @param {unknown} error */
+export function errorNotice(error) {
+  const known = error instanceof ApiError;
+  return notice("error", known ? error : { kind: "unexpected", message: String(error) });
+}

@@ -1,0 +1,64 @@
+// The shapes of the HTTP API, as far as the pages read them. openapi.json has the whole.
+
+/** @typedef {string | number | boolean | null} Cell */
+/** @typedef {{ kind: string, message: string, retry_after_s?: number }} Notice */
+/** @typedef {{ tenant: string, user: string, admin: boolean, owner: boolean }} Identity */
+/** @typedef {{ columns: string[], types: string[], rows: Cell[][] }} Table */
+
+/**
+ * @typedef {Table & {
+ *   format: string, row_count: number, truncated: boolean, sql?: string, rationale?: string,
+ *   tables_used?: string[], caption?: string, confidence?: number | null,
+ *   confidence_source?: string, csv_url?: string, json_url?: string,
+ * }} Answer
+ */
+
+/**
+ * @typedef {{
+ *   type: string, id: string, description?: string, sql?: string, code?: string,
+ * }} Block
+ */
+
+/**
+ * @typedef {{
+ *   id: string, type: string, state: string, row_count?: number | null, ms?: number | null,
+ *   stdout?: string,
+ * }} Step
+ */
+
+/** @typedef {{ name: string, media_type: string, bytes: number, url: string }} Artifact */
+/** @typedef {{ stage: string, ms?: number, model?: string } & Record<string, unknown>} Stage */
+
+/**
+ * @typedef {{
+ *   id: string, state: string, db: string, user: string, question?: string, follows?: string,
+ *   created_at: string, finished_at?: string, plan?: { version: string, blocks: Block[] },
+ *   steps?: Step[], answer?: Answer, artifacts?: Artifact[], warnings?: Notice[], error?: Notice,
+ *   usage?: Record<string, number>, trace?: Stage[],
+ * }} Run
+ */
+
+/** @typedef {{ name: string, type: string, comment?: string, samples?: string[] }} Column */
+
+/**
+ * @typedef {{
+ *   name: string, kind?: string, comment?: string, row_count?: number | null,
+ *   primary_key?: string[], columns: Column[],
+ *   foreign_keys: { columns: string[], table: string, references: string[] }[],
+ * }} SchemaTable
+ */
+
+/**
+ * @typedef {{
+ *   name: string, dialect: string, table_count: number, refreshed_at: string, target?: string,
+ *   tables?: SchemaTable[], warnings?: Notice[],
+ * }} Database
+ */
+
+/**
+ * `signal` fires when the user leaves the page.
+ * @typedef {{ me: Identity, argument: string, signal: AbortSignal }} Visit
+ */
+/** @typedef {(visit: Visit) => Promise<HTMLElement>} Page */
+
+export {};

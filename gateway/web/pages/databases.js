@@ -1,0 +1,65 @@
+// The tenant's databases, and the schema of the chosen one.
+import { api, path } from "../core/api.js";
+import { actionButton } from "../core/controls.js";
+import { h } from "../core/dom.js";
+import { dateTime } from "../core/format.js";
+import { t, term } from "../core/i18n.js";
+import { icon } from "../core/icons.js";
+import { preferences } from "../core/preferences.js";
+import { connectLink, noDatabases, page } from "./parts.js";
+import { schemaExplorer } from "./schema.js";
+
+/** @import { Database, Identity, Page } from "../core/types.js" */
+
+/** @param {Database} database @param {string} chosen */
+function tab({ name, dialect, table_count: count }, chosen) {
+  return h(
+    "a",
+    { class: "card", href: path`#/databases/${name}`, "aria-current": name === chosen && "true" },
+    h("strong", {}, name),
+    h("small", {}, `${term("dialect", dialect)} · ${t("databases.tables", { count })}`),
+  );
+}
+
+/** @param {Database} database @param {Identity} me */
+function toolbar({ name, refreshed_at: readAt }, me) {
+  const errors = h("div");
+  async function refresh() {
+    await api.post(path`/databases/${name}/refresh`);
+    dispatchEvent(new HashChangeEvent("hashchange"));
+  }
+  async function remove() {
+    if (!confirm(t("databases.confirmRemove", { name }))) return;
+    await api.delete(path`/databases/${name}`);
+    // A new page, because the history has lost this database's runs.
+    history.replaceState(null, "", "#/databases");
+    location.reload();
+  }
+  const choose = () => preferences.set("database", name);
+  const buttons = h(
+    "div",
+    { class: "row" },
+    h("a", { class: "button", href: "#/", onclick: choose }, icon("chat"), t("databases.ask")),
+    me.admin && actionButton([icon("refresh"), t("databases.refresh")], errors, refresh),
+    me.admin && actionButton([icon("trash"), t("databases.remove")], errors, remove),
+    h("small", {}, t("databases.readAt", { time: dateTime(readAt) })),
+  );
+  return [buttons, errors];
+}
+
+/** @type {Page} */
+export async function databasesPage({ me, argument }) {
+  /** @type {{ databases: Database[] }} */
+  const { databases } = await api.get("/databases");
+  if (databases.length === 0) return noDatabases(me);
+  const usual = databases.find(({ name }) => name === preferences.get("database")) ?? databases[0];
+  /** @type {Database} */
+  const chosen = await api.get(path`/databases/${argument || usual.name}`);
+  const tabs = databases.map((database) => tab(database, chosen.name));
+  return page(
+    { title: t("nav.databases"), lead: t("databases.lead"), action: me.admin && connectLink() },
+    h("nav", { class: "database-tabs", "aria-label": t("nav.databases") }, tabs),
+    toolbar(chosen, me),
+    schemaExplorer(chosen.tables ?? []),
+  );
+}

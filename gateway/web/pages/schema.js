@@ -1,0 +1,77 @@
+// A database's tables and columns, with a search over their names, comments and sample values.
+import { disclosure, plainTable } from "../core/controls.js";
+import { fill, h } from "../core/dom.js";
+import { t } from "../core/i18n.js";
+import { icon } from "../core/icons.js";
+
+/** @import { Column, SchemaTable } from "../core/types.js" */
+
+/** With no more tables than this in view, each is shown open. */
+const OPEN_TABLES_MAX = 8;
+const SAMPLES_SHOWN = 3;
+
+/** @param {string} wanted In lower case. @param {(string | undefined)[]} texts */
+const mentions = (wanted, texts) => texts.some((text) => text?.toLowerCase().includes(wanted));
+
+/** @param {SchemaTable} table @param {Column} column */
+function columnRow(table, column) {
+  const links = table.foreign_keys
+    .filter((key) => key.columns.includes(column.name))
+    .map((key) => `→ ${key.table}.${key.references[key.columns.indexOf(column.name)]}`);
+  const keys = table.primary_key?.includes(column.name)
+    ? [t("schema.primaryKey"), ...links]
+    : links;
+  const tags = keys.map((text) => h("span", { class: "tag" }, text));
+  return [
+    h("div", { class: "tags" }, h("code", {}, column.name), tags),
+    h("small", {}, column.type.toLowerCase()),
+    h("small", {}, column.comment || column.samples?.slice(0, SAMPLES_SHOWN).join(", ")),
+  ];
+}
+
+/** @param {SchemaTable} table @param {Column[]} columns @param {boolean} open */
+function tableView(table, columns, open) {
+  const size = [
+    t("schema.columns", { count: table.columns.length }),
+    typeof table.row_count === "number" && t("answer.rows", { count: table.row_count }),
+  ];
+  const summary = [h("strong", {}, table.name), h("small", {}, size.filter(Boolean).join(" · "))];
+  const headings = [t("schema.column"), t("schema.type"), t("schema.about")];
+  const view = disclosure("card schema-table", summary, () => [
+    table.comment && h("p", {}, table.comment),
+    plainTable(
+      table.name,
+      headings,
+      columns.map((column) => columnRow(table, column)),
+    ),
+  ]);
+  view.open = open;
+  return view;
+}
+
+/** @param {SchemaTable[]} tables @param {string} wanted In lower case. */
+function search(tables, wanted) {
+  return tables.flatMap((table) => {
+    if (mentions(wanted, [table.name, table.comment])) return [{ table, columns: table.columns }];
+    const columns = table.columns.filter(({ name, comment, samples = [] }) =>
+      mentions(wanted, [name, comment, ...samples]),
+    );
+    return columns.length > 0 ? [{ table, columns }] : [];
+  });
+}
+
+/** @param {SchemaTable[]} tables */
+export function schemaExplorer(tables) {
+  const list = h("div", { class: "stack" });
+  const label = t("schema.search");
+  const input = h("input", { type: "search", placeholder: label, "aria-label": label });
+  function show() {
+    const found = search(tables, input.value.trim().toLowerCase());
+    const open = found.length <= OPEN_TABLES_MAX;
+    const views = found.map(({ table, columns }) => tableView(table, columns, open));
+    fill(list, views.length > 0 ? views : h("p", { role: "status" }, t("schema.nothing")));
+  }
+  input.addEventListener("input", show);
+  show();
+  return [h("div", { class: "search" }, icon("search"), input), list];
+}
