@@ -1,0 +1,40 @@
+// Drives askq with the official SDK's client. Standard input holds {command, url, key, calls};
+// standard output gets what each transport and protocol generation made of the calls.
+import { text } from "node:stream/consumers";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+
+const { command, url, key, calls } = JSON.parse(await text(process.stdin));
+
+const transports = {
+  stdio: () => new StdioClientTransport({ command, args: ["mcp"], env: process.env }),
+  http: () =>
+    new StreamableHTTPClientTransport(new URL(url), {
+      requestInit: { headers: { Authorization: `Bearer ${key}` } },
+    }),
+};
+const generations = {
+  handshake: {},
+  stateless: { versionNegotiation: { mode: { pin: "2026-07-28" } } },
+};
+
+async function converse(transport, options) {
+  const client = new Client({ name: "askq-tests", version: "1" }, options);
+  await client.connect(transport);
+  const version = client.getNegotiatedProtocolVersion();
+  const { tools } = await client.listTools();
+  const results = {};
+  for (const [label, call] of Object.entries(calls)) {
+    results[label] = await client.callTool(call).catch((error) => ({ code: error.code }));
+  }
+  await client.close();
+  return { version, tools, results };
+}
+
+const seen = {};
+for (const [carrier, transport] of Object.entries(transports)) {
+  for (const [generation, options] of Object.entries(generations)) {
+    seen[`${carrier} ${generation}`] = await converse(transport(), options);
+  }
+}
+console.log(JSON.stringify(seen));

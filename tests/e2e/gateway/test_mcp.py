@@ -1,0 +1,188 @@
+"""MCP over stdio and HTTP, in both protocol generations."""
+
+import base64
+import json
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+from gateway_api import BY_REGION, SHOP, Api, python_plan
+from gateway_teams import Team
+
+from harness import BIN, wait_until
+
+STATELESS = "2026-07-28"
+FIGURE = "plt.plot(orders['total']); result = orders['total'].sum()"
+CALLS = {
+    "list": ("list_databases", {}),
+    "describe": ("describe_database", {"db": "shop", "tables": ["orders"]}),
+    "query": ("query", {"db": "shop", "sql": BY_REGION}),
+    "plan": ("run_plan", {"db": "shop", "plan": python_plan(FIGURE, ["result"])}),
+    "ask": ("ask", {"db": "shop", "question": "Totals?", "caption": False}),
+    "write": ("query", {"db": "shop", "sql": "DROP TABLE orders"}),
+    "jail": ("run_plan", {"db": "shop", "plan": python_plan("import socket; socket.socket()")}),
+    "incomplete": ("query", {"db": "shop"}),
+    "unknown": ("drop_everything", {}),
+}
+
+
+@pytest.fixture(scope="module")
+def system_options():
+    return {"http": True, "sandboxes": 1}
+
+
+@pytest.fixture(scope="module")
+def api(system):
+    system.add_sqlite("shop", SHOP + "CREATE TABLE other (x);")
+    return Api(system.url, system.owner_key)
+
+
+@pytest.fixture(scope="module")
+def sdk_sessions(system, model, api):
+    model.script(BY_REGION)
+    calls = {label: {"name": name, "arguments": given} for label, (name, given) in CALLS.items()}
+    job = {"command": str(BIN / "askq"), "url": f"{api.url}/mcp", "key": api.key, "calls": calls}
+    done = subprocess.run(
+        [shutil.which("node"), Path(__file__).with_name("mcp_client.mjs")],
+        input=json.dumps(job),
+        env=system.environment(),
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.parametrize("generation", ["handshake", "stateless"])
+def test_the_official_client_uses_every_tool(sdk_sessions, transport, generation):
+    session = sdk_sessions[f"{transport} {generation}"]
+    assert session["version"] == (STATELESS if generation == "stateless" else "2025-11-25")
+    names = [tool["name"] for tool in session["tools"]]
+    assert names == ["list_databases", "describe_database", "query", "run_plan", "ask"]
+    assert all(tool["annotations"]["readOnlyHint"] for tool in session["tools"])
+
+    results = dict(session["results"])
+    assert results.pop("unknown") == {"code": -32602}
+    content = {label: result["structuredContent"] for label, result in results.items()}
+    assert all(json.loads(results[k]["content"][0]["text"]) == content[k] for k in results)
+    assert [one["name"] for one in content["list"]["databases"]] == ["shop"]
+    assert [one["name"] for one in content["describe"]["tables"]] == ["orders"]
+    assert content["query"]["answer"]["rows"] == [["north", 12], ["south", 7]]
+    assert content["ask"]["answer"]["rows"] == [["north", 12], ["south", 7]]
+    assert content["plan"]["answer"]["rows"] == [[19]]
+    assert base64.b64decode(results["plan"]["content"][1]["data"]).startswith(b"\x89PNG")
+    failed = {k: content[k]["error"]["kind"] for k in results if results[k]["isError"]}
+    assert failed == {
+        "write": "invalid_sql",
+        "jail": "sandbox_failed",
+        "incomplete": "invalid_request",
+    }
+
+
+def request(method, version=None, **params):
+    if version:
+        params["_meta"] = {
+            "io.modelcontextprotocol/protocolVersion": version,
+            "io.modelcontextprotocol/clientCapabilities": {},
+        }
+    return {"jsonrpc": "2.0", "id": 7, "method": method, "params": params}
+
+
+def headers_for(method, name=None, version=STATELESS):
+    named = {"Mcp-Name": name} if name else {}
+    return {"MCP-Protocol-Version": version, "Mcp-Method": method, **named}
+
+
+def call_tool(api, name, **arguments):
+    return api.post("/mcp", request("tools/call", name=name, arguments=arguments)).ok()["result"]
+
+
+LIST_DATABASES = request("tools/call", STATELESS, name="list_databases")
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "status", "code"),
+    [
+        (b"{", {}, 400, -32700),
+        (b"[]", {}, 400, -32600),
+        (request("resources/list"), {}, 200, -32601),
+        (request("tools/list"), {"MCP-Protocol-Version": "1999-01-01"}, 400, -32022),
+        (request("tools/list"), headers_for("tools/list"), 400, -32602),
+        (request("ping", STATELESS), headers_for("ping"), 404, -32601),
+        (request("tools/list", "2099"), headers_for("tools/list", version="2099"), 400, -32022),
+        (request("tools/list", STATELESS), headers_for("tools/call"), 400, -32020),
+        (LIST_DATABASES, headers_for("tools/call", "query"), 400, -32020),
+        (LIST_DATABASES, headers_for("tools/call", "=?base64?bGlzdF9kYXRhYmFzZXM=?="), 200, None),
+    ],
+)
+def test_http_keeps_each_generations_rules(api, body, headers, status, code):
+    response = api.post("/mcp", body, headers=headers)
+    assert (response.status, response.json.get("error", {}).get("code")) == (status, code)
+
+
+def test_a_page_of_another_origin_is_refused(api):
+    assert api.post("/mcp", request("ping"), headers={"Origin": "http://example.com"}).status == 403
+    assert api.post("/mcp", request("ping"), headers={"Origin": api.url}).status == 200
+
+
+def test_budgets_apply(system):
+    ann = Team(system, requests_per_minute=1).member("ann")
+    assert not call_tool(ann, "query", db="shop", sql="SELECT 1")["isError"]
+    refused = call_tool(ann, "query", db="shop", sql="SELECT 1")
+    assert (refused["isError"], refused["structuredContent"]["error"]["kind"]) == (
+        True,
+        "rate_limited",
+    )
+
+
+def test_privacy_decides_what_the_assistant_sees(system):
+    team = Team(system)
+    ann = team.member("ann")
+    seen = {}
+    for privacy in ("results", "samples", "schema"):
+        team.admin.patch("/databases/shop", {"options": {"privacy": privacy}}).ok()
+        described = call_tool(ann, "describe_database", db="shop")
+        queried = call_tool(ann, "query", db="shop", sql=BY_REGION)
+        seen[privacy] = ["north" in json.dumps(result) for result in (described, queried)]
+    assert seen == {"results": [True, True], "samples": [True, False], "schema": [False, False]}
+
+
+def last_error(api):
+    return (api.get("/runs/last").json["error"] or {}).get("kind")
+
+
+def test_leaving_cancels_a_stateless_call(api, model):
+    model.script("SELECT 1", hold=threading.Event())
+    call = request("tools/call", STATELESS, name="ask", arguments={"db": "shop", "question": "q"})
+    with api.start_post("/mcp", call, headers_for("tools/call", "ask")):
+        wait_until(lambda: model.requests)
+    wait_until(lambda: last_error(api) == "cancelled")
+
+
+def test_stdio_serves_on_while_a_call_waits_and_cancels_it(system, api, model):
+    model.script("SELECT 1", hold=threading.Event())
+    server = system.spawn("askq", "mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+
+    def send(message):
+        server.stdin.write(json.dumps(message).encode() + b"\n")
+
+    send(request("tools/call", name="ask", arguments={"db": "shop", "question": "q"}))
+    wait_until(lambda: model.requests)
+    send({**request("ping"), "id": "meanwhile"})
+    assert json.loads(server.stdout.readline())["id"] == "meanwhile"
+    send({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}})
+    assert server.communicate(timeout=60)[0] == b""
+    assert (server.returncode, last_error(api)) == (0, "cancelled")
+
+
+def test_stdio_survives_bad_lines_and_answers_all_before_it_ends(system, api):
+    query = request("tools/call", name="query", arguments={"db": "shop", "sql": "SELECT 5"})
+    lines = ["not json", "", "x" * 2_000_000, json.dumps(query)]
+    output = system.run("mcp", stdin="\r\n".join(lines)).check().stdout
+    broken, large, answered = map(json.loads, output.splitlines())
+    assert (broken["error"]["code"], large["error"]["code"]) == (-32700, -32600)
+    assert answered["result"]["structuredContent"]["answer"]["rows"] == [[5]]
