@@ -1,0 +1,1 @@
+WITH RECURSIVE c AS (SELECT a FROM t) SELECT u.*, (u).a, abs(c.a) FROM c JOIN u USING (a), LATERAL (SELECT 1) l
