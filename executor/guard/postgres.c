@@ -15,50 +15,49 @@ enum { SHORT_QUERY_BYTES = 8 << 10, LONG_QUERY_STACK_BYTES = 96 << 20 };
 /* Names are looked up item by item, so this bounds the work on a hostile query. */
 enum { NAMES_MAX = 2000 };
 
-typedef bool node_check(review *self, const scope *in, const json_t *body);
+typedef bool node_check(review *self, const scope *in, const tree *body);
 
-static bool walk(review *self, const scope *in, const json_t *value);
+static bool walk(review *self, const scope *in, const tree *value);
 
-static bool walk_fields(review *self, const scope *in, const json_t *body,
-                        const char *const *except)
+static bool walk_fields(review *self, const scope *in, const tree *body, const char *const *except)
 {
-    const char *key;
-    json_t *child;
-    json_object_foreach ((json_t *)body, key, child) {
-        bool nested = json_is_object(child) || json_is_array(child);
-        if (nested && !(except && text_in(key, except)) && !walk(self, in, child))
+    for (const tree *child = body->first; child; child = child->next) {
+        if (child->first && !(except && text_in(child->key, except)) && !walk(self, in, child))
             return false;
     }
     return true;
 }
 
-static bool check_children(review *self, const scope *in, const json_t *body)
+static bool check_children(review *self, const scope *in, const tree *body)
 {
     return walk_fields(self, in, body, NULL);
 }
 
 /* Without RECURSIVE, a WITH query sees only those before it: a later name is a real table. */
-static bool check_with(review *self, scope *level, const json_t *with)
+static bool check_with(review *self, scope *level, const tree *with)
 {
-    level->ctes = field(with, "ctes");
-    size_t count = json_array_size(level->ctes);
+    size_t count = tree_count(with, "ctes");
     if (count > NAMES_MAX)
         return review_refuse(self, with, "a WITH clause may have at most %d queries", NAMES_MAX);
-    for (size_t i = 0; i < count; i++) {
-        level->visible_cte_count = field_flag(with, "recursive") ? count : i;
-        if (!walk(self, level, json_array_get(level->ctes, i)))
+    level->first_cte = tree_first(with, "ctes");
+    size_t earlier = 0;
+    for (const tree *cte = level->first_cte; cte; cte = cte->next, earlier++) {
+        level->visible_cte_count = tree_flag(with, "recursive") ? count : earlier;
+        if (!walk(self, level, cte))
             return false;
     }
     level->visible_cte_count = count;
     return true;
 }
 
-static bool check_from(review *self, scope *level, const json_t *from)
+static bool check_from(review *self, scope *level, const tree *from)
 {
-    if (json_array_size(from) > NAMES_MAX)
+    if (!from)
+        return true;
+    if (from->count > NAMES_MAX)
         return review_refuse(self, NULL, "a FROM clause may have at most %d items", NAMES_MAX);
-    for (size_t i = 0; i < json_array_size(from); i++) {
-        if (!scope_add(level, self, json_array_get(from, i)))
+    for (const tree *item = from->first; item; item = item->next) {
+        if (!scope_add(level, self, item))
             return false;
     }
     level->inside_from = true;
@@ -67,39 +66,40 @@ static bool check_from(review *self, scope *level, const json_t *from)
     return passed;
 }
 
-static bool check_select(review *self, const scope *in, const json_t *select)
+static bool check_select(review *self, const scope *in, const tree *select)
 {
     static const char *const apart[] = {"withClause", "fromClause", "larg", "rarg", NULL};
-    if (field(select, "intoClause"))
-        return review_refuse(self, field(field(select, "intoClause"), "rel"),
+    if (tree_field(select, "intoClause"))
+        return review_refuse(self, tree_field(tree_field(select, "intoClause"), "rel"),
                              "SELECT INTO is not allowed: it creates a table");
-    if (field(select, "lockingClause"))
+    if (tree_field(select, "lockingClause"))
         return review_refuse(self, NULL,
                              "FOR UPDATE and FOR SHARE are not allowed: they lock rows");
     scope with = {.outer = in};
     scope level = {.outer = &with};
     /* The two sides of a set operation are SELECTs with no type around them. */
-    bool passed = check_with(self, &with, field(select, "withClause")) &&
-                  (!field(select, "larg") || check_select(self, &with, field(select, "larg"))) &&
-                  (!field(select, "rarg") || check_select(self, &with, field(select, "rarg"))) &&
-                  check_from(self, &level, field(select, "fromClause")) &&
-                  walk_fields(self, &level, select, apart);
+    bool passed =
+        check_with(self, &with, tree_field(select, "withClause")) &&
+        (!tree_field(select, "larg") || check_select(self, &with, tree_field(select, "larg"))) &&
+        (!tree_field(select, "rarg") || check_select(self, &with, tree_field(select, "rarg"))) &&
+        check_from(self, &level, tree_field(select, "fromClause")) &&
+        walk_fields(self, &level, select, apart);
     buffer_release(&level.items);
     return passed;
 }
 
-static bool check_subquery(review *self, const scope *in, const json_t *range)
+static bool check_subquery(review *self, const scope *in, const tree *range)
 {
-    return check_children(self, field_flag(range, "lateral") ? in : in->outer, range);
+    return check_children(self, tree_flag(range, "lateral") ? in : in->outer, range);
 }
 
-static bool check_call(review *self, const scope *in, const json_t *call)
+static bool check_call(review *self, const scope *in, const tree *call)
 {
-    const char *name = name_from_end(field(call, "funcname"), 0);
-    const char *schema = name_from_end(field(call, "funcname"), 1);
-    size_t count = json_array_size(field(call, "args"));
-    if (field_flag(call, "agg_within_group"))
-        count += json_array_size(field(call, "agg_order"));
+    const char *name = tree_name_from_end(call, "funcname", 0);
+    const char *schema = tree_name_from_end(call, "funcname", 1);
+    size_t count = tree_count(call, "args");
+    if (tree_flag(call, "agg_within_group"))
+        count += tree_count(call, "agg_order");
     if (name && postgres_call_is_allowed(self->guard, schema, name, count))
         return check_children(self, in, call);
 
@@ -115,29 +115,28 @@ static bool check_call(review *self, const scope *in, const json_t *call)
                          schema ? schema : "", schema ? "." : "", name ? name : "*");
 }
 
-static bool check_column(review *self, const scope *in, const json_t *reference)
+static bool check_column(review *self, const scope *in, const tree *reference)
 {
     return scope_check_column(in, self, reference);
 }
 
-static bool check_indirection(review *self, const scope *in, const json_t *node)
+static bool check_indirection(review *self, const scope *in, const tree *node)
 {
-    const json_t *steps = field(node, "indirection");
-    for (size_t i = 0; i < json_array_size(steps); i++) {
-        const char *name = name_from_end(steps, i);
+    for (const tree *step = tree_first(node, "indirection"); step; step = step->next) {
+        const char *name = tree_name(step);
         if (name && postgres_field_may_call(self->guard, name, false))
-            return review_refuse(self, json_object_iter_value(json_object_iter(field(node, "arg"))),
+            return review_refuse(self, tree_first(node, "arg"),
                                  "this may call the function %s, which is not allowed", name);
     }
     return check_children(self, in, node);
 }
 
 /* For each kind of node that names an operator. */
-static bool check_operator(review *self, const scope *in, const json_t *node)
+static bool check_operator(review *self, const scope *in, const tree *node)
 {
     static const char *const places[] = {"name", "operName", "useOp"};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const char *name = name_from_end(field(node, places[i]), 0);
+        const char *name = tree_name_from_end(node, places[i], 0);
         if (name && field(field(self->guard, "operators"), name)) {
             self->in_doubt = true;
             return review_refuse(self, node, "the operator %s runs a function that is not allowed",
@@ -147,15 +146,15 @@ static bool check_operator(review *self, const scope *in, const json_t *node)
     return check_children(self, in, node);
 }
 
-static bool check_sample(review *self, const scope *in, const json_t *sample)
+static bool check_sample(review *self, const scope *in, const tree *sample)
 {
     static const char *const methods[] = {"system", "bernoulli", "system_rows", NULL};
-    if (!text_in(name_from_end(field(sample, "method"), 0), methods))
+    if (!text_in(tree_name_from_end(sample, "method", 0), methods))
         return review_refuse(self, sample, "TABLESAMPLE is allowed with SYSTEM or BERNOULLI");
     return check_children(self, in, sample);
 }
 
-static bool refuse_parameter(review *self, const scope *in, const json_t *parameter)
+static bool refuse_parameter(review *self, const scope *in, const tree *parameter)
 {
     (void)in;
     return review_refuse(self, parameter,
@@ -197,7 +196,7 @@ static const char plain_nodes[] =
     " JsonTableColumn JsonValueExpr ";
 
 /* Names a statement much as SQL does: CreateTableAsStmt is CREATE TABLE AS. */
-static bool refuse_node(review *self, const char *type, const json_t *body)
+static bool refuse_node(review *self, const char *type, const tree *body)
 {
     const char *suffix = strstr(type, "Stmt");
     if (!suffix)
@@ -206,12 +205,12 @@ static bool refuse_node(review *self, const char *type, const json_t *body)
     const char *start = text_starts_with(type, "Variable") ? type + strlen("Variable") : type;
     for (const char *at = start; at < suffix; at++)
         buffer_printf(&words, "%s%c", at > start && isupper(*at) ? " " : "", toupper(*at));
-    return review_refuse(self, field(body, "relation"),
+    return review_refuse(self, tree_field(body, "relation"),
                          "%s is not allowed: the query must be one SELECT, which only reads",
                          buffer_text(&words));
 }
 
-static bool check_node(review *self, const scope *in, const char *type, const json_t *body)
+static bool check_node(review *self, const scope *in, const char *type, const tree *body)
 {
     for (size_t i = 0; i < COUNT_OF(nodes); i++) {
         if (strcmp(nodes[i].type, type) == 0)
@@ -225,53 +224,45 @@ static bool check_node(review *self, const scope *in, const char *type, const js
     return refuse_node(self, type, body);
 }
 
-/* A node is an object whose one key is its type, which starts with a capital. Any other object is a
- * structure of a fixed type, whose fields may hold nodes. */
-static bool walk(review *self, const scope *in, const json_t *value)
+/* A node is a structure whose one key is its type, which starts with a capital. Any other
+ * structure is of a fixed type, and like a list may hold nodes. */
+static bool walk(review *self, const scope *in, const tree *value)
 {
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        if (!walk(self, in, json_array_get(value, i)))
-            return false;
-    }
-    void *first = json_object_iter((json_t *)value);
-    if (!first)
-        return true;
-    const char *key = json_object_iter_key(first);
-    if (json_object_size(value) == 1 && isupper((unsigned char)*key))
-        return check_node(self, in, key, json_object_iter_value(first));
+    const tree *first = value->first;
+    if (first && !first->next && isupper((unsigned char)*first->key))
+        return check_node(self, in, first->key, first);
     return check_children(self, in, value);
 }
 
-static bool check_statements(review *self, const json_t *statements)
+static bool check_statements(review *self, const tree *first)
 {
-    if (json_array_size(statements) == 0)
+    if (!first)
         return review_refuse(self, NULL, "the query is empty");
-    if (json_array_size(statements) > 1) {
-        long offset = field_integer(json_array_get(statements, 1), "stmt_location", 0);
-        review_refuse(self, NULL,
-                      "a second statement is not allowed: the query must be one SELECT");
-        return query_locate(self->query, offset + (long)strspn(self->query + offset, " \t\r\n"),
-                            self->why);
-    }
-    return walk(self, &(scope){0}, field(json_array_get(statements, 0), "stmt"));
+    if (!first->next)
+        return check_children(self, &(scope){0}, first);
+    const tree *location = tree_field(first->next, "stmt_location");
+    long offset = location ? location->number : 0;
+    review_refuse(self, NULL, "a second statement is not allowed: the query must be one SELECT");
+    return query_locate(self->query, offset + (long)strspn(self->query + offset, " \t\r\n"),
+                        self->why);
 }
 
 static bool parse_and_check(review *self)
 {
     PgQueryParseResult parsed = pg_query_parse(self->query);
-    json_t *tree = parsed.error ? NULL : json_loads(parsed.parse_tree, 0, NULL);
+    AUTO_FREE tree *root = parsed.error ? NULL : tree_read(parsed.parse_tree);
     bool passed = false;
-    if (tree) {
-        passed = check_statements(self, field(tree, "stmts"));
-    } else if (parsed.error) {
+    if (root) {
+        passed = check_statements(self, tree_first(root, "stmts"));
+    } else if (parsed.error && !text_starts_with(parsed.error->message, "memory exhausted")) {
         review_refuse(self, NULL, "%.500s", parsed.error->message);
         query_locate(self->query, query_offset_of(self->query, parsed.error->cursorpos), self->why);
-    } else {
+    } else { /* the grammar's stack, or the tree's depth, has run out */
         review_refuse(self, NULL,
-                      "the query nests or chains too deeply: the limit is about 400 subqueries or "
-                      "1,000 operators");
+                      "the query nests or chains too deeply: the limit is about 500 subqueries or "
+                      "2,000 operators");
     }
-    json_decref(tree);
+
     pg_query_free_parse_result(parsed);
     return passed;
 }

@@ -12,7 +12,7 @@ typedef struct {
     bool renamed;           /* by a list of column aliases, or by an alias for its join */
 } from_item;
 
-bool review_refuse(review *self, const json_t *node, const char *format, ...)
+bool review_refuse(review *self, const tree *node, const char *format, ...)
 {
     AUTO_BUFFER buffer message = {0};
     va_list arguments;
@@ -20,15 +20,8 @@ bool review_refuse(review *self, const json_t *node, const char *format, ...)
     buffer_vprintf(&message, format, arguments);
     va_end(arguments);
     fail(self->why, KIND_INVALID_SQL, "%s", message.data);
-    return query_locate(self->query, field_integer(node, "location", -1), self->why);
-}
-
-const char *name_from_end(const json_t *names, size_t distance)
-{
-    size_t count = json_array_size(names);
-    if (distance >= count)
-        return NULL;
-    return field_text(field(json_array_get(names, count - 1 - distance), "String"), "sval");
+    const tree *location = tree_field(node, "location");
+    return query_locate(self->query, location ? location->number : -1, self->why);
 }
 
 static size_t item_count(const scope *self)
@@ -56,7 +49,7 @@ static bool hides(const from_item *item, const char *column)
     return json_is_false(field(field(item->relation, "columns"), column));
 }
 
-static bool refuse_all_columns(review *under, const json_t *node, const from_item *item,
+static bool refuse_all_columns(review *under, const tree *node, const from_item *item,
                                const char *construct)
 {
     under->in_doubt = true;
@@ -66,7 +59,7 @@ static bool refuse_all_columns(review *under, const json_t *node, const from_ite
                          construct, item->table_name);
 }
 
-static bool refuse_column(review *under, const json_t *node, const from_item *item,
+static bool refuse_column(review *under, const tree *node, const from_item *item,
                           const char *column)
 {
     under->in_doubt = true;
@@ -78,9 +71,9 @@ static bool refuse_column(review *under, const json_t *node, const from_item *it
 static bool names_cte(const scope *self, const char *name)
 {
     for (; self; self = self->outer) {
-        for (size_t i = 0; i < self->visible_cte_count; i++) {
-            const json_t *cte = field(json_array_get(self->ctes, i), "CommonTableExpr");
-            if (text_equal(field_text(cte, "ctename"), name))
+        const tree *cte = self->first_cte;
+        for (size_t i = 0; i < self->visible_cte_count; i++, cte = cte->next) {
+            if (text_equal(tree_text(cte->first, "ctename"), name))
                 return true;
         }
     }
@@ -122,9 +115,9 @@ static bool is_secret_catalog(const char *name)
     return text_in(name, names);
 }
 
-static bool resolve_table(review *under, const json_t *range, from_item *item)
+static bool resolve_table(review *under, const tree *range, from_item *item)
 {
-    const char *schema = field_text(range, "schemaname");
+    const char *schema = tree_text(range, "schemaname");
     const char *name = item->table_name = item->name;
     item->relation = find_relation(under->guard, schema, name);
     if (!item->relation && is_secret_catalog(name))
@@ -139,67 +132,67 @@ static bool resolve_table(review *under, const json_t *range, from_item *item)
                          schema ? schema : "", schema ? "." : "", name);
 }
 
-static bool append_item(scope *self, review *under, const json_t *body, from_item item)
+static bool append_item(scope *self, review *under, const tree *body, from_item item)
 {
-    const json_t *alias = field(body, "alias");
-    item.name = field_text_or(alias, "aliasname", item.name);
-    item.renamed = field(alias, "colnames") != NULL;
+    const tree *alias = tree_field(body, "alias");
+    if (alias)
+        item.name = tree_text(alias, "aliasname");
+    item.renamed = tree_field(alias, "colnames") != NULL;
     buffer_append(&self->items, &item, sizeof item);
     return !(item.renamed && is_partial(&item)) ||
            refuse_all_columns(under, body, &item, "a list of column aliases");
 }
 
-static bool check_joined(review *under, const json_t *join, from_item *item)
+static bool check_joined(review *under, const tree *join, from_item *item)
 {
-    item->renamed |= field(join, "alias") != NULL;
+    item->renamed |= tree_field(join, "alias") != NULL;
     if (!is_partial(item))
         return true;
-    if (field_flag(join, "isNatural"))
+    if (tree_flag(join, "isNatural"))
         return refuse_all_columns(under, join, item, "NATURAL JOIN");
-    if (field(join, "alias"))
+    if (tree_field(join, "alias"))
         return refuse_all_columns(under, join, item, "an alias for a whole join");
-    const json_t *compared = field(join, "usingClause");
-    for (size_t i = 0; i < json_array_size(compared); i++) {
-        if (hides(item, name_from_end(compared, i)))
-            return refuse_column(under, join, item, name_from_end(compared, i));
+    for (const tree *compared = tree_first(join, "usingClause"); compared;
+         compared = compared->next) {
+        if (hides(item, tree_name(compared)))
+            return refuse_column(under, join, item, tree_name(compared));
     }
     return true;
 }
 
-static bool add_join(scope *self, review *under, const json_t *join)
+static bool add_join(scope *self, review *under, const tree *join)
 {
     size_t first = item_count(self);
-    if (!scope_add(self, under, field(join, "larg")) ||
-        !scope_add(self, under, field(join, "rarg")))
+    if (!scope_add(self, under, tree_field(join, "larg")) ||
+        !scope_add(self, under, tree_field(join, "rarg")))
         return false;
     for (size_t i = first; i < item_count(self); i++) {
         if (!check_joined(under, join, item_at(self, i)))
             return false;
     }
-    return !field(join, "alias") || append_item(self, under, join, (from_item){0});
+    return !tree_field(join, "alias") || append_item(self, under, join, (from_item){0});
 }
 
-bool scope_add(scope *self, review *under, const json_t *node)
+bool scope_add(scope *self, review *under, const tree *node)
 {
-    void *only = json_object_iter((json_t *)node);
-    const char *type = json_object_iter_key(only);
-    const json_t *body = json_object_iter_value(only);
+    const tree *body = node->first;
+    const char *type = body->key;
     if (text_equal(type, "JoinExpr"))
         return add_join(self, under, body);
     if (text_equal(type, "RangeTableSample"))
-        return scope_add(self, under, field(body, "relation"));
+        return scope_add(self, under, tree_field(body, "relation"));
 
     from_item item = {.is_function = text_equal(type, "RangeFunction")};
     if (text_equal(type, "RangeVar")) {
-        item.name = field_text_or(body, "relname", "");
-        bool is_cte = !field(body, "schemaname") && names_cte(self, item.name);
+        item.name = tree_text(body, "relname");
+        bool is_cte = !tree_field(body, "schemaname") && names_cte(self, item.name);
         if (!is_cte && !resolve_table(under, body, &item))
             return false;
     }
     return append_item(self, under, body, item);
 }
 
-static bool check_star(const scope *self, review *under, const json_t *reference)
+static bool check_star(const scope *self, review *under, const tree *reference)
 {
     for (size_t i = 0; i < item_count(self); i++) {
         if (is_partial(item_at(self, i)))
@@ -209,7 +202,7 @@ static bool check_star(const scope *self, review *under, const json_t *reference
 }
 
 /* A bare name is a column of the nearest level that has one, or else a whole row. */
-static bool check_bare(const scope *self, review *under, const json_t *reference, const char *name)
+static bool check_bare(const scope *self, review *under, const tree *reference, const char *name)
 {
     for (bool settled = false; self && !settled; self = self->outer) {
         for (size_t i = 0; i < item_count(self); i++) {
@@ -231,7 +224,7 @@ static bool check_bare(const scope *self, review *under, const json_t *reference
 }
 
 /* `column` is NULL for a star. */
-static bool check_field(const from_item *item, review *under, const json_t *reference,
+static bool check_field(const from_item *item, review *under, const tree *reference,
                         const char *column)
 {
     if (!column)
@@ -247,12 +240,12 @@ static bool check_field(const from_item *item, review *under, const json_t *refe
                          column);
 }
 
-static bool check_qualified(const scope *self, review *under, const json_t *reference)
+static bool check_qualified(const scope *self, review *under, const tree *reference)
 {
-    const json_t *fields = field(reference, "fields");
-    const char *qualifier = name_from_end(fields, 1);
+
+    const char *qualifier = tree_name_from_end(reference, "fields", 1);
     /* With a schema before it, the qualifier passes over aliases, to outer levels. */
-    bool may_settle = json_array_size(fields) == 2;
+    bool may_settle = tree_count(reference, "fields") == 2;
     bool settled = false;
     for (; self && !settled; self = self->outer) {
         for (size_t i = 0; i < item_count(self); i++) {
@@ -260,7 +253,7 @@ static bool check_qualified(const scope *self, review *under, const json_t *refe
             bool named = text_equal(item->name, qualifier);
             /* A function with no alias goes by a name that only the server works out. */
             if ((named || (item->is_function && !item->name)) &&
-                !check_field(item, under, reference, name_from_end(fields, 0)))
+                !check_field(item, under, reference, tree_name_from_end(reference, "fields", 0)))
                 return false;
             settled |= named && may_settle && !item->renamed && !self->inside_from;
         }
@@ -268,12 +261,12 @@ static bool check_qualified(const scope *self, review *under, const json_t *refe
     return true;
 }
 
-bool scope_check_column(const scope *self, review *under, const json_t *reference)
+bool scope_check_column(const scope *self, review *under, const tree *reference)
 {
-    const json_t *fields = field(reference, "fields");
-    if (json_array_size(fields) > 1)
+
+    if (tree_count(reference, "fields") > 1)
         return check_qualified(self, under, reference);
-    const char *name = name_from_end(fields, 0);
+    const char *name = tree_name_from_end(reference, "fields", 0);
     if (!name)
         return check_star(self, under, reference);
     return !field_flag(under->guard, "restricted") || check_bare(self, under, reference, name);

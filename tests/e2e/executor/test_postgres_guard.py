@@ -86,6 +86,7 @@ REFUSED = {
     "SELECT abs.pg_sleep FROM abs(1)": "pg_sleep",
     "SELECT (SELECT abs.pg_sleep FROM abs(1)) FROM t AS abs": "pg_sleep",
     "SELECT public.lower('a')": "public.lower",
+    'SELECT "a""<\\\t>é"()': 'function a"<\\\t>é is',
     "SELECT ts_rewrite(q, 'SELECT 1') FROM t": "ts_rewrite",
     "SELECT 1 FROM t TABLESAMPLE custom (1)": "TABLESAMPLE",
     "SELECT passwd FROM pg_shadow": "secrets",
