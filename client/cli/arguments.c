@@ -102,6 +102,10 @@ static bool apply_flag(invocation *call, const token *item)
     if (own) {
         return flag_store(own, item->value, call->flags, &call->why);
     }
+    if (shared->type == SETTING_SECRET) {
+        AUTO_FREE char *variable = setting_variable(shared);
+        return fail(&call->why, KIND_USAGE, "other users can read flags, so give this secret in %s", variable);
+    }
     call->overrides_settings |= !text_equal(item->name, "home");
     return setting_override(item->name, item->value, &call->why) ||
            fail(&call->why, KIND_USAGE, "%s", call->why.message);

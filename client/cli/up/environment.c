@@ -119,7 +119,7 @@ static void add_key_files(json_t *environment, unsigned program)
 {
     for (size_t index = 0; index < COUNT_OF(key_files); index++) {
         const char *name = key_files[index].setting;
-        if ((key_files[index].programs & program) && !(setting_find(name) && setting_text(name))) {
+        if ((key_files[index].programs & program) && !setting_text(name)) {
             AUTO_FREE char *upper = upper_case(name, strlen(name));
             AUTO_FREE char *variable = text_format("ASKQ_%s_FILE", upper);
             AUTO_FREE char *path = settings_home_path(key_files[index].file);

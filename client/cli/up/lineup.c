@@ -110,11 +110,10 @@ bool lineup_from_settings(lineup *out, failure *why)
     if (!add_workers(out, why)) {
         return false;
     }
-    if (setting_find("http") && !text_equal(setting_text("http"), "off")) {
+    if (!text_equal(setting_text("http"), "off")) {
         add_gateway(out);
     }
-    bool has_provider = setting_find("llm_provider") &&
-                        (setting_is_given("llm_provider") || setting_is_given("llm_url"));
+    bool has_provider = setting_is_given("llm_provider") || setting_is_given("llm_url");
     bool needs_model = setting_integer("planners") > 0 && !has_provider;
     return !needs_model || !setting_text("llama_model") || add_llama(out, why);
 }

@@ -1,0 +1,114 @@
+"""What a person sees, and the pictures that are saved."""
+
+import re
+import threading
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from client_support import BY_REGION, SHOP, Terminal, counting, python_plan
+
+PNG = b"\x89PNG"
+
+
+@pytest.fixture(scope="module")
+def system_options():
+    return {"sandboxes": 1}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def shop(system):
+    system.add_sqlite("shop", SHOP)
+
+
+def shown(system, query, columns=80):
+    terminal = Terminal(system, "sql", "-d", "shop", query, columns=columns)
+    assert terminal.finish() == 0
+    return terminal
+
+
+def test_ask_shows_progress_then_the_table_the_chart_and_the_query(system, model):
+    release = threading.Event()
+    model.script(BY_REGION, hold=release)
+    terminal = Terminal(system, "ask", "-d", "shop", "Totals?", "--no-caption")
+    terminal.expect("planning")
+    release.set()
+    assert terminal.finish() == 0
+    assert terminal.text.startswith("name   total\n")
+    north, south = (len(bar) for bar in re.findall("█+", terminal.text))
+    assert south / north == pytest.approx(7 / 12, abs=0.03)
+    assert BY_REGION in terminal.text
+
+
+def test_a_time_series_is_drawn_as_a_line(system):
+    text = shown(system, "SELECT day, total FROM orders").text
+    assert re.search(r"7 ┤ +[⠁-⣿]+\n", text)
+    assert re.search(r"2024-01-01 +2024-01-05", text)
+
+
+def test_cells_cannot_drive_the_terminal(system):
+    attack = "char(27) || ']0;x' || char(7, 13, 10, 155, 8238)"
+    terminal = shown(system, f'SELECT {attack} AS "\x1b[2J", 1 UNION ALL SELECT 2 || 2, 2')
+    assert not re.search("[\x1b\x07\x9b\u202e]", terminal.text)
+    assert r"\x1b]0;x\x07\x0d\n\u009b\u202e" in terminal.text
+
+
+def test_wide_characters_line_up_and_long_cells_are_cut_to_fit(system):
+    query = "SELECT '東京' AS a, 'x' AS b UNION ALL SELECT 'e\u0301', printf('%.200c', 'y')"
+    _, rule, tokyo, accent, *rest = shown(system, query, columns=40).text.splitlines()
+    assert tokyo == "東京  x"
+    assert accent == "e\u0301     " + "y" * 33 + "…"
+    assert len(rule) == 40
+    assert "cut to fit" in rest[0]
+
+
+def test_a_long_answer_shows_its_start_and_how_to_get_the_rest(system):
+    assert "Showing 100 of 500 rows" in shown(system, counting(500)).text
+
+
+def test_figures_are_saved_and_fetched(system):
+    plan = python_plan("totals.plot.bar(x='name')\nprint('drawn')\nresult = totals")
+    printed = system.run("run", "-d", "shop", "-", stdin=plan).check().stdout
+    assert "drawn" in printed.split("a1 printed:")[1]
+    kept = Path(re.search("Saved (.*)", printed)[1])
+    assert kept.read_bytes().startswith(PNG)
+    system.run("artifact", "last", kept.name, "-o", "copy.png").check()
+    system.run("get", "last", "--chart", "chart.png").check()
+    for copy in ("copy.png", "chart.png"):
+        assert (system.folder / copy).read_bytes() == kept.read_bytes()
+    assert "PNG" in system.run("artifact", "last", kept.name).check().stdout[:4]
+    assert system.run("artifact", "last", "absent.png").status == 1
+    system.run("delete", "last").check()
+    assert not kept.parent.exists()
+
+
+@pytest.mark.parametrize(
+    ("query", "word"),
+    [
+        (BY_REGION, "north"),
+        ("SELECT day, total FROM orders", "total"),
+        ("SELECT name, 0.5 AS share FROM regions", "50.0%"),
+        ("SELECT total * 1.5 AS weight, total AS price FROM orders", "weight"),
+        ("SELECT 41 + 1", "42"),
+        ("SELECT name, '$\"\\Привет$''' AS odd FROM regions", "Привет"),
+        ("SELECT * FROM regions WHERE 0", "No rows"),
+    ],
+)
+def test_chart_draws_any_answer(system, query, word):
+    run = system.run("sql", "-d", "shop", query, "--chart", "any.svg", "--json").check().json
+    picture = (system.folder / "any.svg").read_text()
+    assert ElementTree.fromstring(picture).tag.endswith("svg")
+    assert word in picture
+    assert system.json("get", "last")["id"] == run["id"]
+
+
+def test_chart_draws_a_png_of_a_stored_run(system):
+    system.run("sql", "-d", "shop", BY_REGION).check()
+    system.run("get", "last", "--chart", "stored.png").check()
+    assert (system.folder / "stored.png").read_bytes().startswith(PNG)
+
+
+def test_doctor_checks_every_part(system):
+    report = system.run("doctor", "--json").check().json
+    subjects = {check["name"].split(",")[0] for check in report["checks"]}
+    assert subjects == {"broker", "redis", "planner", "sandbox", "database shop"}
