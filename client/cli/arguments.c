@@ -104,7 +104,8 @@ static bool apply_flag(invocation *call, const token *item)
     }
     if (shared->type == SETTING_SECRET) {
         AUTO_FREE char *variable = setting_variable(shared);
-        return fail(&call->why, KIND_USAGE, "other users can read flags, so give this secret in %s", variable);
+        return fail(&call->why, KIND_USAGE, "other users can read flags, so give this secret in %s",
+                    variable);
     }
     call->overrides_settings |= !text_equal(item->name, "home");
     return setting_override(item->name, item->value, &call->why) ||

@@ -81,7 +81,7 @@ static char *upper_case(const char *text, size_t size)
 static void inherit_provider_keys(json_t *environment, const char *providers)
 {
     for (const char *at = providers; *(at += strspn(at, ", ")); at += strcspn(at, ",")) {
-        AUTO_FREE char *provider = upper_case(at, strcspn(at, ",:/= "));
+        AUTO_FREE char *provider = upper_case(at, strcspn(at, ",:@ "));
         AUTO_FREE char *variable =
             text_format("%s_API_KEY", text_equal(provider, "LLAMACPP") ? "LLAMA" : provider);
         const char *key = getenv(variable);
@@ -93,7 +93,9 @@ static void inherit_provider_keys(json_t *environment, const char *providers)
 
 static bool names_providers(const setting *row)
 {
-    return strstr(row->name, "provider") || strstr(row->name, "fallback");
+    static const char *const names[] = {"llm_provider",    "llm_fallback",    "llm_caption_model",
+                                        "llm_vote_models", "embedding_model", NULL};
+    return text_in(row->name, names);
 }
 
 static void add_settings(json_t *environment, unsigned program)

@@ -10,9 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Instructions, examples, a repair and the reply all need room beside the schema. */
+/* The planner's defaults for llama.cpp, schema and reply included, fit in this. */
 #define WINDOW_TOKENS "8192"
-#define SCHEMA_TOKENS "4000"
 
 static struct sockaddr_in loopback(int port)
 {
@@ -48,13 +47,6 @@ void llama_configure(process *server, int port, const char *key)
     environment_set(server->environment, "LLAMA_API_KEY", key);
 }
 
-static void set_unless_given(json_t *environment, const char *variable, const char *value)
-{
-    if (!json_object_get(environment, variable)) {
-        environment_set(environment, variable, value);
-    }
-}
-
 void llama_direct_planner(json_t *environment, int port, const char *key)
 {
     AUTO_FREE char *url = text_format("http://127.0.0.1:%d/v1", port);
@@ -66,7 +58,6 @@ void llama_direct_planner(json_t *environment, int port, const char *key)
     environment_set(environment, "ASKQ_LLM_URL", url);
     environment_set(environment, "ASKQ_LLM_KEY", key);
     environment_set(environment, "ASKQ_LLM_MODEL", model);
-    set_unless_given(environment, "ASKQ_CONTEXT_TOKENS", SCHEMA_TOKENS);
 }
 
 bool llama_is_ready(int port)

@@ -35,7 +35,8 @@ static void mix_tickets_with_waiting(askq_client *client)
 {
     int64_t good = askq_send(client, "{\"db\": \"shop\", \"sql\": \"SELECT 1\"}");
     int64_t bad = askq_send(client, "not JSON");
-    askq_run *cut = askq_request(client, "{\"db\": \"shop\", \"sql\": \"VALUES (1), (2)\", \"row_cap\": 1}");
+    askq_run *cut =
+        askq_request(client, "{\"db\": \"shop\", \"sql\": \"VALUES (1), (2)\", \"row_cap\": 1}");
     assert(askq_run_truncated(cut));
     askq_run_free(cut);
     for (int count = 0; count < 2; count++) {
@@ -49,8 +50,9 @@ static void mix_tickets_with_waiting(askq_client *client)
 
 static void cancel_a_run(askq_client *client)
 {
-    askq_run *stored = askq_submit(client, "{\"db\": \"shop\", \"sql\": \"WITH RECURSIVE n(i) AS "
-                                           "(SELECT 1 UNION ALL SELECT i FROM n) SELECT max(i) FROM n\"}");
+    askq_run *stored =
+        askq_submit(client, "{\"db\": \"shop\", \"sql\": \"WITH RECURSIVE n(i) AS "
+                            "(SELECT 1 UNION ALL SELECT i FROM n) SELECT max(i) FROM n\"}");
     askq_run_free(askq_cancel(client, askq_run_id(stored)));
     askq_run *ended = askq_wait(client, askq_run_id(stored));
     assert(equal(askq_run_error_kind(ended), "cancelled"));

@@ -6,6 +6,7 @@ PYTHONPATH=tests/e2e python3 tests/e2e/client/make_backup_fixture.py
 from pathlib import Path
 
 from client_support import BY_REGION, SHOP, python_plan
+
 from harness import ScriptedModel, System
 
 BACKUPS = Path(__file__).resolve().parent / "backups"

@@ -5,6 +5,7 @@ import re
 import stat
 
 import pytest
+
 from harness import ROOT, System
 
 

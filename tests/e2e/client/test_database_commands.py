@@ -163,7 +163,11 @@ def test_tenants_plans_keys_and_usage(system):
     (listed,) = system.json("key", "list", key=key)["keys"]
     assert (listed["name"], listed["user"], listed["admin"]) == ("boss", "u1", True)
     limits = system.json("usage", key=key)["limits"]
-    assert [limits[name]["limit"] for name in ("questions", "tokens", "connections")] == [7, 1000, None]
+    assert [limits[name]["limit"] for name in ("questions", "tokens", "connections")] == [
+        7,
+        1000,
+        None,
+    ]
     assert "plan small" in system.run("usage", key=key).check().stdout
 
     system.add("theirs", path, key=key)

@@ -6,9 +6,13 @@ import sys
 
 import pytest
 from client_support import BY_REGION, SHOP, counting
+
 from harness import BUILD, ROOT, free_port
 
-EXAMPLES = {"c": [BUILD / "examples/example_ask"], "python": [sys.executable, ROOT / "examples/ask.py"]}
+EXAMPLES = {
+    "c": [BUILD / "examples/example_ask"],
+    "python": [sys.executable, ROOT / "examples/ask.py"],
+}
 LISTEN = f"tcp://127.0.0.1:{free_port()}"
 
 
@@ -38,7 +42,9 @@ def test_an_example_asks_over_tcp(system, model, remote, example):
 
     model.script(BY_REGION)
     assert ask("shop").check().stdout == "name\ttotal\nnorth\t12\nsouth\t7\n"
-    model.script(f"SELECT printf('%.99c', 'x') AS x, NULL AS y, i / 2.0 AS z FROM ({counting(9000)})")
+    model.script(
+        f"SELECT printf('%.99c', 'x') AS x, NULL AS y, i / 2.0 AS z FROM ({counting(9000)})"
+    )
     assert ask("shop").check().stdout.splitlines()[-1] == "x" * 99 + "\tNULL\t4500.0"
     refused = ask("nowhere")
     assert refused.status == 1

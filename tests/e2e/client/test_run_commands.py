@@ -9,6 +9,7 @@ import threading
 
 import pytest
 from client_support import BY_REGION, ENDLESS, SHOP, counting, plan_of, query_block, rows
+
 from harness import wait_until
 
 TOTALS = [["north", 12], ["south", 7]]
@@ -186,7 +187,9 @@ def test_batch_converses_on_a_pipe(system):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with system.spawn("askq", "batch", **pipes) as batch:
         for number in range(3):
-            print(json.dumps({"db": "shop", "sql": f"SELECT {number}"}), file=batch.stdin, flush=True)
+            print(
+                json.dumps({"db": "shop", "sql": f"SELECT {number}"}), file=batch.stdin, flush=True
+            )
             assert json.loads(batch.stdout.readline())["answer"]["rows"] == [[number]]
     assert batch.returncode == 0
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from client_support import BY_REGION, SHOP, pids, rows
+
 from harness import BIN, wait_until
 
 FAKE_LLAMA_SERVER = """#!{python}

@@ -1,5 +1,4 @@
 #include "client/csv.h"
-#include "common/json.h"
 #include <setjmp.h>
 #include <string.h>
 
@@ -12,9 +11,8 @@ static void assert_reads_as(const char *text, const char *expected)
     failure why;
     json_auto_t *records = csv_parse(text, strlen(text), columns, &why);
     assert_non_null(records);
-    AUTO_BUFFER buffer printed = {0};
-    json_append(&printed, records);
-    assert_string_equal(printed.data, expected);
+    json_auto_t *wanted = json_loads(expected, 0, NULL);
+    assert_true(json_equal(records, wanted));
 }
 
 static void assert_refused(const char *text, const char *cause)
