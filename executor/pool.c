@@ -53,7 +53,7 @@ static void drop_process(slot *self)
 {
     if (!self->process.pid)
         return;
-    zloop_poller_end(self->owner->loop, &(zmq_pollitem_t){.fd = self->process.fd});
+    zloop_poller_end(self->owner->loop, &(zmq_pollitem_t){.fd = self->process.ends.replies});
     slot_process_release(&self->process);
     buffer_release(&self->partial);
     for (size_t i = 0; i < SLOT_SEATS; i++) {
@@ -68,7 +68,7 @@ void pool_destroy(pool **self)
         return;
     for (size_t i = 0; i < (*self)->slot_count; i++) {
         if ((*self)->slots[i].kill_at_ms)
-            eventfd_write((*self)->slots[i].process.cancel_fd, 1);
+            eventfd_write((*self)->slots[i].process.ends.cancel, 1);
         drop_process(&(*self)->slots[i]);
     }
     free((*self)->slots);
@@ -137,7 +137,7 @@ static void finish_task(slot *self, message **result)
 {
     eventfd_t ignored;
     if (self->cancelled)
-        eventfd_read(self->process.cancel_fd, &ignored);
+        eventfd_read(self->process.ends.cancel, &ignored);
     failure why;
     if (!result_seal_password(*result, self->owner->keys, &why)) {
         fail_task(self, &why);
@@ -155,7 +155,7 @@ static int on_readable(zloop_t *loop, zmq_pollitem_t *item, void *context)
     if (!self->process.pid)
         return 0;
     AUTO_MESSAGE message *result = NULL;
-    channel_state state = channel_receive(self->process.fd, MSG_DONTWAIT, &self->partial, &result);
+    channel_state state = channel_receive(self->process.ends.replies, &self->partial, &result);
     if (state == CHANNEL_CLOSED)
         drop_process(self);
     if (!self->kill_at_ms)
@@ -175,7 +175,7 @@ static bool ensure_process(slot *self, failure *why)
         return true;
     if (!nursery_spawn(self->owner->forker, &self->process, why))
         return false;
-    zmq_pollitem_t item = {.fd = self->process.fd, .events = ZMQ_POLLIN};
+    zmq_pollitem_t item = {.fd = self->process.ends.replies, .events = ZMQ_POLLIN};
     zloop_poller(self->owner->loop, &item, on_readable, self);
     zloop_poller_set_tolerant(self->owner->loop, &item);
     return true;
@@ -189,7 +189,7 @@ static void send_request(slot *self, message *request)
     self->kill_at_ms = clock_monotonic_ms() + self->timeout_ms + STOP_GRACE_MS;
     if (owner->watch_timer < 0)
         owner->watch_timer = zloop_timer(owner->loop, WATCH_EVERY_MS, 0, watch_deadlines, owner);
-    bool sent = channel_send(self->process.fd, request);
+    bool sent = channel_send(self->process.ends.requests, request);
     message_destroy(&request);
     if (!sent) {
         kill_slot(self);
@@ -303,6 +303,6 @@ void pool_cancel_task(task *cancelled, void *context)
     } else if (!self->cancelled) {
         self->cancelled = true;
         self->kill_at_ms = clock_monotonic_ms() + STOP_GRACE_MS;
-        eventfd_write(self->process.cancel_fd, 1);
+        eventfd_write(self->process.ends.cancel, 1);
     }
 }

@@ -1,4 +1,4 @@
-/* Written by tests/e2e/executor/pg_builtins.py. Names are sorted and end in a space. */
+/* Written by tests/e2e/executor/pg_builtins.py. Sorted; each ends in a space. */
 
 static const char computing_names[] =
     "abbrev abs aclcontains acldefault aclexplode aclinsert aclitemeq aclitemin aclitemout "

@@ -5,7 +5,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/socket.h>
+#include <unistd.h>
 
 enum { FIRST_READ_BYTES = 900, GATHER_MAX_BYTES = 16 << 10 };
 
@@ -69,12 +69,12 @@ static message *take_message(buffer *partial, const frame *sizes)
     return taken;
 }
 
-channel_state channel_receive(int fd, int flags, buffer *partial, message **received)
+channel_state channel_receive(int fd, buffer *partial, message **received)
 {
     frame sizes = {0};
     size_t total = expected_size(partial, &sizes);
     size_t wanted = total ? total - partial->size : FIRST_READ_BYTES;
-    ssize_t got = recv(fd, buffer_reserve(partial, wanted), wanted, flags);
+    ssize_t got = read(fd, buffer_reserve(partial, wanted), wanted);
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
         return CHANNEL_WAITING;
     if (got <= 0)

@@ -1,4 +1,4 @@
-/* Messages between the executor and a slot, over a stream socket. The two take turns, so at most
+/* Messages between the executor and a slot, over a stream each way. The two take turns, so at most
  * one message is ever on its way. */
 #pragma once
 #include "proto/message.h"
@@ -9,6 +9,6 @@ typedef enum { CHANNEL_MESSAGE, CHANNEL_WAITING, CHANNEL_CLOSED } channel_state;
 
 /* Blocks until all is written. False when the other side is gone. */
 bool channel_send(int fd, const message *outgoing);
-/* Reads once, with recv's `flags`, into `partial`, which gathers a message over several calls.
+/* Reads once into `partial`, which gathers a message over several calls.
  * The caller destroys *received. */
-channel_state channel_receive(int fd, int flags, buffer *partial, message **received);
+channel_state channel_receive(int fd, buffer *partial, message **received);

@@ -3,8 +3,9 @@
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
-#include "executor/slot/slot.h"
+#include "proto/message.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -13,14 +14,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SLOT_FD_COUNT = 2, SEND_TIMEOUT_S = 2, FAREWELL_S = 1 };
+enum { SEND_TIMEOUT_S = 2, FAREWELL_S = 1 };
 
 /* A one-byte message that carries a slot's descriptors. */
 typedef struct {
     struct msghdr header;
     struct iovec data;
     char byte;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(SLOT_FD_COUNT * sizeof(int))];
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(slot_ends))];
 } parcel;
 
 static void parcel_prepare(parcel *self)
@@ -32,26 +33,34 @@ static void parcel_prepare(parcel *self)
                                    .msg_controllen = sizeof self->control};
 }
 
-static bool send_descriptors(int fd, const int descriptors[SLOT_FD_COUNT])
+static bool send_ends(int fd, const slot_ends *ends)
 {
     parcel out;
     parcel_prepare(&out);
     struct cmsghdr *rights = CMSG_FIRSTHDR(&out.header);
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
-    rights->cmsg_len = CMSG_LEN(SLOT_FD_COUNT * sizeof(int));
-    memcpy(CMSG_DATA(rights), descriptors, SLOT_FD_COUNT * sizeof(int));
+    rights->cmsg_len = CMSG_LEN(sizeof(slot_ends));
+    memcpy(CMSG_DATA(rights), ends, sizeof(slot_ends));
     return TEMP_FAILURE_RETRY(sendmsg(fd, &out.header, 0)) == 1;
 }
 
-static bool receive_descriptors(int fd, int descriptors[SLOT_FD_COUNT])
+static bool receive_ends(int fd, slot_ends *ends)
 {
     parcel in;
     parcel_prepare(&in);
     if (TEMP_FAILURE_RETRY(recvmsg(fd, &in.header, 0)) != 1 || !CMSG_FIRSTHDR(&in.header))
         return false;
-    memcpy(descriptors, CMSG_DATA(CMSG_FIRSTHDR(&in.header)), SLOT_FD_COUNT * sizeof(int));
+    memcpy(ends, CMSG_DATA(CMSG_FIRSTHDR(&in.header)), sizeof(slot_ends));
     return true;
+}
+
+static void close_ends(slot_ends *ends)
+{
+    memory_close_fd(&ends->requests);
+    memory_close_fd(&ends->replies);
+    memory_close_fd(&ends->cancel);
+    *ends = (slot_ends){-1, -1, -1};
 }
 
 /* libpq fills unset parameters from PG* variables, which would lend every source the executor's own
@@ -88,19 +97,18 @@ static _Noreturn void serve(int fd)
     drop_borrowed_environment();
     forget_keys();
 
-    int descriptors[SLOT_FD_COUNT];
-    while (receive_descriptors(fd, descriptors)) {
+    slot_ends ends;
+    while (receive_ends(fd, &ends)) {
         pid_t pid = fork();
         if (pid == 0) {
             close(fd);
             prctl(PR_SET_PDEATHSIG, SIGKILL);
             prctl(PR_SET_NAME, "askq-slot");
-            slot_serve(descriptors[0], descriptors[1]);
+            slot_serve(ends);
             exit(0);
         }
         pid_t answer = pid < 0 ? -errno : pid;
-        close(descriptors[0]);
-        close(descriptors[1]);
+        close_ends(&ends);
         if (send(fd, &answer, sizeof answer, 0) < 0)
             break;
     }
@@ -137,33 +145,46 @@ void nursery_stop(nursery *self)
     TEMP_FAILURE_RETRY(waitpid(self->pid, NULL, 0));
 }
 
+/* On failure, what was made is left to be closed. */
+static bool make_ends(slot_ends *ours, slot_ends *theirs)
+{
+    int requests[2] = {-1, -1};
+    int replies[2] = {-1, -1};
+    int cancel = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    bool made = cancel >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, requests) == 0 &&
+                pipe2(replies, O_CLOEXEC) == 0;
+    *ours = (slot_ends){requests[0], replies[0], cancel};
+    *theirs = (slot_ends){requests[1], replies[1], made ? dup(cancel) : -1};
+    if (theirs->cancel < 0)
+        return false;
+    fcntl(ours->replies, F_SETFL, O_NONBLOCK);
+    fcntl(ours->replies, F_SETPIPE_SZ, CHUNK_MAX_BYTES);
+    /* A stopped slot must not hold up the executor's heartbeats for long. */
+    struct timeval limit = {.tv_sec = SEND_TIMEOUT_S};
+    setsockopt(ours->requests, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    return true;
+}
+
 bool nursery_spawn(nursery *self, slot_process *made, failure *why)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return cannot_start(why, errno);
-    AUTO_CLOSE int theirs = ends[1];
-    *made = (slot_process){.fd = ends[0], .cancel_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-    pid_t answer = made->cancel_fd < 0 ? -errno : 0;
-    if (answer == 0 && (!send_descriptors(self->fd, (int[]){theirs, made->cancel_fd}) ||
+    slot_ends theirs;
+    pid_t answer = make_ends(&made->ends, &theirs) ? 0 : -errno;
+    if (answer == 0 && (!send_ends(self->fd, &theirs) ||
                         TEMP_FAILURE_RETRY(recv(self->fd, &answer, sizeof answer, 0)) <= 0)) {
         log_write(LEVEL_ERROR, NULL, "the process that forks slots is gone");
         _exit(1);
     }
+    close_ends(&theirs);
     if (answer < 0) {
         slot_process_release(made);
         return cannot_start(why, -answer);
     }
-    /* A stopped slot must not hold up the executor's heartbeats for long. */
-    struct timeval limit = {.tv_sec = SEND_TIMEOUT_S};
-    setsockopt(made->fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
     made->pid = answer;
     return true;
 }
 
 void slot_process_release(slot_process *self)
 {
-    memory_close_fd(&self->fd);
-    memory_close_fd(&self->cancel_fd);
-    *self = (slot_process){.fd = -1, .cancel_fd = -1};
+    close_ends(&self->ends);
+    self->pid = 0;
 }

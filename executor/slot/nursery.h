@@ -2,6 +2,7 @@
  * starts in well under a millisecond and shares the pages that the dynamic linker wrote. */
 #pragma once
 #include "common/failure.h"
+#include "executor/slot/slot.h"
 #include <sys/types.h>
 
 typedef struct {
@@ -10,9 +11,8 @@ typedef struct {
 } nursery;
 
 typedef struct {
-    pid_t pid;     /* 0 for none */
-    int fd;        /* the channel */
-    int cancel_fd; /* an eventfd, which the executor both sets and clears */
+    pid_t pid; /* 0 for none */
+    slot_ends ends;
 } slot_process;
 
 bool nursery_start(nursery *self, failure *why);

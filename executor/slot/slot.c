@@ -202,21 +202,21 @@ static bool serve_request(slot *self, int fd, message *request)
     return sent;
 }
 
-void slot_serve(int fd, int cancel_fd)
+void slot_serve(slot_ends ends)
 {
     int64_t result_mb = setting_integer("result_mb");
-    slot self = {.cancel_fd = cancel_fd,
+    slot self = {.cancel_fd = ends.cancel,
                  .byte_cap = (size_t)(result_mb < RESULT_MAX_MB ? result_mb : RESULT_MAX_MB) << 20};
     limit_memory(self.byte_cap);
     struct timeval idle = {.tv_sec = IDLE_CLOSE_MS / 1000};
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &idle, sizeof idle);
+    setsockopt(ends.requests, SOL_SOCKET, SO_RCVTIMEO, &idle, sizeof idle);
 
     AUTO_BUFFER buffer partial = {0};
     for (;;) {
         AUTO_MESSAGE message *request = NULL;
-        if (channel_receive(fd, 0, &partial, &request) == CHANNEL_CLOSED)
+        if (channel_receive(ends.requests, &partial, &request) == CHANNEL_CLOSED)
             break;
-        if (request && !serve_request(&self, fd, request))
+        if (request && !serve_request(&self, ends.replies, request))
             break;
         close_idle_sessions(&self);
     }

@@ -7,5 +7,13 @@
 
 enum { SLOT_SEATS = 8 };
 
+/* One side's descriptors. With a single socket for both ways, reading a reply would wake the slot
+ * for nothing. */
+typedef struct {
+    int requests; /* a socket */
+    int replies;  /* a pipe */
+    int cancel;   /* an eventfd, which the executor both sets and clears */
+} slot_ends;
+
 /* Returns when the executor closes the channel. */
-void slot_serve(int fd, int cancel_fd);
+void slot_serve(slot_ends ends);

@@ -27,6 +27,6 @@ bool profile_is_full(const profile *self);
 /* Fills in the columns and destroys the profile. When the sample is not the `whole` table, counts
  * are estimated from the entry's row_count, or left null without one. `values` are taken out of
  * *budget_bytes. */
-void profile_finish(profile **self, bool whole, size_t *budget_bytes);
+void profile_finish(profile **handle, bool whole, size_t *budget_bytes);
 /* All three steps, for a sample that is already a table. Columns are matched by name. */
 void profile_table(json_t *entry, const table *rows, bool whole, size_t *budget_bytes);

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import sqlglot
+
 from harness import BIN, SHARED_DATA
 
 REPEATS = 4

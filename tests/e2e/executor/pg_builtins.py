@@ -81,7 +81,7 @@ def print_list(variable, names):
 if __name__ == "__main__":
     with Postgres() as cluster:
         computes, describes, _, refused_unary = classify(cluster)
-    print("/* Written by tests/e2e/executor/pg_builtins.py. Names are sorted and end in a space. */")
+    print("/* Written by tests/e2e/executor/pg_builtins.py. Sorted; each ends in a space. */")
     print_list("computing_names", computes)
     print_list("describing_names", describes)
     print_list("refused_unary_names", refused_unary)

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+
 from executor.querying import DIALECTS, WITHOUT_PLANNER, add, failures, not_refused, rows, tables
 from harness import wait_until
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from executor.pg_builtins import classify
 from harness import System
 from remote.guard_check import check, refused
@@ -22,7 +23,7 @@ HONEST = [
     " s LIKE 'a' ESCAPE '!', (d, d) OVERLAPS (d, d), normalize(s), s IS NORMALIZED,"
     " collation for (s), current_date, current_user, current_schema, localtime(2) FROM t",
     "SELECT a[1:2], (r).f, (r).*, ARRAY[[1]], ARRAY(SELECT 1), ROW(1, 2), B'01', X'ff', -1.5e3,"
-    " s COLLATE \"C\", b IS NOT TRUE, greatest(1, 2), nullif(1, 2), 1::numeric(5, 2) FROM t",
+    ' s COLLATE "C", b IS NOT TRUE, greatest(1, 2), nullif(1, 2), 1::numeric(5, 2) FROM t',
     "SELECT make_interval(days => 1), concat(VARIADIC a), 1 = ANY (a), interval '1' day FROM t",
     "SELECT * FROM t TABLESAMPLE BERNOULLI (5) REPEATABLE (1), LATERAL unnest(t.a) WITH ORDINALITY,"
     " ROWS FROM (generate_series(1, 2), json_to_record(j) AS (a int)) x",

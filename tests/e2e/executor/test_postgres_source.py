@@ -3,6 +3,7 @@
 from contextlib import closing
 
 import pytest
+
 from executor.querying import failures, not_refused, rows, rows_of, run_all, run_one, tables
 from harness import wait_until
 
@@ -129,7 +130,9 @@ def test_a_kept_connection_has_no_state(system, database):
     dirty = "SELECT pg_backend_pid(), set_config('work_mem', '77MB', false), pg_advisory_lock(7)"
     first = rows(system, "trusting", dirty)[0]
     locks = "(SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid())"
-    later = rows(system, "trusting", f"SELECT pg_backend_pid(), current_setting('work_mem'), {locks}")
+    later = rows(
+        system, "trusting", f"SELECT pg_backend_pid(), current_setting('work_mem'), {locks}"
+    )
     assert later == [[first[0], "4MB", 0]]
 
 

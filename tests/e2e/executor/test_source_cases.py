@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+
 from executor.querying import add, rows_of, run_one
 from harness import case_id, cases
 
@@ -45,7 +46,9 @@ def test_schema_case(system, postgres, case):
     ],
     ids=["spider", "bird"],
 )
-def test_gold_queries_give_the_databases_own_rows(system, shared_data, questions, folder, key, count):
+def test_gold_queries_give_the_databases_own_rows(
+    system, shared_data, questions, folder, key, count
+):
     paths = {path.stem: path for path in (shared_data / folder).glob("*/*.sqlite")}
     for name, path in paths.items():
         system.add(name, path, "--immutable", "--privacy", "schema")

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from cryptography.fernet import Fernet, InvalidToken
+
 from executor.querying import WITHOUT_PLANNER, rows, run_one
 from harness import Postgres, wait_until
 
@@ -143,7 +144,9 @@ def test_verify_full_checks_the_authority_and_the_name(system, server, certifica
     by_address = server.url("postgres", "reader") + "?sslmode=verify-full"
     by_name = by_address.replace("127.0.0.1", "localhost") + "&hostaddr=127.0.0.1"
     system.add("tls", f"{by_name}&sslrootcert={certificates}/authority.crt")
-    assert rows(system, "tls", "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()") == [[True]]
+    assert rows(system, "tls", "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()") == [
+        [True]
+    ]
     for target, words in [
         (f"{by_name}&sslrootcert={certificates}/stranger.crt", "certificate verify failed"),
         (by_name, "certificate verify failed"),

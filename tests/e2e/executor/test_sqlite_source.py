@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+
 from executor.querying import failures, not_refused, rows, rows_of, run_one, tables
 from harness import wait_until
 

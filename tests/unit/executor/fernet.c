@@ -10,7 +10,7 @@
 /* Made by Python's cryptography, for this test alone. */
 static const char python_key[] = "NsnMh4fGBPx4ZaHpHIW9q3mrZ2lwxDRFrGeWDrSyrn4=";
 static const char python_token[] = "gAAAAABrLtyHmkuw2eqKDMh7pnv6_TPwOOAd_X7yi_kQ8CqXi5CJA3eVZgKF"
-"kLhR9X1-q8ApJ2l28T-Ch9j9T2GjGddRq4kiHtjd8K7RfpN0MkrWeJOdVR8=";
+                                   "kLhR9X1-q8ApJ2l28T-Ch9j9T2GjGddRq4kiHtjd8K7RfpN0MkrWeJOdVR8=";
 
 static void opens_pythons_token(void **state)
 {
