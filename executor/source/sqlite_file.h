@@ -27,26 +27,29 @@ json_t *sqlite_file_rows(sqlite_file *self, failure *why, const char *format, ..
 
 static inline cell sqlite_cell(sqlite3_stmt *statement, int column)
 {
-    /* One look-up serves the type and the content; with one thread the value needs no lock. */
+    /* One look-up serves the type and the content; with one thread the value needs no lock. Plain
+     * variables keep the cell in registers until it is passed on. */
     sqlite3_value *value = sqlite3_column_value(statement, column);
-    cell result = {.kind = CELL_NULL};
-    switch (sqlite3_value_type(value)) {
-    case SQLITE_INTEGER:
-        return (cell){.kind = CELL_INTEGER, .integer = sqlite3_value_int64(value)};
-    case SQLITE_FLOAT:
-        return (cell){.kind = CELL_FLOAT, .real = sqlite3_value_double(value)};
-    case SQLITE_TEXT:
-        result = (cell){.kind = CELL_TEXT, .text = (const char *)sqlite3_value_text(value)};
-        break;
-    case SQLITE_BLOB:
-        result = (cell){.kind = CELL_BINARY, .text = sqlite3_value_blob(value)};
-        break;
-    default:
-        return result;
+    int type = sqlite3_value_type(value);
+    cell_kind kind = CELL_NULL;
+    int64_t integer = 0;
+    double real = 0;
+    const char *text = NULL;
+    if (type == SQLITE_INTEGER) {
+        kind = CELL_INTEGER;
+        integer = sqlite3_value_int64(value);
+    } else if (type == SQLITE_FLOAT) {
+        kind = CELL_FLOAT;
+        real = sqlite3_value_double(value);
+    } else if (type == SQLITE_TEXT) {
+        kind = CELL_TEXT;
+        text = (const char *)sqlite3_value_text(value);
+    } else if (type == SQLITE_BLOB) {
+        kind = CELL_BINARY;
+        text = sqlite3_value_blob(value);
     }
     /* An empty blob has no address. Text has none only without memory, which fails the next step.
      */
-    result.size = result.text ? (size_t)sqlite3_value_bytes(value) : 0;
-    result.text = result.text ? result.text : "";
-    return result;
+    size_t size = text ? (size_t)sqlite3_value_bytes(value) : 0;
+    return (cell){kind, integer, real, text ? text : "", size};
 }
