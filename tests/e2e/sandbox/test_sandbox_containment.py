@@ -180,7 +180,7 @@ ESCAPES_FROM_LIMITS = {
     "unlinking an open file": "f = open('a', 'w'); c(libc.unlink(b'a'))",
     "renaming over an open file": "f = open('a', 'w'); open('b', 'w'); c(libc.rename(b'b', b'a'))",
     "reserving space": "f = open('a', 'w'); c(libc.fallocate(f.fileno(), 1, 0, 4096))",
-    "a file in memory": "os.memfd_create('x')",
+    "a file in memory": "c(libc.memfd_create(b'x', 0))",
     "shared memory": "mmap.mmap(-1, 4096)",
     "a named pipe": "os.mkfifo('pipe')",
     "changing a limit": "c(libc.setrlimit(resource.RLIMIT_CORE, (ctypes.c_ulong * 2)(0, 0)))",
@@ -232,7 +232,7 @@ def test_no_network(sandbox, outside, kind):
 
 PROCESS_OPERATIONS = {
     "signal": "os.kill(pid, signal.SIGTERM)",
-    "signal by descriptor": "signal.pidfd_send_signal(os.pidfd_open(pid), signal.SIGTERM)",
+    "signal by descriptor": "c(libc.pidfd_send_signal(libc.pidfd_open(pid, 0), 15, None, 0))",
     "signal by SIGIO": "fcntl.fcntl(1, fcntl.F_SETOWN, pid)",
     "environment": "open(f'/proc/{pid}/environ').read()",
     "command line": "open(f'/proc/{pid}/cmdline').read()",
