@@ -69,6 +69,7 @@ MALFORMED = [
     ('SET `project_routing` = "*"; FROM idx', "project_routing"),
     ('SET time_zone = "UTC"; set Project_Routing = "*"; FROM idx', "project_routing"),
     ('FROM a/" | COMPLETION "x" //"', "slash"),
+    ('FROM idx | KEEP a" | RERANK q ON a //"', "backticks"),
     ("PROMQL (up{a='|'})", "double quotes"),
     ("PROMQL (up | LIMIT 1", "closed"),
     ("FROM idx | WHERE a == 'x'", "double quotes"),

@@ -98,7 +98,7 @@ AMBIGUOUS = [
 ]
 HONEST = [
     "\ufeff// .drop table T\r\nT\r\n| take 1\r\n",
-    "T | where a == 'cluster(\"x\")' or b has @\"externaldata\" or c == ```\n.drop table T```",
+    'T | where a == \'cluster("x")\' or b has @"externaldata" or c == ```\n.drop table T```',
     "T | project cluster, database, ['external_data'], x['cluster'], y.database",
     "T | summarize make_set(a) by set = b, alias | partition by Cluster (top 1 by a)",
     "T | where t between (datetime(2024-01-01 10:00) .. datetime('2024-02-01T00:00:00.5Z'))",
@@ -114,16 +114,16 @@ HONEST = [
 
 def hostile_cases():
     nested = [(form.format(text), words) for text, words in EXPRESSIONS for form in NESTINGS]
-    trapped = [
-        (f"{trap} {text} // '\"```", words) for text, words in EXPRESSIONS for trap in TRAPS
-    ]
+    trapped = [(f"{trap} {text} // '\"```", words) for text, words in EXPRESSIONS for trap in TRAPS]
     leads = ["", "// note\n", "\ufeff \t", "// note\u2028"]
     return nested + trapped + [(lead + text, words) for text, words in STATEMENTS for lead in leads]
 
 
 def parse(queries):
     script = Path(__file__).with_name("kusto_oracle.cjs")
-    done = subprocess.run(["node", script], input=json.dumps(queries), capture_output=True, text=True)
+    done = subprocess.run(
+        ["node", script], input=json.dumps(queries), capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -146,7 +146,9 @@ def test_honest_queries_pass():
 
 
 def test_a_refusal_gives_the_place_and_limits_are_stated():
-    placed, empty, long = check("kql", ["T\n| where a == 'é' or database('d')", "// x", "T" * 2**19])
+    placed, empty, long = check(
+        "kql", ["T\n| where a == 'é' or database('d')", "// x", "T" * 2**19]
+    )
     assert "database() is not allowed" in placed
     assert "(line 2, column 21)" in placed
     assert "empty" in empty
@@ -165,7 +167,8 @@ def trap_soup(count):
         return "".join(rng.choices(pieces, k=rng.randint(1, 4)))
 
     return [
-        f"print {noise()} | union ({rng.choice(EXPRESSIONS[:16])[0]}) {rng.choice(['//', ''])}{noise()}"
+        f"print {noise()} | union ({rng.choice(EXPRESSIONS[:16])[0]}) "
+        f"{rng.choice(['//', ''])}{noise()}"
         for _ in range(count)
     ]
 
@@ -184,7 +187,9 @@ def test_microsofts_parser_agrees():
 
 
 def test_false_refusals_among_published_queries(shared_data):
-    queries = [entry["query"] for entry in json.loads((shared_data / "kql/queries.json").read_text())]
+    queries = [
+        entry["query"] for entry in json.loads((shared_data / "kql/queries.json").read_text())
+    ]
     refusals = refused("kql", queries)
     assert len(refusals) <= 0.02 * len(queries)
     unexplained = [
