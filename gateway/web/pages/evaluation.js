@@ -1,19 +1,89 @@
 // The latest report that `askq eval` stored.
+import { sqlView } from "../answer/code.js";
 import { api, isKind } from "../core/api.js";
+import { disclosure, plainTable } from "../core/controls.js";
 import { h } from "../core/dom.js";
-import { t } from "../core/i18n.js";
-import { emptyState, page } from "./parts.js";
+import { dateTime, percent } from "../core/format.js";
+import { t, term } from "../core/i18n.js";
+import { emptyState, meter, page, statistic } from "./parts.js";
 
-/** @import { Page } from "../core/types.js" */
+/** @import { Notice, Page } from "../core/types.js" */
+/** @typedef {{ total: number, correct: number, accuracy: number, interval: number[] }} Score */
+/** @typedef {{ sql?: string, error?: Notice }} Attempt */
+/**
+ * @typedef {{
+ *   question: string, correct: boolean, category?: string, gold: Attempt, prediction: Attempt,
+ * }} Row
+ */
+/**
+ * @typedef {Score & {
+ *   created_at: string, dataset: { name: string }, configuration?: string, models: string[],
+ *   valid_rate: number, by_difficulty: (Score & { name: string })[],
+ *   by_database: (Score & { name: string })[], rows: Row[],
+ * }} Report
+ */
+
+/** @param {Score} score */
+const outOf = ({ correct, total }) => t("evaluation.outOf", { correct, total });
+
+/** @param {Report} report */
+function headline(report) {
+  const [low, high] = report.interval.map((share) => percent(share, 1));
+  const interval = h("small", {}, t("evaluation.interval", { low, high }));
+  return h(
+    "div",
+    { class: "statistics" },
+    statistic(t("evaluation.accuracy"), percent(report.accuracy, 1), interval),
+    statistic(t("evaluation.correct"), outOf(report)),
+    statistic(t("evaluation.valid"), percent(report.valid_rate, 1)),
+  );
+}
+
+/** @param {string} title @param {(Score & { name: string })[]} groups */
+function breakdown(title, groups) {
+  const rows = groups.map((group) => [
+    group.name,
+    outOf(group),
+    h("div", { class: "share" }, meter(group.name, group.accuracy), percent(group.accuracy)),
+  ]);
+  const table = plainTable(title, [title, t("evaluation.correct"), t("evaluation.accuracy")], rows);
+  return groups.length > 1 && h("div", { class: "card breakdown" }, table);
+}
+
+/** @param {string} title @param {Attempt} attempt */
+function queryBlock(title, { sql, error }) {
+  const heading = h("header", {}, h("strong", {}, title));
+  const failure = error && h("pre", { class: "code printed" }, error.message);
+  return h("section", { class: "block" }, heading, sqlView(sql ?? ""), failure);
+}
+
+/** @param {Row} row */
+function miss({ question, category, prediction, gold }) {
+  const tag = category && h("span", { class: "tag" }, term("miss", category));
+  return disclosure("card miss", [h("span", {}, question), tag], () => [
+    queryBlock(t("evaluation.predicted"), prediction),
+    queryBlock(t("evaluation.gold"), gold),
+  ]);
+}
+
+/** @param {Report} report */
+function reportView(report) {
+  const about = [report.dataset.name, ...report.models, report.configuration];
+  const lead = [...about, dateTime(report.created_at)].filter(Boolean).join(" · ");
+  const misses = report.rows.filter((row) => !row.correct).map(miss);
+  return page(
+    { title: t("nav.evaluation"), lead },
+    headline(report),
+    breakdown(t("evaluation.byDifficulty"), report.by_difficulty),
+    breakdown(t("evaluation.byDatabase"), report.by_database),
+    misses.length > 0 && h("div", { class: "stack" }, h("h2", {}, t("evaluation.misses")), misses),
+  );
+}
 
 /** @type {Page} */
 export async function evaluationPage() {
   try {
-    const report = await api.get("/eval/latest");
-    return page(
-      { title: t("nav.evaluation") },
-      h("pre", { class: "code" }, JSON.stringify(report, null, 2)),
-    );
+    return reportView(await api.get("/eval/latest"));
   } catch (error) {
     if (!isKind(error, "not_found")) throw error;
     return emptyState("target", t("evaluation.none"), t("evaluation.how"));
