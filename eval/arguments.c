@@ -1,0 +1,210 @@
+#include "eval/arguments.h"
+#include "client/cli/flags.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/settings.h"
+#include "common/text.h"
+#include "eval/data/dataset.h"
+#include "eval/engine/configurations.h"
+#include <getopt.h>
+#include <string.h>
+
+static const flag flags[] = {
+    {"dataset", 0, FLAG_CHOICE, "bird|spider", "A benchmark"},
+    {"data", 0, FLAG_TEXT, "DIR", "The benchmark's folder"},
+    {"postgres", 0, FLAG_TEXT, "URL", "BIRD's PostgreSQL database; a password goes in PGPASSWORD"},
+    {"questions", 0, FLAG_TEXT, "FILE", "Your own questions and gold queries: CSV or JSON Lines"},
+    {"db", 'd', FLAG_TEXT, "NAME", "The database for your questions that name none"},
+    {"sample", 0, FLAG_INTEGER, "N", "Only the first N questions of the seeded order"},
+    {"seed", 0, FLAG_INTEGER, "N", "Seed of that order (default 0)"},
+    {"split", 0, FLAG_CHOICE, "all|dev|test", "All of that order, or its first or second half"},
+    {"config", 0, FLAG_TEXT, "NAME", "A configuration, from the list below (default defaults)"},
+    {"option", 0, FLAG_LIST, "NAME=VALUE", "Change one of the configuration's options"},
+    {"parallel", 0, FLAG_INTEGER, "N", "Questions in flight (default 8)"},
+    {"id", 0, FLAG_TEXT, "NAME", "Evaluations with the same id share their finished runs"},
+    {"predictions", 0, FLAG_TEXT, "FILE", "Predictions in BIRD's format"},
+    {"keys", 0, FLAG_CHOICE, "id|position", "What its keys are (default id; position for Spider)"},
+    {"row-cap", 0, FLAG_INTEGER, "N", "The most rows in a result (default 1000000)"},
+    {"timeout", 0, FLAG_DURATION, "SECONDS", "Time for one query"},
+    {"min-accuracy", 0, FLAG_TEXT, "SHARE", "Exit with 1 below this accuracy: 0.8 or 80%"},
+    {"output", 'o', FLAG_TEXT, "FILE", "Write the report here, and its page beside it as .html"},
+    /* Every subcommand takes those from here on. */
+    {"json", 0, FLAG_SWITCH, NULL, "Print JSON"},
+    {"help", 'h', FLAG_SWITCH, NULL, "Show this help"},
+    {"version", 0, FLAG_SWITCH, NULL, "Show the version"},
+};
+
+enum { COMMON_FLAGS = 3, FIRST_LONG_CODE = 256, HELP_COLUMN = 30 };
+
+static bool accepts(const subcommand *chosen, size_t index)
+{
+    return index >= COUNT_OF(flags) - COMMON_FLAGS ||
+           command_takes(&chosen->usage, flags[index].name);
+}
+
+static void print_overview(const subcommand *choices)
+{
+    printf("Usage: askq eval COMMAND [FLAGS]\n\nMeasures accuracy, on a benchmark or on your own "
+           "questions.\n\n");
+    for (; choices->usage.name; choices++) {
+        printf("  %-9s %s\n", choices->usage.name, choices->usage.summary);
+    }
+    printf("\n`askq eval COMMAND --help` shows a command's flags.\n");
+}
+
+static void print_help(const subcommand *chosen)
+{
+    const command *usage = &chosen->usage;
+    printf("Usage: askq eval %s %s\n\n%s.\n\n", usage->name, usage->arguments, usage->summary);
+    for (size_t index = 0; index < COUNT_OF(flags); index++) {
+        const flag *row = &flags[index];
+        if (accepts(chosen, index)) {
+            int used = row->letter ? printf("  -%c, ", row->letter) : printf("      ");
+            used += printf("--%s %s", row->name, row->value ? row->value : "");
+            printf("%*s%s\n", HELP_COLUMN - used, "", row->help);
+        }
+    }
+    if (command_takes(usage, "config")) {
+        printf("\nConfigurations:\n");
+        for (const configuration *row = configurations_table(); row->name; row++) {
+            printf("  %-12s %s\n", row->name, row->summary);
+        }
+    }
+}
+
+/* The evaluator's flags, then the settings that any client takes as flags. The caller frees it. */
+static struct option *long_options(void)
+{
+    static const char *const settings[] = {"home", "broker", "credentials", "tenant"};
+    size_t count = COUNT_OF(flags) + COUNT_OF(settings);
+    struct option *options = memory_new(count + 1, sizeof *options);
+    for (size_t index = 0; index < count; index++) {
+        const flag *own = index < COUNT_OF(flags) ? &flags[index] : NULL;
+        options[index] = (struct option){
+            .name = own ? own->name : settings[index - COUNT_OF(flags)],
+            .has_arg = own && own->type == FLAG_SWITCH ? no_argument : required_argument,
+            .val = own && own->letter ? own->letter : FIRST_LONG_CODE + (int)index};
+    }
+    return options;
+}
+
+static bool read_flags(arguments *self, int argc, char **argv, failure *why)
+{
+    AUTO_FREE struct option *options = long_options();
+    for (int code; (code = getopt_long(argc, argv, ":d:o:h", options, NULL)) != -1;) {
+        size_t index = 0;
+        while (options[index].name && options[index].val != code) {
+            index++;
+        }
+        if (!options[index].name) {
+            return fail(why, KIND_USAGE, code == ':' ? "%s needs a value" : "there is no flag %s",
+                        argv[optind - 1]);
+        }
+        bool stored = index < COUNT_OF(flags) ? flag_store(&flags[index], optarg, self->flags, why)
+                                              : setting_override(options[index].name, optarg, why);
+        if (!stored) {
+            return false;
+        }
+    }
+    for (int index = optind + 1; index < argc; index++) {
+        json_array_append_new(self->files, json_text(argv[index], strlen(argv[index])));
+    }
+    return true;
+}
+
+static bool read_minimum(json_t *values, failure *why)
+{
+    const char *text = field_text(values, "min_accuracy");
+    if (!text) {
+        return true;
+    }
+    char *end = NULL;
+    double share = strtod(text, &end);
+    bool is_percent = text_equal(end, "%");
+    share /= is_percent ? 100 : 1;
+    if (end == text || (*end && !is_percent) || !(share >= 0 && share <= 1)) {
+        return fail(why, KIND_USAGE, "--min-accuracy takes a share such as 0.8 or 80%%, not \"%s\"",
+                    text);
+    }
+    field_set_number(values, "min_accuracy", share);
+    return true;
+}
+
+static bool check_usage(const arguments *self, const subcommand *chosen, failure *why)
+{
+    const char *name = chosen->usage.name;
+    for (size_t index = 0; index < COUNT_OF(flags); index++) {
+        AUTO_FREE char *key = flag_key(flags[index].name);
+        if (field(self->flags, key) && !accepts(chosen, index)) {
+            return fail(why, KIND_USAGE, "`askq eval %s` has no flag --%s", name,
+                        flags[index].name);
+        }
+        if (field_integer(self->flags, key, 1) == 0 && !text_equal(key, "seed")) {
+            return fail(why, KIND_USAGE, "--%s must be at least 1", flags[index].name);
+        }
+    }
+    size_t count = json_array_size(self->files);
+    if (count < chosen->files_min || count > chosen->files_max) {
+        return fail(why, KIND_USAGE, "`askq eval %s` takes %s", name, chosen->usage.arguments);
+    }
+    return read_minimum(self->flags, why);
+}
+
+bool arguments_read(arguments *self, int argc, char **argv, const subcommand *choices,
+                    const subcommand **chosen, failure *why)
+{
+    *self = (arguments){json_object(), json_array()};
+    if (!read_flags(self, argc, argv, why)) {
+        return false;
+    }
+    const char *word = optind < argc ? argv[optind] : NULL;
+    const subcommand *named = choices;
+    while (named->usage.name && !text_equal(named->usage.name, word)) {
+        named++;
+    }
+    if (field_flag(self->flags, "version")) {
+        puts("askq-eval " ASKQ_VERSION);
+    } else if (field_flag(self->flags, "help") && named->handler) {
+        print_help(named);
+    } else if (field_flag(self->flags, "help")) {
+        print_overview(choices);
+    } else if (!named->handler) {
+        return fail(why, KIND_USAGE, "name a command: run, score, compare, vote, merge or audit");
+    } else {
+        *chosen = named;
+        return check_usage(self, named, why) &&
+               (settings_load(FOR_CLIENT, why) || fail(why, KIND_USAGE, "%s", why->message));
+    }
+    return true;
+}
+
+void arguments_release(arguments *self)
+{
+    json_decref(self->flags);
+    json_decref(self->files);
+}
+
+json_t *arguments_dataset(const arguments *self, failure *why)
+{
+    const json_t *values = self->flags;
+    const char *file = field_text(values, "questions");
+    const char *name = field_text(values, "dataset");
+    const char *folder = field_text(values, "data");
+    const char *dialect = field(values, "postgres") ? "postgres" : "sqlite";
+    if (file && !name && !folder && !field(values, "postgres")) {
+        AUTO_FREE char *path = text_equal(file, "-") ? text_copy(file) : path_absolute(file);
+        return json_pack("{s:s, s:o, s:O*}", "name", "questions", "file",
+                         json_text(path, strlen(path)), "db", field(values, "db"));
+    }
+    if (file || !name || !folder || field(values, "db")) {
+        fail(why, KIND_USAGE, "give either --dataset and --data, or --questions and perhaps --db");
+        return NULL;
+    }
+    if (!benchmark_find(name, dialect)) {
+        fail(why, KIND_USAGE, "%s has no questions for PostgreSQL", name);
+        return NULL;
+    }
+    AUTO_FREE char *path = path_absolute(folder);
+    return json_pack("{s:s, s:s, s:o}", "name", name, "dialect", dialect, "data",
+                     json_text(path, strlen(path)));
+}

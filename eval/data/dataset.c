@@ -1,0 +1,171 @@
+#include "eval/data/dataset.h"
+#include "client/csv.h"
+#include "client/records.h"
+#include "common/digest.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include <string.h>
+
+static const benchmark benchmarks[] = {
+    {"bird", "sqlite", "mini_dev_sqlite.json", "dev_databases", "dev_tables.json", "train.json"},
+    {"bird", "postgres", "mini_dev_postgresql.json", "dev_databases", "dev_tables.json",
+     "train.json"},
+    {"spider", "sqlite", "dev.json", "database", "tables.json", "train_spider.json"},
+};
+
+static const char *const gold_names[] = {"SQL", "query", "sql", "gold", "gold_sql", NULL};
+static const char *const database_names[] = {"db_id", "db", "database", NULL};
+static const char *const check_names[] = {"required_tables", "forbidden_tables", "required_columns",
+                                          "forbidden_columns", NULL};
+
+const benchmark *benchmark_find(const char *name, const char *dialect)
+{
+    for (size_t index = 0; index < COUNT_OF(benchmarks); index++) {
+        const benchmark *layout = &benchmarks[index];
+        if (text_equal(layout->name, name) && text_equal(layout->dialect, dialect)) {
+            return layout;
+        }
+    }
+    return NULL;
+}
+
+const benchmark *dataset_benchmark(const json_t *dataset)
+{
+    return benchmark_find(field_text(dataset, "name"), field_text(dataset, "dialect"));
+}
+
+char *dataset_path(const json_t *dataset, const char *relative)
+{
+    return text_format("%s/%s", field_text_or(dataset, "data", "."), relative);
+}
+
+static const char *first_text(const json_t *record, const char *const *names)
+{
+    for (; *names; names++) {
+        const char *text = field_text(record, *names);
+        if (text && *text) {
+            return text;
+        }
+    }
+    return NULL;
+}
+
+const char *record_gold(const json_t *record)
+{
+    return first_text(record, gold_names);
+}
+
+const char *record_database(const json_t *record)
+{
+    return first_text(record, database_names);
+}
+
+static json_t *record_id(const json_t *record, size_t position)
+{
+    json_t *id = field(record, field(record, "question_id") ? "question_id" : "id");
+    if (json_is_string(id)) {
+        return json_incref(id);
+    }
+    return json_sprintf("%lld", json_is_integer(id) ? json_integer_value(id) : (long long)position);
+}
+
+static json_t *split_names(const char *text)
+{
+    json_t *names = json_array();
+    while (*(text += strspn(text, ",; \t\r\n"))) {
+        size_t size = strcspn(text, ",;\r\n");
+        json_array_append_new(names, json_text_trimmed(text, size));
+        text += size;
+    }
+    return names;
+}
+
+static bool is_list_of_text(const json_t *value)
+{
+    bool all_text = json_is_array(value);
+    for (size_t index = 0; index < json_array_size(value); index++) {
+        all_text &= json_is_string(json_array_get(value, index));
+    }
+    return all_text;
+}
+
+static bool read_checks(json_t *row, const json_t *record, failure *why)
+{
+    json_auto_t *checks = json_object();
+    for (const char *const *name = check_names; *name; name++) {
+        json_t *value = field(record, *name);
+        if (json_is_string(value)) {
+            json_object_set_new(checks, *name, split_names(json_string_value(value)));
+        } else if (is_list_of_text(value)) {
+            field_set(checks, *name, value);
+        } else if (value) {
+            return fail(why, KIND_INVALID_REQUEST, "has a \"%s\" that is no list of names", *name);
+        }
+    }
+    if (json_object_size(checks) > 0) {
+        field_set(row, "checks", checks);
+    }
+    return true;
+}
+
+static json_t *read_row(const json_t *record, size_t position, const char *default_database,
+                        failure *why)
+{
+    const char *question = field_text_or(record, "question", "");
+    const char *database = record_database(record) ? record_database(record) : default_database;
+    const char *lack = !*question             ? "no \"question\""
+                       : !record_gold(record) ? "no gold query under \"sql\""
+                       : !database            ? "no \"db\"; add it, or give --db"
+                                              : NULL;
+    if (lack) {
+        fail(why, KIND_INVALID_REQUEST, "has %s", lack);
+        return NULL;
+    }
+    json_auto_t *row = json_pack(
+        "{s:o, s:I, s:s, s:s, s:s, s:s, s:{s:s}}", "id", record_id(record, position), "position",
+        (json_int_t)position, "db", database, "question", question, "evidence",
+        field_text_or(record, "evidence", ""), "difficulty",
+        field_text_or(record, "difficulty", "unrated"), "gold", "sql", record_gold(record));
+    return read_checks(row, record, why) ? json_incref(row) : NULL;
+}
+
+/* The key comes from the question itself, so it outlasts edits elsewhere in the file. Ids would not
+ * do: BIRD repeats two. */
+static void give_key(json_t *row, json_t *occurrences)
+{
+    AUTO_FREE char *words =
+        text_format("%s\n%s", field_text(row, "db"), field_text(row, "question"));
+    int64_t occurrence = field_integer(occurrences, words, 0);
+    field_set_integer(occurrences, words, occurrence + 1);
+    digest name = digest_of(words, strlen(words));
+    json_object_set_new(row, "key", json_sprintf("%.16s-%d", name.hex, (int)occurrence));
+}
+
+json_t *dataset_questions(const json_t *dataset, failure *why)
+{
+    const benchmark *layout = dataset_benchmark(dataset);
+    AUTO_FREE char *path = layout ? dataset_path(dataset, layout->questions)
+                                  : text_copy(field_text_or(dataset, "file", ""));
+    json_auto_t *records = records_read(path, (const char *const[]){"question", NULL}, NULL, why);
+    if (!records) {
+        return NULL;
+    }
+    if (json_array_size(records) == 0) {
+        fail(why, KIND_INVALID_REQUEST, "%s holds no questions", path);
+        return NULL;
+    }
+    json_auto_t *rows = json_array();
+    json_auto_t *occurrences = json_object();
+    for (size_t index = 0; index < json_array_size(records); index++) {
+        json_t *row =
+            read_row(json_array_get(records, index), index, field_text(dataset, "db"), why);
+        if (!row) {
+            fail(why, KIND_INVALID_REQUEST, "%s: question %zu %s", path, index + 1, why->message);
+            return NULL;
+        }
+        give_key(row, occurrences);
+        json_array_append_new(rows, row);
+    }
+    return json_incref(rows);
+}

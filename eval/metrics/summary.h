@@ -1,0 +1,6 @@
+/* The figures of a report. */
+#pragma once
+#include <jansson.h>
+
+/* Adds to `report` every figure that comes from judged `rows`, of which there is at least one. */
+void summary_add(json_t *report, const json_t *rows);

@@ -1,0 +1,7 @@
+/* A report as one HTML page, with no script and nothing to fetch. */
+#pragma once
+#include "common/buffer.h"
+#include "common/failure.h"
+
+/* Fails only when the installation lacks the style sheet. */
+bool page_append(buffer *out, const json_t *report, failure *why);
