@@ -42,7 +42,8 @@ response response_new(unsigned status, const char *media_type, struct MHD_Respon
         response_set_header(self, "Content-Type", media_type);
     /* `sandbox` gives whatever is opened, an SVG above all, no script and an origin of its own. */
     response_set_header(self, "Content-Security-Policy",
-                        "sandbox; default-src 'none'; frame-ancestors 'none'");
+                        "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+                        "frame-ancestors 'none'");
     response_set_header(self, "X-Content-Type-Options", "nosniff");
     response_set_header(self, "Referrer-Policy", "no-referrer");
     response_set_header(self, "Cache-Control", "no-store");

@@ -69,6 +69,7 @@ async function identify() {
 }
 
 async function start() {
+  const focused = document.activeElement?.id;
   leavePage.abort();
   document.documentElement.lang = language();
   document.documentElement.dataset.theme = preferences.get("theme");
@@ -76,6 +77,7 @@ async function start() {
   session = me ? { me, shell: createShell(me, start) } : null;
   document.body.replaceChildren(session?.shell.element ?? signInPage(error, start));
   await showPage();
+  if (focused) document.getElementById(focused)?.focus();
 }
 
 addEventListener("hashchange", () => (takeKeyFromLink() ? start() : showPage()));

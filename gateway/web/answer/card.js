@@ -32,8 +32,8 @@ function viewsOf({ columns, rows }, format) {
   return fitsPie ? ["bar", "pie", "table"] : ["bar", "table"];
 }
 
-/** @param {Answer} answer @param {ChartKind} format */
-function chartOrTable(answer, format) {
+/** @param {Answer} answer @param {ChartKind} format @param {string} firstView */
+function chartOrTable(answer, format, firstView) {
   const stage = h("div");
   /** @param {string} view */
   const show = (view) => fill(stage, isChart(view) ? chart(view, answer) : resultTable(answer));
@@ -42,12 +42,12 @@ function chartOrTable(answer, format) {
     text: term("view", view),
     icon: view,
   }));
-  show(format);
-  return h("div", { class: "views" }, segmented(t("view.label"), choices, format, show), stage);
+  show(firstView);
+  return h("div", { class: "views" }, segmented(t("view.label"), choices, firstView, show), stage);
 }
 
-/** @param {Answer} answer */
-function answerView(answer) {
+/** @param {Answer} answer @param {boolean} hasFigure Python has drawn it already. */
+function answerView(answer, hasFigure) {
   const { format, columns, types, rows } = answer;
   if (rows.length === 0) return h("p", { class: "sentence" }, t("answer.empty"));
   const [[first]] = rows;
@@ -56,7 +56,8 @@ function answerView(answer) {
     const value = isNumeric(types[0]) ? groupedNumber(first) : cellText(first);
     return h("p", { class: "scalar" }, h("small", {}, columns[0]), h("strong", {}, value));
   }
-  return canDraw && isChart(format) ? chartOrTable(answer, format) : resultTable(answer);
+  if (!canDraw || !isChart(format)) return resultTable(answer);
+  return chartOrTable(answer, format, hasFigure ? "table" : format);
 }
 
 /** @param {Run} run */
@@ -102,13 +103,14 @@ function saveButton({ db, plan, state }, question, errors) {
 export function answerCard(run, { exampleQuestion, submit }) {
   const errors = h("div");
   const buttons = [...downloadButtons(run, errors), saveButton(run, exampleQuestion, errors)];
+  const pictures = figures(run);
   const content = h(
     "div",
     { class: "content" },
     notices(run),
     run.answer?.caption && h("p", { class: "caption" }, run.answer.caption),
-    run.answer && answerView(run.answer),
-    figures(run),
+    pictures,
+    run.answer && answerView(run.answer, pictures.length > 0),
     run.answer && h("footer", {}, facts(run), h("div", { class: "row" }, buttons)),
     errors,
   );

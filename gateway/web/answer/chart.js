@@ -1,6 +1,6 @@
 // Line, bar, pie and scatter charts, drawn by Chart.js.
 import { h } from "../core/dom.js";
-import { cellText } from "../core/format.js";
+import { cellText, percent } from "../core/format.js";
 import { language, t } from "../core/i18n.js";
 
 /** @import { Cell, Table } from "../core/types.js" */
@@ -8,20 +8,11 @@ import { language, t } from "../core/i18n.js";
 /** @typedef {{ type: string, data: object, options: object }} Drawing */
 
 /** Each stands out on the light and on the dark theme. */
-const COLOURS = [
-  "#14a394",
-  "#6d7ff2",
-  "#eba234",
-  "#e0688c",
-  "#4aa8e0",
-  "#8fb840",
-  "#a877de",
-  "#e5794a",
-  "#7d8b99",
-  "#c9b037",
-];
+const COLOURS =
+  "#14a394 #6d7ff2 #eba234 #e0688c #4aa8e0 #8fb840 #a877de #e5794a #7d8b99 #c9b037".split(" ");
 const LABEL_MAX_CHARACTERS = 28;
 const UPRIGHT_BARS_MAX_CHARACTERS = 60;
+const SIDEWAYS_BARS_MAX = 40;
 const LINE_TICKS = 8;
 const DOTTED_LINE_MAX_POINTS = 40;
 
@@ -62,16 +53,20 @@ const valueAxis = (title) => ({
 /** With one series there is no legend, so the axis names it. @param {Table} table */
 const seriesAxis = ({ columns }) => valueAxis(columns.length === 2 ? columns[1] : "");
 
+/** Labels that would crowd the bottom axis go down the side. @param {Table} table */
+const isSideways = (table) =>
+  table.rows.length <= SIDEWAYS_BARS_MAX &&
+  labelsOf(table).join("").length > UPRIGHT_BARS_MAX_CHARACTERS;
+
 /** @param {Table} table @returns {Drawing} */
 function bar(table) {
   const labels = labelsOf(table);
-  const sideways = labels.join("").length > UPRIGHT_BARS_MAX_CHARACTERS;
   /** @param {number} index */
   const callback = (index) => shortened(labels[index]);
   const names = { grid: { display: false }, ticks: { callback } };
   const datasets = seriesOf(table).map((one) => ({ ...one, borderRadius: 5, maxBarThickness: 56 }));
   const values = seriesAxis(table);
-  const options = sideways
+  const options = isSideways(table)
     ? { indexAxis: "y", scales: { x: values, y: names } }
     : { scales: { x: names, y: values } };
   return { type: "bar", data: { labels, datasets }, options };
@@ -93,10 +88,17 @@ function line(table) {
   const labels = labelsOf(table);
   const positions = positionsOf(labels);
   const labelAt = new Map(positions.map((position, index) => [position, labels[index]]));
-  const datasets = seriesOf(table).map((one, _, all) => ({
+  // A shaded area reads as an amount, so it needs an axis from zero, which flattens a narrow range.
+  const values = table.rows.map((row) => Number(row[1])).sort((a, b) => a - b);
+  const shaded = table.columns.length === 2 && values[0] <= values[values.length - 1] / 2;
+  const datasets = seriesOf(table).map((one) => ({
     ...one,
     data: one.data.map((y, index) => ({ x: positions[index], y })).sort((a, b) => a.x - b.x),
-    fill: all.length === 1 && { target: "start", above: `${one.borderColor}1f` },
+    fill: shaded && {
+      target: "origin",
+      above: `${one.borderColor}1f`,
+      below: `${one.borderColor}1f`,
+    },
     borderWidth: 2.5,
     pointRadius: labels.length > DOTTED_LINE_MAX_POINTS ? 0 : 2.5,
     cubicInterpolationMode: "monotone",
@@ -115,7 +117,7 @@ function line(table) {
   /** @param {{ parsed: { x: number } }[]} points */
   const title = (points) => labelAt.get(points[0].parsed.x);
   const options = {
-    scales: { x, y: seriesAxis(table) },
+    scales: { x, y: { ...seriesAxis(table), beginAtZero: shaded } },
     interaction: { mode: "index", intersect: false },
     plugins: { tooltip: { callbacks: { title } } },
   };
@@ -126,9 +128,13 @@ function line(table) {
 function pie(table) {
   const [{ data }] = seriesOf(table);
   const backgroundColor = data.map((_, index) => colour(index));
-  const datasets = [{ data, backgroundColor, borderWidth: 0, spacing: 3, borderRadius: 3 }];
+  const datasets = [{ data, backgroundColor, borderWidth: 0 }];
   const options = { cutout: "58%", plugins: { legend: { display: true, position: "right" } } };
-  return { type: "doughnut", data: { labels: labelsOf(table).map(shortened), datasets }, options };
+  const whole = data.map(Number).reduce((sum, part) => sum + part, 0) || 1;
+  const labels = labelsOf(table).map(
+    (label, index) => `${shortened(label)} · ${percent(Number(data[index]) / whole)}`,
+  );
+  return { type: "doughnut", data: { labels, datasets }, options };
 }
 
 /** @param {Table} table @returns {Drawing} */
@@ -175,6 +181,9 @@ class ChartBox extends HTMLElement {
       rows: this.table.rows.length,
     });
     const canvas = h("canvas", { role: "img", "aria-label": label, "data-kind": this.kind });
+    if (this.kind === "bar" && isSideways(this.table)) {
+      this.style.setProperty("--bars", String(this.table.rows.length));
+    }
     this.replaceChildren(canvas);
     this.chart = draw(canvas, this.kind, this.table);
   }

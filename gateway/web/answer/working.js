@@ -65,10 +65,12 @@ function planView(run, original, submit) {
 export function workingView(run, submit) {
   const { rationale, tables_used: tables } = run.answer ?? {};
   const tags = tables?.map((name) => h("span", { class: "tag" }, icon("table"), name)) ?? [];
-  return disclosure("working", [t("working.show")], () => [
+  const view = disclosure("working", [t("working.show")], () => [
     rationale && h("p", { class: "rationale" }, rationale),
     tags.length > 0 && h("div", { class: "tags" }, tags),
     ...(run.plan?.blocks?.length ? planView(run, run.plan, submit) : []),
     Boolean(run.trace?.length) && disclosure("nested", [t("working.trace")], () => traceView(run)),
   ]);
+  view.addEventListener("toggle", () => view.open && view.scrollIntoView({ block: "nearest" }));
+  return view;
 }

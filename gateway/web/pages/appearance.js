@@ -12,7 +12,7 @@ export function languagePicker(restart) {
   const options = Object.entries(LOCALES).map(([code, words]) =>
     h("option", { value: code, lang: code, selected: code === language() }, String(words.language)),
   );
-  const select = h("select", { "aria-label": t("nav.language") }, options);
+  const select = h("select", { id: "language", "aria-label": t("nav.language") }, options);
   select.addEventListener("change", () => {
     preferences.set("language", select.value);
     restart();
@@ -22,11 +22,13 @@ export function languagePicker(restart) {
 
 /** @param {() => void} restart */
 export function themeButton(restart) {
-  return iconButton("moon", t("nav.theme"), () => {
+  const button = iconButton("moon", t("nav.theme"), () => {
     const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
     const next = (preferences.get("theme") || system) === "dark" ? "light" : "dark";
     // Choosing what the system has goes back to following it.
     preferences.set("theme", next === system ? "" : next);
     restart();
   });
+  button.id = "theme";
+  return button;
 }

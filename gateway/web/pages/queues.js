@@ -26,7 +26,7 @@ function queueCard([role, { depth, running, oldest_s: oldest, waiting = [] }]) {
     h("small", {}, t("queues.running", { count: running })),
     depth > 0 && h("small", {}, t("queues.oldest", { time: duration(oldest * 1000) })),
     ...waiting.map(({ reason, count }) =>
-      h("small", { class: "doubt" }, `${term("reason", reason)}: ${number(count)}`),
+      h("small", { class: "doubt" }, `${term("reason", reason)} (${number(count)})`),
     ),
   );
 }

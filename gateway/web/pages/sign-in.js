@@ -8,7 +8,12 @@ import { brand, languagePicker, themeButton } from "./appearance.js";
 
 /** @param {unknown} error Why the last key did not work, if one was tried. @param {() => void} restart */
 export function signInPage(error, restart) {
-  const key = h("input", { type: "password", required: true, value: preferences.get("key") });
+  const key = h("input", {
+    type: "password",
+    autocomplete: "current-password",
+    required: true,
+    value: preferences.get("key"),
+  });
   requestAnimationFrame(() => key.focus());
   /** @param {Event} event */
   function onsubmit(event) {
