@@ -255,6 +255,21 @@ def test_queues_usage_and_a_refusal(visit, system, model):
     team.admin.post("/runs/last/cancel").ok()
 
 
+def test_the_latest_evaluation_is_shown(visit, system, model):
+    team = Team(system)
+    page = visit(team.admin.key)
+    page.get_by_role("link", name="Evaluation").click()
+    expect(page.get_by_text("No evaluation yet")).to_be_visible()
+    questions = team.folder / "questions.csv"
+    questions.write_text(f"question,sql\nRight?,SELECT 1\n{MARKUP},SELECT max(id) FROM orders\n")
+    arguments = ["--questions", questions, "--db", "shop"]
+    system.run("eval", "run", *arguments, key=team.admin.key).check()
+    page.reload()
+    expect(page.locator(".statistic strong")).to_have_text(["50%", "1 of 2", "100%"])
+    page.get_by_text(MARKUP).last.click()
+    expect(page.locator(".miss pre")).to_have_text(["SELECT 1", "SELECT max(id) FROM orders"])
+
+
 def test_languages_and_themes(visit):
     page = visit()
     picker = page.locator("footer select")
