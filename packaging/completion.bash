@@ -3,7 +3,7 @@
 
 # _askq_commands PROGRAM [GROUP]: the commands, or those in a group such as db.
 _askq_commands() {
-    "$1" ${2:+"$2"} --help 2>/dev/null | sed -En "s/^  (${2:+$2 })([a-z]+).*/\2/p"
+    "$1" ${2:+"$2"} --help 2>/dev/null | sed -En "s/^  (${2:+$2 })([a-z][a-z-]*).*/\2/p"
 }
 
 _askq() {

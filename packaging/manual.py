@@ -55,7 +55,7 @@ def page(askq: str, summary: str) -> Iterator[str]:
     yield INTRODUCTION
     settings: list[str] = []
     for usage, _ in ENTRY.findall(overview):
-        command = re.findall(r"\b[a-z]+\b", usage)
+        command = [word for word in usage.split() if word.islower()]
         own, _, shared = say("help", *command).partition("\nSettings:\n")
         _, _, explanation, *rest = own.splitlines()
         notes = [line.replace("`", "") for line in rest if line[:1].strip()]
