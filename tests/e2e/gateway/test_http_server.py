@@ -28,10 +28,10 @@ def shop(system):
     system.add_sqlite("shop", SHOP)
 
 
-def start_gateway(system, *flags, **popen_options):
+def start_gateway(system, *flags, http=("--http", "127.0.0.1:0"), **popen_options):
     url_file = system.folder / f"gateway-{next(_numbers)}.url"
     env = {"ASKQ_GATEWAY_KEY": system.key("gateway"), "ASKQ_READY_ROLES": "planner,executor"}
-    arguments = ["--http", "127.0.0.1:0", "--url-file", url_file, *flags]
+    arguments = [*http, "--url-file", url_file, *flags]
     process = system.spawn("askq-gateway", *arguments, env=env, **popen_options)
     wait_until(url_file.exists)
     return process, Api(url_file.read_text().strip(), system.owner_key)
@@ -123,6 +123,14 @@ def test_stopping_answers_whoever_still_waits(system, model):
     assert list(events)[-1][0] == "error"
     assert process.wait(30) == 0
     system.run("cancel", "last")
+
+
+def test_a_busy_default_port_gives_way_to_a_free_one(system):
+    gateways = [start_gateway(system, http=()) for _ in range(2)]
+    assert len({api.address for _, api in gateways}) == 2
+    for process, api in gateways:
+        assert (api.address[0], api.get("/healthz").status) == ("127.0.0.1", 200)
+        process.terminate()
 
 
 @pytest.mark.parametrize("address", ["7480", "127.0.0.1:99999", "127.0.0.1:web", "busy"])
