@@ -7,6 +7,7 @@ to the jails, so nothing of one run is in the memory that the next inherits.
 import fcntl
 import importlib.util
 import json
+import logging
 import os
 import select
 import signal
@@ -103,6 +104,7 @@ class Server:
     def load_libraries(self) -> Callable[[int, int], None]:
         os.environ.update(dict.fromkeys(ONE_THREAD, "1"), MPLBACKEND="agg")
         os.environ.update(MPLCONFIGDIR=self.settings["cache"], TMPDIR=self.settings["scratch"])
+        logging.getLogger("matplotlib").setLevel(logging.CRITICAL)
         deletion.install()
         try:
             from . import warm_up

@@ -3,7 +3,6 @@
 import gc
 import importlib
 import io
-import logging
 import select
 import sys
 import warnings
@@ -23,7 +22,6 @@ COMMON_MODULES = ("statistics", "csv", "matplotlib.dates", "matplotlib.backends.
 def quieten() -> None:
     """What a block prints may be the answer, so the libraries' advice stays out of it."""
     warnings.simplefilter("ignore")
-    logging.getLogger("matplotlib").setLevel(logging.CRITICAL)
     pd.set_option("display.width", 200, "display.max_columns", 50)
     # A block that is killed keeps the lines that it has printed.
     assert isinstance(sys.stdout, io.TextIOWrapper)

@@ -23,7 +23,7 @@ def sandbox():
 
 
 def jail_folders(sandbox):
-    return list(sandbox.scratch.glob("*/*"))
+    return list(sandbox.scratch.glob("*/[0-9a-f]*"))
 
 
 def settles(sandbox):
