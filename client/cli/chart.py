@@ -36,7 +36,8 @@ def series(answer: Answer) -> list[tuple[str, list[float]]]:
 def name_axes(axes: Any, answer: Answer, values_along: str) -> None:
     names = [name for name, _ in series(answer)]
     if len(names) > 1:
-        axes.legend(names, frameon=False)
+        # The space keeps matplotlib from hiding a name that starts with an underscore.
+        axes.legend([" " + name for name in names], frameon=False)
     else:
         axes.set(**{values_along + "label": names[0]})
     axes.spines[["top", "right"]].set_visible(False)
