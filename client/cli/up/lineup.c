@@ -1,12 +1,14 @@
 #include "client/cli/up/lineup.h"
 #include "client/cli/invocation.h"
 #include "client/cli/up/environment.h"
+#include "client/cli/up/home.h"
 #include "client/cli/up/llama.h"
 #include "common/digest.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include <string.h>
 
 enum { WORKERS_MAX = 256 };
 
@@ -116,6 +118,19 @@ bool lineup_from_settings(lineup *out, failure *why)
     bool has_provider = setting_is_given("llm_provider") || setting_is_given("llm_url");
     bool needs_model = setting_integer("planners") > 0 && !has_provider;
     return !needs_model || !setting_text("llama_model") || add_llama(out, why);
+}
+
+void lineup_keep_gateway_port(const lineup *self)
+{
+    const process *gateway = lineup_find(self, "gateway");
+    AUTO_FREE char *url = home_read_line("run/gateway.url");
+    const char *wanted = setting_text("http");
+    const char *host_end = wanted ? strrchr(wanted, ':') : NULL;
+    const char *port = url ? strrchr(url, ':') : NULL;
+    if (gateway && host_end && port) {
+        AUTO_FREE char *address = text_format("%.*s%s", (int)(host_end - wanted), wanted, port);
+        environment_set(gateway->environment, "ASKQ_HTTP", address);
+    }
 }
 
 void lineup_release(lineup *self)

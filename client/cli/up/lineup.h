@@ -11,6 +11,8 @@ typedef struct {
 } lineup;
 
 bool lineup_from_settings(lineup *out, failure *why);
+/* Has a restarted gateway come back on the port that it got, so that printed links stay good. */
+void lineup_keep_gateway_port(const lineup *self);
 void lineup_release(lineup *self);
 /* Borrowed; NULL when there is none. */
 process *lineup_find(const lineup *self, const char *name);

@@ -48,6 +48,11 @@ static void report_absences(const lineup *system)
             say(stderr, STYLE_WARNING, "warning: going on without %s: %s\n", member->name, words);
         }
     }
+    bool has_model = setting_text("llm_provider") || setting_text("llm_url") || system->model_port;
+    if (!has_model && setting_integer("planners") > 0) {
+        say(stderr, STYLE_DIM,
+            "No model is set: queries and plans work, and questions need ASKQ_LLM_PROVIDER.\n");
+    }
 }
 
 /* Lets go of the terminal, and then tells the process that waits for the start. */
@@ -86,6 +91,7 @@ static bool supervise(invocation *call)
     }
     bool ready = await_readiness(&system, &call->why);
     if (ready) {
+        lineup_keep_gateway_port(&system);
         report_absences(&system);
         announce(call, "askq is ready", getpid());
         if (field_flag(call->flags, "detach")) {

@@ -50,9 +50,9 @@ def test_a_backup_of_a_running_home_restores_that_moment(start_system):
 
 
 def test_a_rolling_restart_loses_no_run(start_system):
-    system = start_system(planners=0, executors=2, http=True)
+    system = start_system(planners=0, executors=2, http="127.0.0.1:0")
     system.add_sqlite("shop", SHOP)
-    before = pids(system)
+    before, url = pids(system), system.url
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     restart = system.spawn("askq", "restart")
     sent = 0
@@ -64,6 +64,7 @@ def test_a_rolling_restart_loses_no_run(start_system):
     assert restart.returncode == 0
     assert [name for name, pid in pids(system).items() if before[name] == pid] == ["redis"]
     assert len(system.json("runs", "--limit", 0)["runs"]) == sent
+    assert system.url == url
     assert system.run("restart", "nothing").status == 1
 
 

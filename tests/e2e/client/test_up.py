@@ -43,7 +43,7 @@ def test_down_stops_everything_and_up_has_the_data_again(start_system):
     system = start_system(up=False, http=True, executors=2)
     deep = system.folder / ("a long, deep name " * 10) / ("x" * 200)
     system.env["ASKQ_HOME"], system.home = str(deep), deep
-    assert f"{system.up().stdout.split()[-1]}" == f"{system.url}/#key={system.owner_key}"
+    assert system.up().stdout.split()[-1] == f"{system.url}/#key={system.owner_key}"
     system.add_sqlite("shop", SHOP)
     run = system.json("sql", "-d", "shop", BY_REGION)
     children = pids(system)
@@ -170,7 +170,7 @@ def test_an_outside_redis_is_used_and_doctor_warns_of_its_settings(start_system)
     assert "outside" in system.run("backup", "never.tar.gz").stderr
 
     redis.kill()
-    wait_until(lambda: "down" in system.logs("broker").lower() or system.run("status").status)
+    wait_until(lambda: system.run("status").status != 0)
     refused = system.json("sql", "-d", "shop", "SELECT 1")["error"]
     assert refused["kind"] == "overloaded"
     assert "Redis" in refused["message"]
