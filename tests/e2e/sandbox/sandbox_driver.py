@@ -110,6 +110,7 @@ class Sandbox:
         self.process = self.system.spawn(program, env=env, **(popen or {}))
         self._leases = itertools.count(1)
         self._peer = None
+        self._heartbeat_at = float("-inf")
         self._finished = {}
 
     def __enter__(self):
@@ -152,13 +153,17 @@ class Sandbox:
                 self._send({"type": "pong", "session": "test"})
             elif head["type"] == "heartbeat":
                 self._send({"type": "pulse", "mark": 0})
-                self._finished["joined"] = True
+                self._heartbeat_at = time.monotonic()
             elif head["type"] == "done":
                 self._finished[head["lease"]] = Done(head, parts)
         return value
 
     def join(self):
-        self.pump(lambda: "joined" in self._finished)
+        """A worker that was not served for a while may have started a new session."""
+        if time.monotonic() - self._heartbeat_at > 1:
+            self.pump(lambda: not self._socket.poll(0))
+            drained_at = time.monotonic()
+            self.pump(lambda: self._heartbeat_at > drained_at)
 
     def submit(self, kind, parts=(), **fields):
         self.join()
