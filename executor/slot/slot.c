@@ -98,9 +98,7 @@ static bool run_query(seat *at, source_call *call, const json_t *request, messag
         return false;
     /* The cap is checked between rows, so only one huge row can take a table far past it. */
     if (bytes_size(encoded) > 2 * call->byte_cap || bytes_size(encoded) > WORKER_BODY_MAX_BYTES)
-        return fail(why, KIND_EXECUTION_FAILED,
-                    "one row is too large for the limit of %zu MiB (the setting result_mb)",
-                    call->byte_cap >> 20);
+        return call_row_too_large(call, why);
     AUTO_TABLE table *rows = table_open(encoded, why);
     if (!rows)
         return false;

@@ -9,7 +9,7 @@ int call_remaining_ms(const source_call *self)
     int64_t remaining = self->deadline_ms - clock_monotonic_ms();
     if (remaining < 0)
         return 0;
-    return remaining > INT_MAX ? INT_MAX : (int)remaining;
+    return remaining > INT_MAX / 2 ? INT_MAX / 2 : (int)remaining; /* callers add to it */
 }
 
 bool call_timed_out(const source_call *self, failure *why)
@@ -38,6 +38,13 @@ bool call_table_is_full(source_call *self, const table_builder *rows, size_t row
                                      "(the setting result_mb)",
                                      row_count, self->byte_cap >> 20));
     return true;
+}
+
+bool call_row_too_large(const source_call *self, failure *why)
+{
+    return fail(why, KIND_EXECUTION_FAILED,
+                "one row is too large for the limit of %zu MiB (the setting result_mb)",
+                self->byte_cap >> 20);
 }
 
 void probe_add(json_t *checks, const char *name, const char *level, const char *message,

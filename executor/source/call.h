@@ -30,6 +30,9 @@ bool call_timed_out(const source_call *self, failure *why);
  * True means that a cap is reached: stop, and finish the table as truncated. */
 bool call_table_is_full(source_call *self, const table_builder *rows, size_t row_count);
 
+/* Fills in the failure for a row that no result could hold, and returns false. */
+bool call_row_too_large(const source_call *self, failure *why);
+
 /* Appends a check. `level` is "ok", "warning" or "error", and `fix` may be NULL. */
 void probe_add(json_t *checks, const char *name, const char *level, const char *message,
                const char *fix);

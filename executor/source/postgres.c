@@ -119,6 +119,7 @@ typedef struct {
     column_type *types;
     size_t row_count;
     bool truncated;
+    bool met_huge_row;
     buffer scratch;
 } collector;
 
@@ -144,7 +145,8 @@ static bool collect_row(void *context, const PGresult *result)
     if (PQntuples(result) == 0)
         return true;
     self->truncated = call_table_is_full(self->call, self->rows, self->row_count);
-    if (self->truncated)
+    self->met_huge_row = !self->truncated && PQresultMemorySize(result) > 2 * self->call->byte_cap;
+    if (self->truncated || self->met_huge_row)
         return false;
     for (int i = 0; i < PQnfields(result); i++)
         table_builder_add(self->rows, postgres_cell(result, i, self->types[i], &self->scratch));
@@ -156,6 +158,7 @@ static bytes *run_query(void *opened, source_call *call, const char *query, fail
 {
     collector result = {.call = call};
     bool done = run_admitted(opened, call, query, collect_row, &result, why) &&
+                (!result.met_huge_row || call_row_too_large(call, why)) &&
                 (result.rows || fail(why, KIND_INVALID_SQL, "the query selects no columns"));
     bytes *encoded = done ? table_builder_finish(&result.rows, result.truncated) : NULL;
     table_builder_destroy(&result.rows);

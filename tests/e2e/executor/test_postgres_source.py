@@ -155,6 +155,7 @@ def test_caps_cut_an_endless_result_and_leave_the_connection_usable(system, data
         (2, True),
         (3, False),
     ]
+    assert "one row" in run_one(system, "plain", "SELECT repeat('x', 3000000)")["error"]["message"]
     late = run_one(system, "plain", "SELECT 1 / (2000 - g) FROM generate_series(1, 2000) g")
     assert (late["answer"], late["error"]["message"]) == (None, "division by zero")
 
