@@ -68,9 +68,9 @@ static bool run_one(sqlite3 *handle, const char *sql)
 /* A table that cannot be copied is left out, and so refused. */
 static void copy_table(sqlite3 *handle, const char *name, const json_t *table)
 {
-    /* A virtual table keeps MATCH and its functions only if that cannot search a hidden column. */
+    /* A virtual table has no hidden columns, and as itself it keeps MATCH and its functions. */
     const char *original = field_text(table, "virtual");
-    if (original && !field_flag(table, "partial") && run_one(handle, original))
+    if (original && run_one(handle, original))
         return;
     char *sql = table_definition(name, table);
     run_one(handle, sql);

@@ -95,7 +95,10 @@ static bool add_table(sqlite_file *file, json_t *schema, const json_t *listed, a
         return false;
     json_t *relation = json_pack("{sss[]}", "kind", is_view ? "view" : "table", "columns");
     bool visible = add_columns(relation, name, rows, rules) > 0 && !(is_view && trial.reads_denied);
-    bool read = !text_equal(type, "virtual") || add_definition(file, relation, name, why);
+    /* MATCH on any column of a full-text table can search the others, so it is all or nothing. */
+    bool is_virtual = text_equal(type, "virtual");
+    visible &= !(is_virtual && field_flag(relation, "partial"));
+    bool read = !is_virtual || add_definition(file, relation, name, why);
     if (visible && read)
         field_set(schema, name, relation);
     json_decref(relation);
