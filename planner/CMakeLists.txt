@@ -7,3 +7,4 @@ file(GLOB prompts CONFIGURE_DEPENDS prompts/*)
 askq_data(prompts ${prompts})
 
 askq_unit_tests(planner askq_planner)
+askq_fuzzer(model_reply askq_planner)

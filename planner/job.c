@@ -4,6 +4,13 @@
 #include "common/memory.h"
 #include "common/text.h"
 
+static size_t unfinished;
+
+size_t jobs_unfinished(void)
+{
+    return unfinished;
+}
+
 static void run(void *argument)
 {
     job *self = argument;
@@ -20,6 +27,7 @@ static void run(void *argument)
     json_object_set_new(done->head, "trace", self->trace);
     task_finish(&self->task, &done);
     free(self);
+    unfinished--;
 }
 
 void job_start(task *started, job_body *body)
@@ -34,6 +42,7 @@ void job_start(task *started, job_body *body)
     self->body = body;
     self->fiber = fiber_spawn(run, self);
     task_set_data(started, self);
+    unfinished++;
 }
 
 void job_cancel(task *cancelled)

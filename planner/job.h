@@ -28,6 +28,7 @@ struct job {
 /* Runs `body` in a fiber, and ends the task when it returns. */
 void job_start(task *started, job_body *body);
 void job_cancel(task *cancelled);
+size_t jobs_unfinished(void);
 
 /* Sets `why` for a wait that was cut short by a cancellation, and returns false. */
 bool job_fail_cancelled(job *self);

@@ -79,6 +79,9 @@ int main(int argc, char **argv)
         .cancel = cancel,
     };
     int status = worker_run(loop, &role);
+    /* The worker has freed its tasks, so a job that would not stop in time must never resume. */
+    if (jobs_unfinished() > 0)
+        _exit(status);
 
     fibers_stop();
     trace_export_stop();

@@ -153,6 +153,11 @@ static const char *mask_quoted(buffer *out, const char *at, const char *known)
 {
     const char *end = quote_end(at);
     size_t size = (size_t)(end - at - 1);
+    /* Dialects disagree on whether a backslash keeps a string open, so the rest is given up. */
+    if (memchr(at, '\\', size + 1)) {
+        buffer_printf(out, "%c...%c", *at, *at);
+        return at + strlen(at);
+    }
     if (is_known(at + 1, size, known))
         buffer_printf(out, "%c%.*s%c", *at, (int)size, at + 1, *at);
     else

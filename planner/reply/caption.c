@@ -91,9 +91,27 @@ static void add_numbers_in_words(number_list *list, const char *text)
     }
 }
 
+/* Takes a date such as 09.03.2024 as three numbers, and returns its end; else `at` itself. */
+static const char *add_dotted_date(number_list *list, const char *at)
+{
+    size_t day = strspn(at, DIGITS);
+    bool is_date = day <= 2 && at[day] == '.' && strspn(at + day + 1, DIGITS) == 2 &&
+                   at[day + 3] == '.' && isdigit((unsigned char)at[day + 4]);
+    for (int part = 0; is_date && part < 3; part++) {
+        char *end = NULL;
+        reading value = {(double)strtol(at + (part > 0), &end, 10), 0.5};
+        add_number(list, (number){.readings = {value, value}});
+        at = end;
+    }
+    return at;
+}
+
 static void add_numbers(number_list *list, const char *text)
 {
     for (const char *at = text; (at = strpbrk(at, DIGITS));) {
+        at = add_dotted_date(list, at);
+        if (!isdigit((unsigned char)*at))
+            continue;
         number found = {0};
         const char *english_end = read_number(at, '.', &found.readings[0]);
         const char *french_end = read_number(at, ',', &found.readings[1]);
@@ -172,12 +190,21 @@ static bool is_grounded(const char *caption, const table *answer, const char *qu
     return grounded;
 }
 
-/* The full stops of "J. Smith" and "approx. five" end nothing. */
+static bool is_abbreviation(const char *text, const char *stop)
+{
+    static const char *const known[] = {"approx", "env", "vs", "No", "Mr", "Mrs", "Dr", "St", NULL};
+    const char *start = stop;
+    while (start > text && start[-1] != ' ' && start[-1] != '.')
+        start--;
+    AUTO_FREE char *word = text_copy_size(start, (size_t)(stop - start));
+    return text_in(word, known) || (isupper((unsigned char)word[0]) && !word[1]);
+}
+
+/* The full stops of "J. Smith" and "approx. 5" end nothing. */
 static bool ends_sentence(const char *text, const char *at)
 {
-    bool is_initial = at > text && isupper((unsigned char)at[-1]) &&
-                      (at == text + 1 || at[-2] == ' ' || at[-2] == '.');
-    return strchr(".!?", *at) && at[1] == ' ' && !islower((unsigned char)at[2]) && !is_initial;
+    return strchr(".!?", *at) && at[1] == ' ' && !islower((unsigned char)at[2]) &&
+           (*at != '.' || !is_abbreviation(text, at));
 }
 
 static void keep_first_sentences(buffer *text)

@@ -123,7 +123,7 @@ static bool starts_with_table(const char *at)
     return size > 0 && at[size - 1] && *skip_space(at + size) == '|';
 }
 
-static bool starts_statement(const char *at, const dialect *language)
+bool starts_statement(const char *at, const dialect *language)
 {
     at = skip_blank(at, language);
     at += strspn(at, "( \n");
@@ -132,8 +132,11 @@ static bool starts_statement(const char *at, const dialect *language)
         return true;
     if (!is_one_of(at, size, language->first_words) || at[size] == ':')
         return false;
+    /* "Select the rows:" is a sentence, and "Select a From t" is not. */
     bool is_capitalised = isupper((unsigned char)at[0]) && islower((unsigned char)at[1]);
-    return !is_capitalised;
+    size_t line_size = strcspn(at, "\n");
+    return !is_capitalised || memmem(at, line_size, " From ", strlen(" From ")) ||
+           memmem(at, line_size, " FROM ", strlen(" FROM "));
 }
 
 /* A line that follows the query but is no part of it. Cutting a real clause off would change the
@@ -147,7 +150,7 @@ static bool resumes_prose(const char *line_break, int depth)
     size_t label_size = strspn(line, LOWER UPPER " *");
     if (line[label_size] == ':' && line[label_size + 1] != ':')
         return true;
-    char last = strchrnul(line, '\n')[-1];
+    char last = line[strcspn(line, "\r\n") - 1];
     return !isalpha((unsigned char)line[0]) || (second_break && strchr(".!?:", last));
 }
 
@@ -196,6 +199,24 @@ static char *find_bare_query(const char *text, const dialect *language)
     return NULL;
 }
 
+/* Outside a string, a backslash before an underscore can only be Markdown's. */
+static char *drop_markdown_escapes(char *query)
+{
+    char quote = 0;
+    char *kept = query;
+    for (const char *at = query; at && *at; at++) {
+        if (*at == quote)
+            quote = 0;
+        else if (!quote && (*at == '\'' || *at == '"'))
+            quote = *at;
+        if (quote || *at != '\\' || (at[1] != '_' && at[1] != '*'))
+            *kept++ = *at;
+    }
+    if (kept)
+        *kept = '\0';
+    return query;
+}
+
 char *find_query(const char *text, const dialect *language)
 {
     fence best = {0};
@@ -211,7 +232,8 @@ char *find_query(const char *text, const dialect *language)
             best_is_statement = is_statement;
         }
     }
-    return best.start ? copy_trimmed(best.start, best.end) : find_bare_query(text, language);
+    return drop_markdown_escapes(best.start ? copy_trimmed(best.start, best.end)
+                                            : find_bare_query(text, language));
 }
 
 char *find_python(const char *text)

@@ -2,6 +2,9 @@
 #pragma once
 #include "planner/dialect.h"
 
+/* Whether the text opens as a statement does, after any comments. */
+bool starts_statement(const char *at, const dialect *language);
+
 /* The last fenced query, or else the first that starts a line, up to where the prose resumes. */
 char *find_query(const char *text, const dialect *language);
 /* The last fence of Python. */

@@ -191,11 +191,13 @@ static bool read_text_answer(const char *text, const dialect *language, json_t *
 {
     AUTO_FREE char *query = find_query(text, language);
     if (query) {
+        if (!check_declining_label(query, why))
+            return false;
         AUTO_FREE char *code = find_python(text);
         json_auto_t *plan = plan_from_text(query, code);
         return set_plan(result, plan, why);
     }
-    for (const char *line = text; line; line = strchr(line + 1, '\n'))
+    for (const char *line = text; line; line = *line ? strchr(line + 1, '\n') : NULL)
         if (!check_declining_label(line, why))
             return false;
     AUTO_BUFFER buffer start = {0};
@@ -211,7 +213,7 @@ bool reply_read_plan(const char *reply, const dialect *language, json_t *result,
     if (!check_declining_label(text, why))
         return false;
     json_auto_t *answer = NULL;
-    if (!find_json(text, answer_keys, &answer, why))
+    if (!starts_statement(text, language) && !find_json(text, answer_keys, &answer, why))
         return false;
     if (answer)
         return read_json_answer(answer, result, why);

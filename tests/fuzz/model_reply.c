@@ -1,0 +1,55 @@
+/* Whatever a model writes gives a checked plan or a reason, and its words can be searched for. */
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "planner/context/words.h"
+#include "planner/privacy.h"
+#include "planner/reply/caption.h"
+#include "planner/reply/reply.h"
+#include "proto/plan.h"
+#include <assert.h>
+#include <string.h>
+
+static void read_as_plan(const char *text, const char *dialect_name)
+{
+    json_auto_t *source = json_pack("{s:s}", "dialect", dialect_name);
+    json_auto_t *result = json_object();
+    failure why = {0};
+    if (reply_read_plan(text, dialect_of(source), result, &why))
+        assert(plan_check(field(result, "plan"), &why));
+    else
+        assert(why.kind[0] && why.message[0]);
+}
+
+static void read_as_caption(const char *text)
+{
+    table_builder *builder = table_builder_new(1);
+    table_builder_set_column(builder, 0, "n", COLUMN_INTEGER);
+    table_builder_add(builder, (cell){CELL_INTEGER, .integer = 12});
+    AUTO_BYTES bytes *encoded = table_builder_finish(&builder, false);
+    failure why;
+    AUTO_TABLE table *answer = table_open(encoded, &why);
+    AUTO_FREE char *caption = caption_from_reply(text, answer, "How many?");
+    assert(!caption || text_is_utf8(caption, strlen(caption)));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    AUTO_BUFFER buffer mended = {0};
+    text_append_utf8(&mended, (const char *)data, size);
+    /* An exact copy, so that a read past the end is caught. */
+    AUTO_FREE char *text = text_copy(buffer_text(&mended));
+    read_as_plan(text, "postgres");
+    read_as_plan(text, "kql");
+    read_as_caption(text);
+
+    AUTO_FREE char *words = words_split_names(text);
+    assert(!strchr(words, '"') && !strstr(words, "  "));
+    AUTO_BUFFER buffer masked = {0};
+    privacy_append_masked_query(&masked, text, "known");
+    json_auto_t *error = notice_new(size % 2 ? KIND_INVALID_SQL : KIND_SANDBOX_FAILED, "%s", text);
+    privacy_append_error(&masked, PRIVACY_SCHEMA, error, "known");
+    return 0;
+}

@@ -1,0 +1,59 @@
+/* What is left of errors and earlier queries when the data may not leave. */
+#include "planner/privacy.h"
+#include "common/failure.h"
+#include "common/memory.h"
+#include <string.h>
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static const char known[] = "SELECT nmae, \"Unit Price\" FROM people -- from Paris in 2024";
+
+static void errors_lose_their_values(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {KIND_EXECUTION_FAILED, "invalid input syntax for integer: \"SECRET\"", "invalid input"},
+        {KIND_EXECUTION_FAILED, "SECRET", "withheld"},
+        {KIND_SANDBOX_FAILED, "KeyError: 'SECRET'", "KeyError"},
+        {KIND_SANDBOX_FAILED, "KeyError: 'nmae' near SECRET", "See nmae"},
+        {KIND_INVALID_SQL, "relation \"a\"SECRET\" does not exist", "relation"},
+        {KIND_INVALID_SQL, "can't find \"nmae\" in 'SECRET", "can't find \"nmae\" in"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        json_auto_t *error = notice_new(cases[i][0], "%s", cases[i][1]);
+        AUTO_BUFFER buffer told = {0};
+        privacy_append_error(&told, PRIVACY_SAMPLES, error, known);
+        assert_null(strstr(told.data, "SECRET"));
+        assert_non_null(strstr(told.data, cases[i][2]));
+    }
+}
+
+static void queries_lose_their_literals(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"a = 'it''s SECRET' AND b = 'paris'", "a = '...' AND b = 'paris'"},
+        {"\"Unit Price\" = \"SECRET\"", "\"Unit Price\" = \"...\""},
+        {"id = 4711 AND year = 2024 LIMIT 10", "id = ... AND year = 2024 LIMIT 10"},
+        {"a /* SECRET */-- SECRET\nb", "a   b"},
+        {"a = $x$SECRET$x$", "a =  "},
+        {"a = 'x\\' AND b = 'SECRET'", "a = '...'"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_BUFFER buffer masked = {0};
+        privacy_append_masked_query(&masked, cases[i][0], known);
+        assert_string_equal(masked.data, cases[i][1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(errors_lose_their_values),
+        cmocka_unit_test(queries_lose_their_literals),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,129 @@
+/* The ways in which models wrap, damage and decline an answer. */
+#include "planner/reply/reply.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "proto/plan.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static json_t *read_as(const char *dialect_name, const char *reply, failure *why)
+{
+    json_auto_t *source = json_pack("{s:s}", "dialect", dialect_name);
+    json_t *result = json_object();
+    *why = (failure){0};
+    reply_read_plan(reply, dialect_of(source), result, why);
+    return result;
+}
+
+static void assert_query(const char *dialect_name, const char *reply, const char *expected)
+{
+    failure why;
+    json_auto_t *result = read_as(dialect_name, reply, &why);
+    assert_string_equal(why.message, "");
+    assert_string_equal(field_text(plan_block(field(result, "plan"), 0), "sql"), expected);
+}
+
+static void finds_the_query(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"select 1", "select 1"},
+        {"Select a From t", "Select a From t"},
+        {"SELECT 1;\n\nAnswer: 4200", "SELECT 1"},
+        {"SELECT a FROM t\nAnswer: 4200", "SELECT a FROM t"},
+        {"SELECT a FROM t\n\nThis query lists them.", "SELECT a FROM t"},
+        {"SELECT a FROM t\r\n\r\nThis query lists them.\r\n", "SELECT a FROM t"},
+        {"SELECT a FROM t;\nWith this query you get them.", "SELECT a FROM t"},
+        {"SELECT a\n\nFROM t\n\nWhere b = 1", "SELECT a\n\nFROM t\n\nWhere b = 1"},
+        {"SELECT a,\nName as n,\nTotal::int\nFROM t", "SELECT a,\nName as n,\nTotal::int\nFROM t"},
+        {"SELECT ';' -- it's; fine\nFROM t; Done.", "SELECT ';' -- it's; fine\nFROM t"},
+        {"SELECT 1; DROP TABLE t", "SELECT 1; DROP TABLE t"},
+        {"-- all\nWITH x AS (SELECT 1) SELECT * FROM x",
+         "-- all\nWITH x AS (SELECT 1) SELECT * FROM x"},
+        {"Select the rows like this:\nSELECT a FROM t", "SELECT a FROM t"},
+        {"SQL: SELECT a FROM t", "SELECT a FROM t"},
+        {"`SELECT a FROM t`", "SELECT a FROM t"},
+        {"```\nSELECT 1\n```", "SELECT 1"},
+        {"```SQL SELECT 1```", "SELECT 1"},
+        {"```sql\r\nSELECT '```x'\r\n```\r\n", "SELECT '```x'"},
+        {"```sql\nSELECT 1\n```\nthen\n```sql\nSELECT 2\n```\nNote\n```sql\nWHERE a\n```",
+         "SELECT 2"},
+        {"```sql\nSELECT 1\n```\n```\n| 1 |\n```", "SELECT 1"},
+        {"SELECT item\\_name FROM t WHERE a LIKE 'x\\_y'",
+         "SELECT item_name FROM t WHERE a LIKE 'x\\_y'"},
+        {"SELECT '{\"sql\": \"x\"}'::jsonb", "SELECT '{\"sql\": \"x\"}'::jsonb"},
+        {"SELECT '[{\"sql\": \"x\"}]'::jsonb", "SELECT '[{\"sql\": \"x\"}]'::jsonb"},
+        {"SELECT '</think>' AS tag", "SELECT '</think>' AS tag"},
+        {"SELECT 0 first\n</think>\nSELECT 1", "SELECT 1"},
+        {"{\"sql\": \"SELECT\n1\",}", "SELECT\n1"},
+        {"{\"sql\": \"SELECT a ~ '\\d' OR b = \\'x\\'\"}", "SELECT a ~ '\\d' OR b = 'x'"},
+        {"{\"sql\": \"SELECT 0\"} No: {\"sql\": \"SELECT '}'\"}", "SELECT '}'"},
+        {"{\"version\": 1, \"blocks\": [{\"sql\": \"SELECT 1\"}]}", "SELECT 1"},
+        {"{\"sql\": \"SELECT 1\", \"blocks\": [], \"unanswerable\": \"\"}", "SELECT 1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_query("postgres", cases[i][0], cases[i][1]);
+}
+
+static void finds_piped_queries(void **state)
+{
+    (void)state;
+    assert_query("kql", "Here it is:\nEvents\n| count\n\nThis counts them.", "Events\n| count");
+    assert_query("kql", "let n = 1;\nEvents | take n", "let n = 1;\nEvents | take n");
+    assert_query("kql", "```kusto\n['My Events'] | count\n```", "['My Events'] | count");
+    assert_query("kql", "Events", "Events");
+    assert_query("esql", "FROM logs | LIMIT 1\n\nIt gives one row.", "FROM logs | LIMIT 1");
+}
+
+static void refuses_what_is_no_whole_answer(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"", KIND_INVALID_PLAN},
+        {"There are 12 of them.", KIND_INVALID_PLAN},
+        {"<think>\nSELECT 1", KIND_INVALID_PLAN},
+        {"{\"blocks\": [{\"type\": \"sql\", \"sql\": \"SELECT 1\"}, {\"type\":", KIND_INVALID_PLAN},
+        {"{\"sql\": \"SELECT 1\" \"x\"}", KIND_INVALID_PLAN},
+        {"{\"version\": \"2\", \"blocks\": [{\"sql\": \"SELECT 1\"}]}", KIND_INVALID_PLAN},
+        {"{\"blocks\": [{\"code\": \"x\", \"inputs\": [\"absent\"]}]}", KIND_INVALID_PLAN},
+        {"UNANSWERABLE: no weather here", KIND_UNANSWERABLE},
+        {"```sql\nUNANSWERABLE: no weather here\n```", KIND_UNANSWERABLE},
+        {"I am sorry.\n**Clarify:** which year?", KIND_NEEDS_CLARIFICATION},
+        {"{\"sql\": \"\", \"unanswerable\": \"no weather\"}", KIND_UNANSWERABLE},
+        {"{\"needs_clarification\": true}", KIND_NEEDS_CLARIFICATION},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        failure why;
+        json_auto_t *result = read_as("sqlite", cases[i][0], &why);
+        assert_string_equal(why.kind, cases[i][1]);
+        assert_null(field(result, "plan"));
+    }
+}
+
+static void joins_a_query_and_its_python(void **state)
+{
+    (void)state;
+    failure why;
+    json_auto_t *result = read_as(
+        "sqlite", "```sql\nSELECT a FROM t\n```\n```python\nresult = df.a.std()\n```", &why);
+    assert_int_equal(plan_block_count(field(result, "plan")), 2);
+    assert_string_equal(block_output(plan_block(field(result, "plan"), 1), 0), "result");
+
+    json_auto_t *tutorial = read_as(
+        "sqlite", "```sql\nSELECT 1\n```\n```python\ndf = pd.read_sql(query, db)\n```", &why);
+    assert_int_equal(plan_block_count(field(tutorial, "plan")), 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finds_the_query),
+        cmocka_unit_test(finds_piped_queries),
+        cmocka_unit_test(refuses_what_is_no_whole_answer),
+        cmocka_unit_test(joins_a_query_and_its_python),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
