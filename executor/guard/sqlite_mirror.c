@@ -37,6 +37,9 @@ static bool may_read(void *context, const char *table, const char *column, failu
                     "the column %s.%s is hidden in this source: name the columns that you need, "
                     "and leave it out",
                     table, column);
+    /* Its copy has one, but in the real file the name would go on to a table of an outer query. */
+    if (entry && text_equal(column, "ROWID") && !field_flag(entry, "has_rowid"))
+        return fail(why, KIND_INVALID_SQL, "%s has no rowid", table);
     if (strncasecmp(table, "sqlite_", strlen("sqlite_")) == 0)
         return fail(why, KIND_INVALID_SQL, "%s is hidden in this source", table);
     return true;

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 /* The columns of PRAGMA table_list and of PRAGMA table_xinfo. */
-enum { LIST_NAME = 1, LIST_TYPE = 2 };
+enum { LIST_NAME = 1, LIST_TYPE = 2, LIST_WITHOUT_ROWID = 4 };
 enum { INFO_NAME = 1, INFO_TYPE = 2, INFO_NOT_NULL = 3, INFO_KEY = 5, INFO_HIDDEN = 6 };
 enum { HIDDEN_BY_MODULE = 1 };
 
@@ -94,6 +94,7 @@ static bool add_table(sqlite_file *file, json_t *schema, const json_t *listed, a
     if (!rows)
         return false;
     json_t *relation = json_pack("{sss[]}", "kind", is_view ? "view" : "table", "columns");
+    field_set_flag(relation, "has_rowid", !is_view && !integer_at(listed, LIST_WITHOUT_ROWID));
     bool visible = add_columns(relation, name, rows, rules) > 0 && !(is_view && trial.reads_denied);
     /* MATCH on any column of a full-text table can search the others, so it is all or nothing. */
     bool is_virtual = text_equal(type, "virtual");

@@ -5,8 +5,8 @@
 
 /* A new object with an entry for each visible table and view, or NULL on failure:
  *
- *     {"kind", "virtual": its CREATE statement, "partial": whether any column is hidden,
- *      "columns": [{"name", "type", "nullable", "key": its place in the primary key, "hidden"}]}
+ *     {"kind", "has_rowid", "virtual": its CREATE statement, "partial": whether any column is
+ * hidden, "columns": [{"name", "type", "nullable", "key": its place in the primary key, "hidden"}]}
  *
  * A broken table is left out, with a notice in `warnings` unless that is NULL. */
 json_t *sqlite_read_schema(sqlite_file *file, access_rules *rules, json_t *warnings, failure *why);

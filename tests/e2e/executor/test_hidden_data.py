@@ -149,6 +149,18 @@ def test_a_pattern_that_matches_nothing_is_pointed_out(system):
     assert set(tables(system, "typo")) - set(tables(system, "typo2")) == {"a.b"}
 
 
+def test_rowid_does_not_reach_a_hidden_key(system):
+    setup = SETUP + "CREATE TABLE bare (k PRIMARY KEY) WITHOUT ROWID; INSERT INTO bare VALUES (1)"
+    system.add_sqlite("keys", setup, "--deny", "vault.id")
+    leaks = [
+        "SELECT oid FROM vault",
+        "SELECT (SELECT rowid FROM names) FROM vault",
+        "SELECT (SELECT _rowid_ FROM bare) FROM vault",
+    ]
+    assert not_refused(system, "keys", dict.fromkeys(leaks, "rowid")) == {}
+    assert rows(system, "keys", "SELECT rowid FROM depts") == [[1]]
+
+
 def test_full_text_search_cannot_reach_a_hidden_column(system):
     setup = """CREATE VIRTUAL TABLE open USING fts5(body); INSERT INTO open VALUES ('hello');
                CREATE VIRTUAL TABLE mail USING fts5(subject, body);"""
