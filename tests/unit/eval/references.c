@@ -1,0 +1,81 @@
+#include "eval/metrics/references.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "eval/metrics/checks.h"
+#include <setjmp.h>
+
+#include <cmocka.h>
+
+static json_t *catalog_in(const char *dialect)
+{
+    return json_pack("{s:s, s:[{s:s, s:[{s:s}, {s:s}, {s:s}]}, {s:s, s:[{s:s}, {s:s}]}]}", "dialect",
+                     dialect, "tables", "name", "staff", "columns", "name", "id", "name", "pay",
+                     "name", "team", "name", "teams", "columns", "name", "team", "name", "city");
+}
+
+static json_t *references(const char *query, const json_t *catalog)
+{
+    json_auto_t *outcome = json_pack("{s:s}", "sql", query);
+    return references_of(outcome, catalog);
+}
+
+static void both_dialects_find_what_a_query_reads(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"SELECT count(*) FROM STAFF", "{\"staff\": {}}"},
+        {"SELECT 'pay' AS teams, id FROM staff -- city", "{\"staff\": {\"id\": true}}"},
+        {"SELECT * FROM teams", "{\"teams\": {\"team\": true, \"city\": true}}"},
+        {"SELECT count(*) FROM staff JOIN teams USING (team)",
+         "{\"staff\": {\"team\": true}, \"teams\": {\"team\": true}}"},
+        {"WITH rich AS (SELECT s.pay FROM staff s) SELECT t.team FROM teams t, rich",
+         "{\"staff\": {\"pay\": true}, \"teams\": {\"team\": true}}"},
+        {"SELECT id FROM staff UNION SELECT 1 FROM teams",
+         "{\"staff\": {\"id\": true}, \"teams\": {}}"},
+    };
+    static const char *const dialects[] = {"sqlite", "postgres"};
+    for (size_t dialect = 0; dialect < COUNT_OF(dialects); dialect++) {
+        json_auto_t *catalog = catalog_in(dialects[dialect]);
+        for (size_t index = 0; index < COUNT_OF(cases); index++) {
+            json_auto_t *found = references(cases[index][0], catalog);
+            json_auto_t *expected = json_loads(cases[index][1], 0, NULL);
+            if (!json_equal(found, expected)) {
+                fail_msg("%s: %s", dialects[dialect], cases[index][0]);
+            }
+        }
+        assert_null(references("SELECT FROM WHERE", catalog));
+        assert_null(references("", catalog));
+    }
+}
+
+static size_t failures(const char *query, const char *check, const char *name)
+{
+    json_auto_t *catalog = catalog_in("postgres");
+    json_auto_t *found = references(query, catalog);
+    json_auto_t *checks = json_pack("{s:[s]}", check, name);
+    json_auto_t *failed = checks_failures(checks, found, catalog);
+    return json_array_size(failed);
+}
+
+static void checks_fail_closed(void **state)
+{
+    (void)state;
+    assert_int_equal(failures("SELECT id FROM staff", "required_tables", "Staff"), 0);
+    assert_int_equal(failures("SELECT id FROM staff", "required_tables", "teams"), 1);
+    assert_int_equal(failures("SELECT id FROM staff", "forbidden_tables", "staff"), 1);
+    assert_int_equal(failures("SELECT team FROM staff", "required_columns", "team"), 0);
+    assert_int_equal(failures("SELECT team FROM staff", "required_columns", "teams.team"), 1);
+    assert_int_equal(failures("SELECT id FROM staff", "forbidden_columns", "pay"), 0);
+    assert_int_equal(failures("SELECT s FROM staff s", "forbidden_columns", "pay"), 1);
+    assert_int_equal(failures("SELECT id FROM staff", "forbidden_columns", "salary"), 1);
+    assert_int_equal(failures("no query", "forbidden_columns", "pay"), 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(both_dialects_find_what_a_query_reads),
+        cmocka_unit_test(checks_fail_closed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
