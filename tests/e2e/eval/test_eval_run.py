@@ -44,7 +44,7 @@ def test_a_benchmark_runs_with_its_knowledge_and_without_its_gold(system, model,
     assert (report["models"], report["schema_recall"]) == (["scripted"], 1)
     assert report["tokens"]["input"] > 0
     assert report["latency_ms"]["p95"] > 0
-    assert [(band["name"], band["total"]) for band in report["by_confidence"]] == [("0.7 to 0.9", 4)]
+    assert {band["name"]: band["total"] for band in report["by_confidence"]} == {"0.7 to 0.9": 4}
     assert report["examples"] == {"offered": 1, "refused": 2}
     for shown in ("evidence 10", "weight at the last check-up", "training_mark"):
         assert shown in prompts(model)

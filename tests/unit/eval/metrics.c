@@ -97,10 +97,10 @@ static size_t winner(const char *results, size_t *votes)
 {
     json_auto_t *predictions = json_array();
     for (const char *at = results; *at; at++) {
-        json_array_append_new(predictions,
-                              *at == '!' ? json_pack("{s:{}}", "error")
-                                         : json_pack("{s:s#, s:i, s:b}", "digest", at, 1, "row_count",
-                                                     *at != '0', "truncated", *at == '~'));
+        json_array_append_new(predictions, *at == '!' ? json_pack("{s:{}}", "error")
+                                                      : json_pack("{s:s#, s:i, s:b}", "digest", at,
+                                                                  1, "row_count", *at != '0',
+                                                                  "truncated", *at == '~'));
     }
     return choose_by_vote(predictions, votes);
 }

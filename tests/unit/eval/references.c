@@ -8,9 +8,10 @@
 
 static json_t *catalog_in(const char *dialect)
 {
-    return json_pack("{s:s, s:[{s:s, s:[{s:s}, {s:s}, {s:s}]}, {s:s, s:[{s:s}, {s:s}]}]}", "dialect",
-                     dialect, "tables", "name", "staff", "columns", "name", "id", "name", "pay",
-                     "name", "team", "name", "teams", "columns", "name", "team", "name", "city");
+    return json_pack("{s:s, s:[{s:s, s:[{s:s}, {s:s}, {s:s}]}, {s:s, s:[{s:s}, {s:s}]}]}",
+                     "dialect", dialect, "tables", "name", "staff", "columns", "name", "id", "name",
+                     "pay", "name", "team", "name", "teams", "columns", "name", "team", "name",
+                     "city");
 }
 
 static json_t *references(const char *query, const json_t *catalog)
