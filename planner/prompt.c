@@ -129,6 +129,26 @@ void messages_add_prompt(json_t *messages, const char *role, const char *name, c
     messages_add(messages, role, content);
 }
 
+void messages_add_dialogue(json_t *messages, const char *name, const json_t *values)
+{
+    AUTO_FREE char *text = prompt_render(name, values);
+    AUTO_BUFFER buffer content = {0};
+    const char *role = NULL;
+    char *rest = text;
+    for (const char *line = ""; line;) {
+        line = strsep(&rest, "\n");
+        bool is_users = text_equal(line, "[user]");
+        if (line && !is_users && !text_equal(line, "[assistant]")) {
+            buffer_printf(&content, "%s%s", content.size > 0 ? "\n" : "", line);
+            continue;
+        }
+        if (role)
+            messages_add(messages, role, buffer_text(&content));
+        role = is_users ? "user" : "assistant";
+        buffer_release(&content);
+    }
+}
+
 char *messages_to_text(const json_t *messages)
 {
     buffer out = {0};

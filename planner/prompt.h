@@ -18,6 +18,9 @@ json_t *prompt_schema(const char *name);
 void messages_add(json_t *messages, const char *role, const char *content);
 void messages_add_prompt(json_t *messages, const char *role, const char *name,
                          const json_t *values);
+/* Adds the messages of a prompt that marks each with a line [user] or [assistant]. Only for prompts
+ * that hold no text from outside. */
+void messages_add_dialogue(json_t *messages, const char *name, const json_t *values);
 /* The messages as one text for people. The caller frees it. */
 char *messages_to_text(const json_t *messages);
 size_t messages_size(const json_t *messages);

@@ -35,20 +35,24 @@ static const char *mend_string(buffer *out, const char *at)
     return *at ? at + 1 : NULL;
 }
 
-/* The same for an object. One nested past all reason has no end either. */
+/* The same for an object. One nested past all reason has no end either. A last comma is dropped,
+ * and a closing bracket of the wrong kind is put right, but none is ever added. */
 static const char *mend_object(buffer *out, const char *at)
 {
-    int depth = 0;
-    while (at && *at && depth <= DEPTH_MAX) {
+    char closers[DEPTH_MAX] = {0};
+    size_t depth = 0;
+    while (at && *at && depth < DEPTH_MAX) {
         if (*at == '"') {
             at = mend_string(out, at);
             continue;
         }
-        char next = *(*at == ',' ? skip_space(at + 1) : at + 1);
-        if (*at != ',' || (next != '}' && next != ']'))
-            buffer_append_char(out, *at);
-        depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
-        at++;
+        char character = *at++;
+        if (character == '{' || character == '[')
+            closers[depth++] = character == '{' ? '}' : ']';
+        else if (depth > 0 && (character == '}' || character == ']'))
+            character = closers[--depth];
+        if (character != ',' || !strchr("}]", *skip_space(at)))
+            buffer_append_char(out, character);
         if (depth == 0)
             return at;
     }

@@ -120,6 +120,10 @@ static void add_instructions(const job *asker, const plan_options *options, json
                        field_integer(field(asker->fields, "limits"), "python_blocks", 1) > 0);
     bool is_structured = options->structured && models_are_structured();
     field_set_flag(values, "structured", is_structured);
+    /* A small model follows a worked exchange where it ignores or overdoes an instruction. The
+     * exchange is in SQL, and shows no reasoning. */
+    bool is_direct = options->style == STYLE_CARDS || options->style == STYLE_MSCHEMA;
+    field_set_flag(values, "undemonstrated", is_structured || !is_direct || !language->is_sql);
     add_rendered(values, "format", is_structured ? "format-json" : "format-text");
     AUTO_FREE char *hints_prompt = text_format("dialect-%s", language->name);
     add_rendered(values, "dialect_hints", hints_prompt);
@@ -134,8 +138,6 @@ json_t *conversation_values(job *asker, schema *database, const plan_options *op
     json_t *values = context_build(asker, database, &request);
     field_set_text(values, "question", request.question);
     field_set_text(values, "evidence", field_text(asker->fields, "evidence"));
-    if (options->style == STYLE_BARE)
-        json_object_del(values, "today");
     add_instructions(asker, options, values);
     add_history(asker, values);
     return values;
@@ -186,6 +188,8 @@ json_t *conversation_messages(const job *asker, const plan_options *options, jso
 {
     json_t *messages = json_array();
     messages_add_prompt(messages, "system", style_name(options->style), values);
+    if (!field_flag(values, "undemonstrated"))
+        messages_add_dialogue(messages, "demonstration", values);
     messages_add_prompt(messages, "user", "question", values);
     const json_t *repair = field(asker->fields, "repair");
     if (!repair)

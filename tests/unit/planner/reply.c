@@ -61,6 +61,7 @@ static void finds_the_query(void **state)
         {"{\"sql\": \"SELECT\n1\",}", "SELECT\n1"},
         {"{\"sql\": \"SELECT a ~ '\\d' OR b = \\'x\\'\"}", "SELECT a ~ '\\d' OR b = 'x'"},
         {"{\"sql\": \"SELECT 0\"} No: {\"sql\": \"SELECT '}'\"}", "SELECT '}'"},
+        {"{\"blocks\": [{\"sql\": \"SELECT 1\"}}]", "SELECT 1"},
         {"{\"version\": 1, \"blocks\": [{\"sql\": \"SELECT 1\"}]}", "SELECT 1"},
         {"{\"sql\": \"SELECT 1\", \"blocks\": [], \"unanswerable\": \"\"}", "SELECT 1"},
     };
