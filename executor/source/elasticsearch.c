@@ -14,9 +14,9 @@
 
 static const rest_syntax syntax = {
     .usage = "elasticsearch://[USER[:PASSWORD]@]HOST[:PORT][/INDICES], which also takes "
-             "auth=bearer, max_rows=N, ca=FILE and tls=off",
+             "auth=bearer, server_limit=ROWS, ca=FILE and tls=off",
     .default_port = "9200",
-    .parameters = (const char *const[]){"auth", "max_rows", NULL},
+    .parameters = (const char *const[]){"auth", "server_limit", NULL},
 };
 
 static const json_rows_type types[] = {
@@ -71,9 +71,10 @@ static bool read_target(elasticsearch *self, failure *why)
     if (strchr(self->target.path, ':'))
         return fail(why, KIND_INVALID_REQUEST, "the indices must be this cluster's own");
     char *end = NULL;
-    long max_rows = strtol(field_text_or(self->target.parameters, "max_rows", "10000"), &end, 10);
+    long max_rows =
+        strtol(field_text_or(self->target.parameters, "server_limit", "10000"), &end, 10);
     if (*end || max_rows < 1)
-        return fail(why, KIND_INVALID_REQUEST, "max_rows must be a positive number");
+        return fail(why, KIND_INVALID_REQUEST, "server_limit must be a positive number");
     self->server_max_rows = (size_t)max_rows;
 
     const char *auth = field_text_or(self->target.parameters, "auth", "apikey");

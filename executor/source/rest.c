@@ -125,6 +125,22 @@ static void read_warnings(CURL *easy, json_t *warnings)
     }
 }
 
+static bool fail_transfer(rest_client *self, source_call *call, CURLcode result, failure *why)
+{
+    long sent = 0;
+    curl_easy_getinfo(self->easy, CURLINFO_REQUEST_SIZE, &sent);
+    /* Bytes may have gone to a kept connection that was dead already. */
+    call->unreachable = sent == 0 || result == CURLE_COULDNT_CONNECT;
+    char *url = NULL;
+    curl_easy_getinfo(self->easy, CURLINFO_EFFECTIVE_URL, &url);
+    const char *host =
+        url && strstr(url, "://") ? strstr(url, "://") + strlen("://") : "the server";
+    return fail(why, KIND_EXECUTION_FAILED, "%s %.*s: %s%s",
+                call->unreachable ? "cannot reach" : "lost the connection to",
+                (int)strcspn(host, "/"), host, curl_easy_strerror(result),
+                result == CURLE_SSL_CONNECT_ERROR ? " (for plain HTTP, add ?tls=off)" : "");
+}
+
 static bool read_reply(rest_client *self, source_call *call, CURLcode result, const download *body,
                        rest_reply *reply, failure *why)
 {
@@ -132,17 +148,8 @@ static bool read_reply(rest_client *self, source_call *call, CURLcode result, co
         return fail(why, KIND_EXECUTION_FAILED,
                     "the reply is larger than %zu MiB; ask for fewer rows or columns",
                     body->max_bytes >> 20);
-    if (result != CURLE_OK) {
-        long sent = 0;
-        curl_easy_getinfo(self->easy, CURLINFO_REQUEST_SIZE, &sent);
-        call->unreachable = sent == 0;
-        char *url = NULL;
-        curl_easy_getinfo(self->easy, CURLINFO_EFFECTIVE_URL, &url);
-        return fail(why, KIND_EXECUTION_FAILED, "%s %s: %s%s",
-                    sent == 0 ? "cannot reach" : "lost the connection to", url,
-                    curl_easy_strerror(result),
-                    result == CURLE_SSL_CONNECT_ERROR ? " (for plain HTTP, add ?tls=off)" : "");
-    }
+    if (result != CURLE_OK)
+        return fail_transfer(self, call, result, why);
     curl_off_t retry_after_s = 0;
     curl_easy_getinfo(self->easy, CURLINFO_RESPONSE_CODE, &reply->status);
     curl_easy_getinfo(self->easy, CURLINFO_RETRY_AFTER, &retry_after_s);
