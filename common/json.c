@@ -81,6 +81,20 @@ void fields_copy(json_t *to, const json_t *from, const char *const *names)
     }
 }
 
+json_t *fields_merged(json_t *base, json_t *changes)
+{
+    json_t *merged = base ? json_copy(base) : json_object();
+    const char *name;
+    json_t *value;
+    json_object_foreach (changes, name, value) {
+        if (json_is_null(value))
+            json_object_del(merged, name);
+        else
+            field_set(merged, name, value);
+    }
+    return merged;
+}
+
 json_t *json_text(const char *text, size_t size)
 {
     if (text_is_utf8(text, size))

@@ -25,6 +25,10 @@ void field_set(json_t *object, const char *name, json_t *value);
 /* Shares each listed field that `from` has. The list ends in NULL. */
 void fields_copy(json_t *to, const json_t *from, const char *const *names);
 
+/* A new object of the fields of `base` and then of `changes`, where null removes one. Either may
+ * be NULL. */
+json_t *fields_merged(json_t *base, json_t *changes);
+
 /* A new string, with invalid UTF-8 mended. */
 json_t *json_text(const char *text, size_t size);
 

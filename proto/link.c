@@ -155,15 +155,21 @@ broker_link *link_new(const char *endpoints, const char *credentials_path, failu
     return NULL;
 }
 
-char *link_local_endpoint(const char *home)
+char *link_local_socket(const char *home, const char *name)
 {
     AUTO_FREE char *folder = text_format("%s/run", home);
-    size_t room = sizeof((struct sockaddr_un){0}).sun_path - sizeof "/broker.sock";
-    if (strlen(folder) < room && !strpbrk(folder, ","))
-        return text_format("ipc://%s/broker.sock", folder);
+    size_t room = sizeof((struct sockaddr_un){0}).sun_path - strlen(name) - 1;
+    if (strlen(folder) < room && !strchr(folder, ','))
+        return text_format("%s/%s", folder, name);
     /* A descriptor of the folder gives a short name with no comma in it. It stays open, because
      * every reconnection uses the name again. */
-    return text_format("ipc:///proc/self/fd/%d/broker.sock", open(folder, O_PATH | O_CLOEXEC));
+    return text_format("/proc/self/fd/%d/%s", open(folder, O_PATH | O_CLOEXEC), name);
+}
+
+char *link_local_endpoint(const char *home)
+{
+    AUTO_FREE char *path = link_local_socket(home, "broker.sock");
+    return text_format("ipc://%s", path);
 }
 
 broker_link *link_from_settings(failure *why)

@@ -10,6 +10,8 @@ typedef struct broker_link broker_link;
 broker_link *link_new(const char *endpoints, const char *credentials_path, failure *why);
 /* The same from the settings `broker` and `credentials`, or else the home's socket. */
 broker_link *link_from_settings(failure *why);
+/* A path to a socket in the home's run folder, short enough to connect to. The caller frees it. */
+char *link_local_socket(const char *home, const char *name);
 /* The endpoint of the broker that runs in `home`. The caller frees it. */
 char *link_local_endpoint(const char *home);
 /* Gives what was sent a moment to leave. */

@@ -1,0 +1,5 @@
+pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+askq_library(askq_broker)
+target_link_libraries(askq_broker PUBLIC askq_proto PkgConfig::hiredis)
+askq_program(askq-broker main.c askq_broker)
+askq_unit_tests(broker askq_broker)

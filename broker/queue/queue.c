@@ -1,0 +1,190 @@
+/* Keeps the lanes, workers and leases. */
+#include "broker/queue/lanes.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include <assert.h>
+#include <stdlib.h>
+
+static const char *const role_names[ROLE_COUNT] = {"planner", "executor", "sandbox"};
+
+const char *role_name(role which)
+{
+    return role_names[which];
+}
+
+role role_named(const char *name)
+{
+    role which = 0;
+    while (which < ROLE_COUNT && !text_equal(role_names[which], name))
+        which++;
+    return which;
+}
+
+queue *queue_new(void)
+{
+    queue *self = NEW(queue);
+    TAILQ_INIT(&self->workers);
+    for (role which = 0; which < ROLE_COUNT; which++)
+        TAILQ_INIT(&self->tenants[which]);
+    return self;
+}
+
+void queue_destroy(queue **self)
+{
+    if (!*self)
+        return;
+    for (worker *first; (first = TAILQ_FIRST(&(*self)->workers));) {
+        for (lease *held; (held = TAILQ_FIRST(&first->leases));)
+            queue_release(*self, &held);
+        queue_remove_worker(*self, first);
+    }
+    free(*self);
+    *self = NULL;
+}
+
+worker_list *queue_workers(queue *self)
+{
+    return &self->workers;
+}
+
+worker *queue_add_worker(queue *self, role which)
+{
+    worker *added = NEW(worker);
+    added->role = which;
+    added->unreachable = json_object();
+    TAILQ_INIT(&added->leases);
+    TAILQ_INSERT_TAIL(&self->workers, added, entry);
+    return added;
+}
+
+void queue_remove_worker(queue *self, worker *removed)
+{
+    assert(TAILQ_EMPTY(&removed->leases));
+    TAILQ_REMOVE(&self->workers, removed, entry);
+    json_decref(removed->heartbeat);
+    json_decref(removed->unreachable);
+    free(removed);
+}
+
+static tenant_lanes *open_tenant(queue *self, const task *waiting)
+{
+    tenant_lanes *found;
+    TAILQ_FOREACH (found, &self->tenants[waiting->role], entry) {
+        if (text_equal(found->name, waiting->tenant))
+            return found;
+    }
+    found = NEW(tenant_lanes);
+    found->name = text_copy(waiting->tenant);
+    found->role = waiting->role;
+    TAILQ_INIT(&found->lanes);
+    TAILQ_INSERT_TAIL(&self->tenants[waiting->role], found, entry);
+    return found;
+}
+
+static lane *open_lane(queue *self, const task *waiting)
+{
+    tenant_lanes *owner = open_tenant(self, waiting);
+    const char *source_id = field_text_or(waiting->source, "id", "");
+    lane *found;
+    TAILQ_FOREACH (found, &owner->lanes, entry) {
+        if (text_equal(found->source_id, source_id))
+            return found;
+    }
+    found = NEW(lane);
+    found->owner = owner;
+    found->source_id = text_copy(source_id);
+    TAILQ_INIT(&found->waiting);
+    TAILQ_INIT(&found->suspects);
+    TAILQ_INSERT_TAIL(&owner->lanes, found, entry);
+    return found;
+}
+
+static void close_lane_if_idle(queue *self, lane *used)
+{
+    if (used->depth > 0 || used->running > 0)
+        return;
+    tenant_lanes *owner = used->owner;
+    TAILQ_REMOVE(&owner->lanes, used, entry);
+    free(used->source_id);
+    free(used);
+    if (!TAILQ_EMPTY(&owner->lanes))
+        return;
+    TAILQ_REMOVE(&self->tenants[owner->role], owner, entry);
+    free(owner->name);
+    free(owner);
+}
+
+void queue_push(queue *self, task *waiting)
+{
+    assert(!waiting->lane && !waiting->lease);
+    lane *target = open_lane(self, waiting);
+    if (waiting->alone)
+        TAILQ_INSERT_TAIL(&target->suspects, waiting, entry);
+    else if (waiting->urgent)
+        TAILQ_INSERT_HEAD(&target->waiting, waiting, entry);
+    else
+        TAILQ_INSERT_TAIL(&target->waiting, waiting, entry);
+    self->suspect_count[waiting->role] += waiting->alone;
+    target->depth++;
+    waiting->lane = target;
+}
+
+void queue_withdraw(queue *self, task *waiting)
+{
+    lane *source = waiting->lane;
+    if (waiting->alone)
+        TAILQ_REMOVE(&source->suspects, waiting, entry);
+    else
+        TAILQ_REMOVE(&source->waiting, waiting, entry);
+    self->suspect_count[waiting->role] -= waiting->alone;
+    source->depth--;
+    waiting->lane = NULL;
+    close_lane_if_idle(self, source);
+}
+
+static void end_turn(queue *self, lane *served)
+{
+    tenant_lanes *owner = served->owner;
+    TAILQ_REMOVE(&owner->lanes, served, entry);
+    TAILQ_INSERT_TAIL(&owner->lanes, served, entry);
+    TAILQ_REMOVE(&self->tenants[owner->role], owner, entry);
+    TAILQ_INSERT_TAIL(&self->tenants[owner->role], owner, entry);
+}
+
+lease *queue_grant(queue *self, worker *holder, task *waiting, int64_t id)
+{
+    lease *granted = NEW(lease);
+    *granted = (lease){.id = id, .holder = holder, .task = waiting};
+    TAILQ_INSERT_TAIL(&holder->leases, granted, entry);
+    holder->running++;
+    if (waiting) {
+        granted->lane = waiting->lane;
+        granted->alone = waiting->alone;
+        granted->lane->running++;
+        queue_withdraw(self, waiting);
+        waiting->lease = granted;
+        end_turn(self, granted->lane);
+    }
+    return granted;
+}
+
+void queue_release(queue *self, lease **released)
+{
+    lease *ended = *released;
+    *released = NULL;
+    if (ended->task)
+        ended->task->lease = NULL;
+    if (ended->lane) {
+        ended->lane->running--;
+        close_lane_if_idle(self, ended->lane);
+    }
+    TAILQ_REMOVE(&ended->holder->leases, ended, entry);
+    ended->holder->running--;
+    free(ended);
+}
+
+const char *lease_tenant(const lease *self)
+{
+    return self->lane ? self->lane->owner->name : NULL;
+}

@@ -1,0 +1,289 @@
+#include "broker/server/server.h"
+#include "broker/core/broker.h"
+#include "broker/server/audit.h"
+#include "broker/server/router.h"
+#include "broker/server/seat.h"
+#include "broker/store/store.h"
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/settings.h"
+#include "common/stop_signal.h"
+#include "common/text.h"
+#include "proto/link.h"
+#include <stdlib.h>
+#include <unistd.h>
+#include <zmq.h>
+
+enum {
+    TICK_MS = 100,
+    TIDY_MS = 1000,
+    REOPEN_MS = 250,
+    FIRST_REOPEN_MS = 20,
+    /* Then the store and the workers get their turn. */
+    MESSAGES_PER_TURN_MAX = 256,
+};
+enum {
+    POLL_ROUTER,
+    POLL_SIGNAL,
+    POLL_STORE,
+    POLL_GATE = POLL_STORE + STORE_POLL_COUNT,
+    POLL_COUNT
+};
+
+typedef struct {
+    broker_config config;
+    store_options options;
+    router *router;
+    audit *audit;
+    int signal_fd;
+    int64_t wall_offset;
+    int64_t next_tick_ms, next_tidy_ms, next_open_ms;
+    int failed_opens;
+
+    /* These exist together, while this broker holds the lease. */
+    store *store;
+    broker *broker;
+    digest epoch;
+
+    /* Why they do not. */
+    failure trouble;
+    bool standby;
+} server;
+
+/* The wall clock, but one that never goes back. */
+static int64_t now_of(server *self)
+{
+    int64_t steady = clock_monotonic_us();
+    int64_t offset = clock_wall_us() - steady;
+    if (offset > self->wall_offset)
+        self->wall_offset = offset;
+    return steady + self->wall_offset;
+}
+
+static bool send_message(void *context, const peer *to, const message *outgoing)
+{
+    return router_send(((server *)context)->router, to, outgoing);
+}
+
+static void write_log(void *context, log_level level, const char *run, const char *text)
+{
+    (void)context;
+    log_write(level, run, "%s", text);
+}
+
+static void write_audit(void *context, const json_t *entry)
+{
+    audit_add(((server *)context)->audit, entry);
+}
+
+static void note_trouble(server *self, const failure *why)
+{
+    failure before = self->trouble;
+    if (self->standby)
+        fail(&self->trouble, KIND_OVERLOADED, "this broker is a standby");
+    else
+        fail(&self->trouble, KIND_OVERLOADED, "Redis is unavailable: %s", why->message);
+    if (!text_equal(before.message, self->trouble.message))
+        log_write(self->standby ? LEVEL_INFO : LEVEL_WARNING, NULL, "%s", self->trouble.message);
+}
+
+static void try_to_lead(server *self)
+{
+    failure why;
+    self->store = store_open(&self->options, &self->standby, &why);
+    if (!self->store) {
+        /* At start-up, Redis is usually only a moment behind. */
+        bool is_early = self->failed_opens++ < REOPEN_MS / FIRST_REOPEN_MS;
+        self->next_open_ms = clock_monotonic_ms() + (is_early ? FIRST_REOPEN_MS : REOPEN_MS);
+        note_trouble(self, &why);
+        return;
+    }
+    json_auto_t *host = json_pack("{s{siss}sO}", "broker", "pid", (int)getpid(), "version",
+                                  ASKQ_VERSION, "redis", store_description(self->store));
+    broker_outlet outlet = {send_message, write_log, write_audit, self};
+    self->epoch = digest_random();
+    self->broker = broker_new(&self->config, outlet, digest_random().hex, host, now_of(self));
+    fail(&self->trouble, KIND_OVERLOADED, "the broker is loading its runs");
+}
+
+/* What is in memory may now differ from what is stored, so it is dropped and loaded afresh. */
+static void step_down(server *self, const failure *why)
+{
+    store_close(&self->store, false);
+    broker_destroy(&self->broker);
+    self->next_open_ms = clock_monotonic_ms() + FIRST_REOPEN_MS;
+    note_trouble(self, why);
+}
+
+static bool is_serving(const server *self)
+{
+    return self->broker && broker_is_ready(self->broker);
+}
+
+static void send_pong(server *self, const peer *to)
+{
+    AUTO_MESSAGE message *pong = message_new("pong");
+    if (is_serving(self)) {
+        field_set_text(pong->head, "session",
+                       router_session(self->router, to, self->epoch.hex).hex);
+    } else {
+        field_set_text(pong->head, "reason", self->trouble.message);
+        field_set_flag(pong->head, "standby", self->standby || self->broker);
+    }
+    router_send(self->router, to, pong);
+}
+
+static bool is_worker(void *context, const peer *who)
+{
+    server *self = context;
+    return self->broker && broker_knows_worker(self->broker, who);
+}
+
+static void read_messages(server *self)
+{
+    arrival next;
+    for (int count = 0;
+         count < MESSAGES_PER_TURN_MAX && router_receive(self->router, is_worker, self, &next);
+         count++) {
+        if (!next.content)
+            continue;
+        if (!is_serving(self) || message_is(next.content, "ping"))
+            send_pong(self, &next.from);
+        else
+            broker_receive(self->broker, &next.from, next.granted_role, &next.content,
+                           now_of(self));
+        message_destroy(&next.content);
+    }
+}
+
+static void read_store(server *self, const zmq_pollitem_t polled[STORE_POLL_COUNT])
+{
+    struct pollfd list[STORE_POLL_COUNT] = {0};
+    for (size_t i = 0; i < STORE_POLL_COUNT; i++) {
+        bool readable = polled[i].revents & (ZMQ_POLLIN | ZMQ_POLLERR);
+        list[i].revents =
+            (short)((readable ? POLLIN : 0) | (polled[i].revents & ZMQ_POLLOUT ? POLLOUT : 0));
+    }
+    bool done[CHANNEL_COUNT];
+    failure why;
+    if (!store_progress(self->store, list, done, &why)) {
+        step_down(self, &why);
+        return;
+    }
+    for (channel which = 0; which < CHANNEL_COUNT; which++) {
+        if (done[which])
+            broker_batch_done(self->broker, which, now_of(self));
+    }
+}
+
+static void do_timed_work(server *self)
+{
+    int64_t now_ms = clock_monotonic_ms();
+    if (!self->broker && now_ms >= self->next_open_ms)
+        try_to_lead(self);
+    if (now_ms >= self->next_tick_ms) {
+        self->next_tick_ms = now_ms + TICK_MS;
+        if (self->broker)
+            broker_tick(self->broker, now_of(self));
+        audit_flush(self->audit);
+    }
+    if (now_ms >= self->next_tidy_ms) {
+        self->next_tidy_ms = now_ms + TIDY_MS;
+        router_tidy(self->router);
+        if (setting_text("alive_file"))
+            file_touch(setting_text("alive_file"));
+    }
+}
+
+static void push_work_out(server *self)
+{
+    broker_dispatch(self->broker, now_of(self));
+    for (channel which = 0; which < CHANNEL_COUNT; which++) {
+        store_batch *batch = broker_next_batch(self->broker, which);
+        if (batch)
+            store_begin(self->store, which, batch);
+    }
+}
+
+static void wait_for_events(server *self, zmq_pollitem_t items[POLL_COUNT])
+{
+    const gate *admitting = router_gate(self->router);
+    items[POLL_ROUTER] =
+        (zmq_pollitem_t){.socket = router_socket(self->router), .events = ZMQ_POLLIN};
+    items[POLL_SIGNAL] = (zmq_pollitem_t){.fd = self->signal_fd, .events = ZMQ_POLLIN};
+    items[POLL_GATE] =
+        (zmq_pollitem_t){.socket = admitting ? gate_socket(admitting) : NULL, .events = ZMQ_POLLIN};
+    struct pollfd list[STORE_POLL_COUNT];
+    if (self->store)
+        store_poll_list(self->store, list);
+    for (size_t i = 0; i < STORE_POLL_COUNT; i++) {
+        bool writes = self->store && (list[i].events & POLLOUT);
+        items[POLL_STORE + i] = (zmq_pollitem_t){.fd = self->store ? list[i].fd : -1,
+                                                 .events = ZMQ_POLLIN | (writes ? ZMQ_POLLOUT : 0)};
+    }
+    bool opens_first = !self->broker && self->next_open_ms < self->next_tick_ms;
+    int64_t wait_ms =
+        (opens_first ? self->next_open_ms : self->next_tick_ms) - clock_monotonic_ms();
+    zmq_poll(items, admitting ? POLL_COUNT : POLL_GATE, wait_ms > 0 ? wait_ms : 0);
+}
+
+static void serve(server *self)
+{
+    for (;;) {
+        do_timed_work(self);
+        if (self->broker)
+            push_work_out(self);
+        zmq_pollitem_t items[POLL_COUNT];
+        wait_for_events(self, items);
+        if (items[POLL_SIGNAL].revents)
+            return;
+        if (items[POLL_GATE].revents)
+            gate_answer(router_gate(self->router));
+        if (self->store)
+            read_store(self, &items[POLL_STORE]);
+        if (items[POLL_ROUTER].revents)
+            read_messages(self);
+    }
+}
+
+static redis_address *address_from_settings(failure *why)
+{
+    if (setting_text("redis_url"))
+        return redis_address_parse(setting_text("redis_url"), why);
+    AUTO_FREE char *home = settings_home_path("");
+    AUTO_FREE char *path = link_local_socket(home, "redis.sock");
+    AUTO_FREE char *url = text_format("unix://%s", path);
+    return redis_address_parse(url, why);
+}
+
+int server_run(void)
+{
+    server self = {.config = config_from_settings(), .signal_fd = stop_signal_watch()};
+    failure why;
+    digest seat;
+    redis_address *address = seat_take(&seat, &why) ? address_from_settings(&why) : NULL;
+    self.router = address ? router_new(&why) : NULL;
+    if (!self.router) {
+        log_write(LEVEL_ERROR, NULL, "%s", why.message);
+        redis_address_destroy(&address);
+        return EXIT_FAILURE;
+    }
+    if (!self.config.owner_key)
+        log_write(LEVEL_WARNING, NULL, "ASKQ_OWNER_KEY is not set, so nobody can act as the owner");
+    const char *prefix = setting_text("redis_prefix");
+    self.options = (store_options){address, prefix ? prefix : "",
+                                   (int)setting_integer("redis_replicas"), seat.hex};
+    self.audit = audit_new();
+
+    serve(&self);
+
+    log_write(LEVEL_INFO, NULL, "stopping");
+    store_close(&self.store, true);
+    broker_destroy(&self.broker);
+    audit_destroy(&self.audit);
+    router_destroy(&self.router);
+    redis_address_destroy(&address);
+    return EXIT_SUCCESS;
+}

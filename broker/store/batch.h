@@ -1,0 +1,46 @@
+/* What the broker's logic asks of storage: hashes, and indexes of strings in byte order.
+ * A batch's writes happen at once, and then its reads. */
+#pragma once
+#include "common/bytes.h"
+#include <stdbool.h>
+#include <sys/queue.h>
+
+/* Each channel has its own connection, so that bulk data never delays a record. */
+typedef enum { CHANNEL_RECORDS, CHANNEL_BULK, CHANNEL_COUNT } channel;
+
+typedef enum {
+    OP_PUT,        /* key, field, value */
+    OP_REMOVE,     /* key, field */
+    OP_DELETE,     /* key */
+    OP_INDEX,      /* key, field */
+    OP_UNINDEX,    /* key, field */
+    OP_GET,        /* key, field: finds one value, which may be NULL */
+    OP_GET_ALL,    /* key: finds each field and then its value */
+    OP_RANGE,      /* key, limit: finds the members after `field`, or from the start for NULL */
+    OP_RANGE_BACK, /* the same, downwards */
+    OP_NONE,       /* holds a place in the order */
+} op_kind;
+
+typedef struct store_op {
+    TAILQ_ENTRY(store_op) entry;
+    op_kind kind;
+    const char *key;
+    const char *field;
+    bytes *value;
+    int limit;
+    bytes **found;
+    size_t found_count;
+} store_op;
+
+typedef struct {
+    TAILQ_HEAD(, store_op) ops;
+    bool store_full; /* set by whoever carries out a batch of records */
+} store_batch;
+
+static inline bool op_writes(const store_op *op)
+{
+    return op->kind < OP_GET;
+}
+
+/* Adds a copy to what a read has found; NULL data stands for an absent value. */
+void op_add_found(store_op *op, const void *data, size_t size);
