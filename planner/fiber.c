@@ -48,7 +48,13 @@ static void switch_context(ucontext_t *from, ucontext_t *to, const void *stack, 
     void *fake_stack = NULL;
     if (__sanitizer_start_switch_fiber)
         __sanitizer_start_switch_fiber(returns ? &fake_stack : NULL, stack, size);
-    swapcontext(from, to);
+    /* This is swapcontext, which ASan would wrap with a cruder guess at what we have told it. */
+    volatile bool is_back = false;
+    getcontext(from);
+    if (!is_back) {
+        is_back = true;
+        setcontext(to);
+    }
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
 }
@@ -140,8 +146,6 @@ static void prepare_context(fiber *self)
     self->context.uc_stack =
         (stack_t){.ss_sp = self->mapping + GUARD_BYTES, .ss_size = STACK_BYTES};
     makecontext(&self->context, enter, 0);
-    /* Left set, this has ASan wipe its record of the whole stack at every switch. */
-    self->context.uc_stack = (stack_t){0};
 }
 
 fiber *fiber_spawn(void (*body)(void *argument), void *argument)
