@@ -4,13 +4,30 @@
 #include "common/text.h"
 #include "executor/source/options.h"
 #include "proto/pack.h"
+#include <assert.h>
 #include <string.h>
+
+/* The tables are packed once: the whole catalog is the shown one's map with one more entry. */
+static bytes *with_guard(const bytes *shown, const json_t *guard)
+{
+    enum { FIRST_SMALL_MAP = 0x80, LAST_SMALL_MAP = 0x8F };
+    buffer whole = {0};
+    buffer_append(&whole, bytes_data(shown), bytes_size(shown));
+    unsigned char *header = (unsigned char *)whole.data;
+    assert(*header >= FIRST_SMALL_MAP && *header < LAST_SMALL_MAP);
+    ++*header;
+    json_auto_t *key = json_string("guard");
+    pack_append(&whole, key);
+    pack_append(&whole, guard);
+    return bytes_from_buffer(&whole);
+}
 
 static void add_catalog(message *result, json_t *catalog)
 {
-    AUTO_BYTES bytes *whole = pack_document(catalog);
+    json_auto_t *guard = json_incref(field(catalog, "guard"));
     json_object_del(catalog, "guard");
     AUTO_BYTES bytes *shown = pack_document(catalog);
+    AUTO_BYTES bytes *whole = guard ? with_guard(shown, guard) : bytes_retain(shown);
     message_add_part(result, whole);
     message_add_part(result, shown);
     field_set_integer(result->head, "table_count",
