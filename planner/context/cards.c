@@ -12,6 +12,7 @@ enum {
     MORE_VALUES_COLUMNS_MAX = 6,
     ENUM_LABELS_SHOWN = 50,
     REFERRERS_SHOWN = 12,
+    OUTLINE_COLUMNS_MAX = 50,
     VALUE_MAX_BYTES = 40,
     REMARK_MAX_BYTES = 1000,
 };
@@ -286,6 +287,17 @@ json_t *cards_of_whole_schema(schema *database, card_format format)
     if (!field(database->whole_texts, name))
         field_set_text(database->whole_texts, name, buffer_text(&text));
     return field(database->whole_texts, name);
+}
+
+void card_append_outline(buffer *out, const schema_table *table)
+{
+    const json_t *columns = field(table->entry, "columns");
+    if (json_array_size(columns) > OUTLINE_COLUMNS_MAX)
+        return;
+    buffer_printf(out, "%s(", table->sql_name);
+    for (size_t i = 0; i < json_array_size(columns); i++)
+        buffer_printf(out, "%s%s", i > 0 ? ", " : "", sql_name_of(json_array_get(columns, i)));
+    buffer_append_text(out, ")\n");
 }
 
 static json_t *distinct_values(const json_t *column)

@@ -18,5 +18,7 @@ void card_append(buffer *out, const schema *database, const schema_table *table,
 /* Every table's card with all its columns, as a string that the schema keeps. */
 json_t *cards_of_whole_schema(schema *database, card_format format);
 
+/* Appends one line with the names of the table and its columns, unless it is very wide. */
+void card_append_outline(buffer *out, const schema_table *table);
 /* Appends a line for each column of few values, with those that its card has no room for. */
 void card_append_more_values(buffer *out, const schema *database, const schema_table *table);

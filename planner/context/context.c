@@ -14,11 +14,12 @@
 
 enum {
     MORE_VALUES_TABLES = 2,
+    OUTLINE_TABLES = 6,
     VALUE_LINES_MAX = 10,
     VALUE_MAX_BYTES = 200,
-    SEARCH_MAX_BYTES = 8000
+    SEARCH_MAX_BYTES = 8000,
+    EMBEDDED_QUESTION_MAX_BYTES = 1000,
 };
-enum { EMBEDDED_QUESTION_MAX_BYTES = 1000 };
 
 static const struct {
     size_t top;
@@ -150,14 +151,30 @@ static void add_more_values(const assembly *self)
     field_set_text(self->values, "more_values", buffer_text(&lines));
 }
 
+static void add_outline(const assembly *self)
+{
+    AUTO_BUFFER buffer lines = {0};
+    for (size_t i = 0; i < self->picked.count && i < OUTLINE_TABLES; i++)
+        card_append_outline(&lines, &self->database->tables[self->picked.tables[i]]);
+    field_set_text(self->values, "outline", buffer_text(&lines));
+}
+
+/* A small model copies names from another database's examples. So the likeliest tables are named
+ * again after them, and a repair of a wrong name does without them. */
 static size_t add_examples(assembly *self)
 {
+    const context_request *request = self->request;
+    bool is_repair = request->breadth == BREADTH_WIDE;
     AUTO_BUFFER buffer text = {0};
-    size_t most = self->request->breadth == BREADTH_NARROW ? 0 : self->request->options->examples;
-    size_t count =
-        examples_append(&text, self->asker, self->request->question, &self->meaning, most);
+    example_count count = examples_append(
+        &text, self->asker, is_repair ? NULL : field(self->asker->fields, "siblings"),
+        request->question, &self->meaning,
+        request->breadth == BREADTH_NARROW ? 0 : request->options->examples);
     field_set_text(self->values, "examples", buffer_text(&text));
-    return count;
+    field_set_flag(self->values, "borrowed", count.borrowed > 0);
+    if (count.borrowed > 0 || is_repair)
+        add_outline(self);
+    return count.own + count.borrowed;
 }
 
 static void add_today(const assembly *self)

@@ -16,6 +16,6 @@ typedef struct {
     const plan_options *options;
 } context_request;
 
-/* A new object of values for a prompt: `schema`, `hints`, `values`, `more_values`, `examples` and
- * `today`, and `tables`, the names of those shown. It adds a stage to the trace. */
+/* A new object of values for a prompt: `schema`, `hints`, `values`, `more_values`, `examples`,
+ * `outline` and `today`, and `tables`, the names of those shown. It adds a stage to the trace. */
 json_t *context_build(job *asker, schema *database, const context_request *request);

@@ -121,16 +121,15 @@ static void append_shortlist(buffer *out, const shortlist *best, const char *lab
     }
 }
 
-size_t examples_append(buffer *out, job *asker, const char *question, lazy_vector *meaning,
-                       size_t most)
+example_count examples_append(buffer *out, job *asker, const json_t *siblings, const char *question,
+                              lazy_vector *meaning, size_t most)
 {
     if (most == 0)
-        return 0;
+        return (example_count){0};
     shortlist own = {.most = most};
     search_source(asker, asker->source, question, meaning, &own);
 
     const dialect *language = dialect_of(asker->source);
-    const json_t *siblings = field(asker->fields, "siblings");
     shortlist borrowed = {.most = most - own.count};
     for (size_t i = 0; borrowed.most > 0 && i < json_array_size(siblings) && i < SIBLINGS_MAX;
          i++) {
@@ -141,5 +140,5 @@ size_t examples_append(buffer *out, job *asker, const char *question, lazy_vecto
     }
     append_shortlist(out, &borrowed, "Example from another database", language);
     append_shortlist(out, &own, "Example", language);
-    return own.count + borrowed.count;
+    return (example_count){own.count, borrowed.count};
 }

@@ -2,7 +2,12 @@
 #pragma once
 #include "planner/context/vector_index.h"
 
-/* Appends up to `most` of them, from the job's source and then from its siblings, and returns how
- * many. Examples quote values, so a source that lets out only its schema gives none. */
-size_t examples_append(buffer *out, job *asker, const char *question, lazy_vector *meaning,
-                       size_t most);
+typedef struct {
+    size_t own;
+    size_t borrowed;
+} example_count;
+
+/* Appends up to `most` of them, from the job's source and then from `siblings`, which may be NULL.
+ * Examples quote values, so a source that lets out only its schema gives none. */
+example_count examples_append(buffer *out, job *asker, const json_t *siblings, const char *question,
+                              lazy_vector *meaning, size_t most);
