@@ -1,0 +1,11 @@
+from contextlib import ExitStack
+
+import pytest
+from queue_parts import Parts
+
+
+@pytest.fixture
+def parts(model):
+    """Makes a Parts that asks `model`, from extra settings."""
+    with ExitStack() as stack:
+        yield lambda **env: stack.enter_context(Parts({**model.env, **env}))

@@ -1,0 +1,107 @@
+"""Fairness, bounds, deadlines and expiry."""
+
+import random
+
+import msgpack
+import zmq
+from queue_parts import ENDLESS, NUMBERS
+
+from harness import wait_until
+
+COUNT = "SELECT count(*) FROM numbers"
+
+
+def reasons(system, role):
+    return {each["reason"]: each["count"] for each in system.status()["queues"][role]["waiting"]}
+
+
+def test_a_backlog_of_10000_does_not_hold_up_another_tenant(parts):
+    system = parts().start()
+    system.run("tenant", "create", "other").check()
+    system.add_sqlite("numbers", NUMBERS, "--tenant", "other")
+    system.executors[0].terminate()
+    system.wait_for_workers(0)
+    slow = {"db": "numbers", "sql": "SELECT count(*) FROM numbers a, numbers b, numbers c"}
+    system.batch([slow] * 10000, "--detach")
+    single = system.json("sql", "-d", "numbers", COUNT, "--tenant", "other", "--detach")
+    assert reasons(system, "executor") == {"no_worker": 10001}
+
+    system.spawn("askq-executor")
+    assert system.json("wait", single["id"])["state"] == "success"
+    assert system.json("cancel", "--all")["cancelled"] > 9000
+
+
+def test_a_stalled_source_leaves_room_for_others(parts):
+    system = parts(ASKQ_TIMEOUT=600).start()
+    system.add_sqlite("healthy", NUMBERS)
+    system.add_sqlite("capped", NUMBERS, "--max-concurrent", 1)
+    stalls = [{"db": db, "sql": ENDLESS} for db in ["capped"] * 3 + ["numbers"] * 8]
+    system.batch(stalls, "--detach")
+    wait_until(lambda: reasons(system, "executor").get("source_cap") == 2)
+
+    assert system.json("sql", "-d", "healthy", COUNT)["answer"]["rows"] == [[100]]
+    assert system.json("cancel", "--all")["cancelled"] == len(stalls)
+
+
+def test_a_deadline_names_the_missing_role_and_a_full_queue_refuses(parts):
+    system = parts(ASKQ_MAX_QUEUED=5).start()
+    late = system.json("wait", system.submit(question="Anyone?", deadline=0.5))
+    assert late["state"] == "failed"
+    assert "no planner worker" in late["error"]["message"]
+
+    runs = system.batch([{"db": "numbers", "question": "Anyone?"}] * 7, "--detach")
+    assert [run["state"] for run in runs[:5]] == ["pending"] * 5
+    assert [run["error"]["kind"] for run in runs[5:]] == ["overloaded"] * 2
+
+
+def test_a_providers_backoff_shows_in_status(parts, model):
+    system = parts().start(planners=1)
+    model.script("slow down", status=429, headers={"Retry-After": "50"})
+    system.submit(question="How many?")
+    wait_until(lambda: reasons(system, "planner") == {"provider_backoff": 1})
+    system.run("cancel", "--all")
+
+
+def test_finished_runs_expire_with_their_results(parts):
+    system = parts(ASKQ_RETENTION=2 / 86400).start()
+    large = system.json("sql", "-d", "numbers", "SELECT a.n, b.n FROM numbers a, numbers b")
+    assert len(large["answer"]["rows"]) == 10000
+
+    wait_until(lambda: not system.redis.client.keys("askq:run*"))
+    assert system.json("get", large["id"])["error"]["kind"] == "not_found"
+
+
+def malformed_messages():
+    seeded = random.Random(1)
+    yield from ([seeded.randbytes(seeded.randrange(40))] for _ in range(200))
+    yield [b"\xdd\xff\xff\xff\xff"]
+    yield [b"\x91" * 100 + b"\x00"]
+    yield [b"a"] * 50
+    yield [msgpack.packb({"type": "submit", "parts": [1 << 40]})]
+    yield [msgpack.packb({"type": "notes.put", "parts": [10]}), b"too many bytes"]
+    yield [msgpack.packb({"type": "done", "lease": 1})]
+    odd_values = [None, True, -1, 1.5, "", "last", "x" * 300, [], [[]], {}, {"db": 1}]
+    names = "run request name options filter limits cursor token step folders target key tenant".split()
+    types = """submit wait get runs cancel delete artifact dead.retry source.add source.set notes.put
+        context describe key.create key.revoke tenant.set quota.set report.put probe redeem permit
+        document heartbeat""".split()
+    for _ in range(1500):
+        fields = {name: seeded.choice(odd_values) for name in seeded.sample(names, 4)}
+        head = {"type": seeded.choice(types), "key": "the-owner", "name": "numbers", **fields}
+        yield [msgpack.packb(head)]
+
+
+def test_malformed_and_oversized_messages_do_not_stop_the_broker(parts):
+    system = parts().start()
+    with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
+        socket.setsockopt(zmq.LINGER, 0)
+        socket.setsockopt(zmq.RCVTIMEO, 60000)
+        socket.connect(system.broker)
+        for frames in malformed_messages():
+            socket.send_multipart(frames)
+        socket.send(msgpack.packb({"type": "ping"}))
+        while msgpack.unpackb(socket.recv_multipart()[0] or b"\x80").get("type") != "pong":
+            pass
+        socket.send(bytes(6 << 20))
+        assert system.json("sql", "-d", "numbers", COUNT)["answer"]["rows"] == [[100]]
+    assert system.broker_process.poll() is None

@@ -1,0 +1,142 @@
+"""Brokers and Redis servers that go away."""
+
+import json
+import shutil
+import signal
+import threading
+
+import redis
+from queue_parts import Redis, answers, kill
+
+from harness import Reply, free_port, wait_until
+
+COUNT = "SELECT count(*) FROM numbers"
+
+
+def count(system):
+    return system.json("sql", "-d", "numbers", COUNT)
+
+
+def test_a_restarted_broker_adopts_running_work_and_the_client_gets_its_answer(parts, model):
+    system = parts().start(planners=2)
+    release = threading.Event()
+    model.script(COUNT, hold=release)
+    client = system.in_background("ask", "-d", "numbers", "--no-caption", "How many?")
+    wait_until(lambda: model.requests)
+
+    kill(system.broker_process)
+    system.spawn("askq-broker")
+    system.busy(system.planners)
+    release.set()
+    finished = json.loads(client.communicate(timeout=60)[0])
+    assert finished["answer"]["rows"] == [[100]]
+    assert (finished["attempts"], len(model.requests)) == (1, 1)
+
+
+def test_stored_steps_are_not_redone_after_a_restart(parts, model):
+    system = parts().start(planners=1)
+    release = threading.Event()
+    model.script([COUNT, Reply("There are 100.", hold=release)])
+    run = system.submit(question="How many?", caption=True)
+    wait_until(lambda: len(model.requests) == 2)
+    for process in system.broker_process, *system.executors:
+        kill(process)
+
+    system.spawn("askq-broker")
+    release.set()
+    assert system.json("wait", run)["answer"]["rows"] == [[100]]
+
+
+def test_an_idempotency_key_finds_the_same_run_after_a_restart(parts):
+    system = parts().start()
+    request = {"db": "numbers", "sql": "SELECT random()", "idempotency_key": "once"}
+    first, twin = system.batch([request, request])
+    kill(system.broker_process)
+    system.spawn("askq-broker")
+    system.wait_for_workers(1)
+
+    again, different = system.batch([request, {**request, "sql": COUNT}])
+    assert first == twin == again
+    assert different["error"]["kind"] == "invalid_request"
+
+
+def test_submissions_are_refused_while_redis_is_down(parts):
+    system = parts().start()
+    system.redis.process.terminate()
+    wait_until(lambda: "Redis is unavailable" in system.logs("*broker*"))
+    refused = count(system)["error"]
+    assert refused["kind"] == "overloaded"
+    assert "Redis" in refused["message"]
+
+    system.redis.start()
+    system.wait_for_workers(1)
+    assert count(system)["answer"]["rows"] == [[100]]
+    assert system.executors[0].poll() is None
+
+
+def test_accepted_runs_wait_while_redis_is_full(parts):
+    system = parts().start()
+    system.executors[0].terminate()
+    system.wait_for_workers(0)
+    accepted = system.submit(sql=COUNT)
+    system.redis.client.config_set("maxmemory", 1)
+    assert "Redis is full" in count(system)["error"]["message"]
+
+    system.spawn("askq-executor")
+    system.wait_for_workers(1)
+    assert system.status()["queues"]["executor"]["waiting"][0]["reason"] == "store_full"
+    system.redis.client.config_set("maxmemory", 0)
+    assert system.json("wait", accepted)["state"] == "success"
+
+
+def test_a_standby_takes_over_and_the_paused_broker_can_write_nothing(parts, model):
+    system = parts()
+    standby_home = system.folder / "standby"
+    system.env["ASKQ_BROKER"] = f"{system.broker},ipc://{standby_home}/run/broker.sock"
+    system.start(planners=1)
+    standby = system.spawn("askq-broker", env={"ASKQ_HOME": standby_home})
+    release = threading.Event()
+    model.script(COUNT, hold=release)
+    run = system.submit(question="How many?", deadline=25)
+    wait_until(lambda: model.requests)
+
+    system.broker_process.send_signal(signal.SIGSTOP)
+    release.set()
+    wait_until(lambda: "ready, with 1 unfinished" in system.logs("*broker*"))
+    finished = system.json("wait", run)
+    system.broker_process.send_signal(signal.SIGCONT)
+    wait_until(lambda: "FENCED" in system.logs("*broker*"))
+
+    assert finished["state"] == "success"
+    assert system.json("get", run) == finished
+    assert system.status()["broker"]["pid"] == standby.pid
+
+
+def start_sentinel(system):
+    port = free_port()
+    configuration = system.folder / "sentinel.conf"
+    configuration.write_text(
+        f"port {port}\nbind 127.0.0.1\nsentinel monitor main 127.0.0.1 {system.redis.port} 1\n"
+        "sentinel down-after-milliseconds main 1000\nsentinel failover-timeout main 5000\n"
+    )
+    system.spawn(shutil.which("redis-server"), configuration, "--sentinel")
+    client = redis.Redis(port=port)
+    wait_until(lambda: answers(client) and client.sentinel_slaves("main"), what="Sentinel")
+    return port
+
+
+def test_a_sentinel_failover_keeps_every_acknowledged_run(parts):
+    system = parts(ASKQ_REDIS_REPLICAS=1)
+    system.redis.client.config_set("repl-diskless-sync-delay", 0)
+    flags = ["--replicaof", "127.0.0.1", system.redis.port, "--repl-diskless-sync-delay", 0]
+    replicas = [Redis(system, *flags) for _ in range(2)]
+    wait_until(lambda: all(r.client.info()["master_link_status"] == "up" for r in replicas))
+    system.env["ASKQ_REDIS_URL"] = f"sentinel://127.0.0.1:{start_sentinel(system)}/main"
+    system.start()
+    before = count(system)
+
+    kill(system.redis.process)
+    promoted = [replica.process.pid for replica in replicas]
+    wait_until(lambda: system.json("status").get("redis", {}).get("pid") in promoted)
+    assert system.json("get", before["id"]) == before
+    assert count(system)["state"] == "success"
