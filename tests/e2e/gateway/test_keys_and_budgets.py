@@ -36,6 +36,7 @@ def restart_broker(system, api):
     before = system.status()["broker"]["pid"]
     os.kill(before, signal.SIGKILL)
     wait_until(lambda: api.get("/status").json.get("broker", {}).get("pid", before) != before)
+    wait_until(lambda: len(system.status()["workers"]) == 2)
 
 
 def test_a_key_is_shown_once_and_stored_only_as_a_hash(system):
@@ -202,8 +203,8 @@ def test_a_run_keeps_within_its_own_budget(system, model):
     queries = [
         {"type": "sql", "id": f"q{n}", "sql": "SELECT 1", "output_var": f"v{n}"} for n in range(3)
     ]
-    assert "max_sql_blocks" in error_of(plan={"version": "1", "blocks": queries})["message"]
-    assert "max_python_blocks" in error_of(plan=python_plan("print(1)"))["message"]
+    assert "MAX_SQL_BLOCKS" in error_of(plan={"version": "1", "blocks": queries})["message"]
+    assert "MAX_PYTHON_BLOCKS" in error_of(plan=python_plan("print(1)"))["message"]
     assert "candidates" in error_of(question="q", mode="accurate", candidates=4)["message"]
     assert "repairs" in error_of(question="q", options={"repairs": 3})["message"]
     assert model.requests == []

@@ -46,7 +46,8 @@ def victim(system, model):
     owned.open = owned.team.admin.post("/runs", request).ok()["id"]
     wait_until(lambda: model.in_flight == 1)
     model.reset()
-    return owned
+    yield owned
+    owned.team.admin.post(f"/runs/{owned.open}/cancel").ok()
 
 
 def belongings(victim):
