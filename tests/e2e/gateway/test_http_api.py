@@ -32,8 +32,8 @@ def files(api):
     code = """
 plt.plot(orders['total'])
 open('drawing.svg', 'w').write('<svg xmlns="http://www.w3.org/2000/svg"><script>1</script></svg>')
-open('page.html', 'w').write('<script>1</script>')
-open('code.js', 'w').write('1')
+open('page.md', 'w').write('<script>1</script>')
+open('code.txt', 'w').write('alert(1)')
 """
     run = api.ask(plan=python_plan(code)).ok()
     assert run["state"] == "success", run["error"]
@@ -189,8 +189,8 @@ def test_a_link_changed_anywhere_is_refused(api, files):
 def test_no_artifact_is_served_as_something_that_runs(api, files):
     expected = {
         "drawing.svg": "image/svg+xml",
-        "page.html": "application/octet-stream",
-        "code.js": "application/octet-stream",
+        "page.md": "application/octet-stream",
+        "code.txt": "text/plain",
     }
     for name, media_type in expected.items():
         headers = api.get(files[name]["url"]).headers

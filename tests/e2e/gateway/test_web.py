@@ -226,7 +226,7 @@ def test_a_connection_is_added_and_its_schema_searched(visit, system):
     page.get_by_label("Name").fill("mine")
     page.get_by_label("Address").fill(str(team.folder / "missing.sqlite"))
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("missing.sqlite")
+    expect(page.get_by_role("alert")).to_contain_text("not a file")
     page.get_by_label("Address").fill(str(team.folder / "shop.sqlite"))
     page.keyboard.press("Enter")
     expect(page.locator(".schema-table")).to_have_count(2)
