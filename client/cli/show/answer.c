@@ -108,7 +108,7 @@ static void print_for_person(invocation *call, const json_t *run, const table *r
         say(stdout, STYLE_DIM, "`askq get %s --json` has the prompts and replies.\n",
             field_text_or(run, "id", "RUN"));
     }
-    if (terminal_is_live(stdout)) {
+    if (rows && terminal_is_live(stdout)) {
         putchar('\n');
     }
     figures_keep(call, run);

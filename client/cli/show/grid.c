@@ -3,6 +3,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include <math.h>
 #include <string.h>
 
 enum { GAP = 2, NARROWEST = 10, WIDEST_PADDING = 100 };
@@ -52,20 +53,40 @@ static void grid_add(grid *self, size_t column, const char *text, size_t size)
     self->cells[self->filled++] = buffer_take(&harmless);
 }
 
+static bool fits(const grid *self, size_t widest, size_t available)
+{
+    size_t total = 0;
+    for (size_t index = 0; index < self->column_count; index++) {
+        const grid_column *column = &self->columns[index];
+        total += GAP + (column->whole || column->width < widest ? column->width : widest);
+    }
+    return total <= available + GAP;
+}
+
 static size_t widest_allowed(const grid *self, size_t available)
 {
-    size_t limit = available;
-    for (; limit > NARROWEST; limit--) {
-        size_t total = 0;
+    size_t widest = available;
+    while (widest > NARROWEST && !fits(self, widest, available)) {
+        widest--;
+    }
+    return widest;
+}
+
+/* For rows that no narrowing fits: a line for each cell, beside its column's name. */
+static void print_stacked(const grid *self)
+{
+    size_t name_width = 0;
+    for (size_t index = 0; index < self->column_count; index++) {
+        size_t width = text_width(self->cells[index]);
+        name_width = width > name_width ? width : name_width;
+    }
+    for (size_t at = self->column_count; at < self->filled; at += self->column_count) {
+        say(stdout, STYLE_DIM, "── %zu\n", at / self->column_count);
         for (size_t index = 0; index < self->column_count; index++) {
-            const grid_column *column = &self->columns[index];
-            total += GAP + (column->whole || column->width < limit ? column->width : limit);
-        }
-        if (total <= available + GAP) {
-            break;
+            size_t used = print_within(stdout, STYLE_BOLD, self->cells[index], name_width);
+            printf("%*s%s\n", (int)(name_width - used + GAP), "", self->cells[at + index]);
         }
     }
-    return limit;
 }
 
 static void print_row(const grid *self, size_t row, bool cut)
@@ -106,6 +127,10 @@ static bool grid_print(grid *self)
 {
     size_t available = terminal_width(stdout);
     bool cut = available != SIZE_MAX;
+    if (cut && self->row_count > 1 && !fits(self, NARROWEST, available)) {
+        print_stacked(self);
+        return false;
+    }
     size_t limit = cut ? widest_allowed(self, available) : WIDEST_PADDING;
     bool narrowed = false;
     for (size_t index = 0; index < self->column_count; index++) {
@@ -123,6 +148,18 @@ static bool grid_print(grid *self)
     return cut && narrowed;
 }
 
+static void append_cell(buffer *out, cell value, bool live)
+{
+    if (value.kind == CELL_NULL) {
+        buffer_append_text(out, "NULL");
+    } else if (value.kind == CELL_FLOAT && isfinite(value.real) && live) {
+        /* The digits past 15 are noise from binary arithmetic, as in 449.4600000000003. */
+        buffer_printf(out, "%.15g", value.real);
+    } else {
+        cell_append_text(out, value);
+    }
+}
+
 bool print_table(const table *rows, size_t row_limit)
 {
     size_t row_count = table_row_count(rows) < row_limit ? table_row_count(rows) : row_limit;
@@ -136,13 +173,13 @@ bool print_table(const table *rows, size_t row_limit)
         const char *name = table_column_name(rows, column);
         grid_add(&self, column, name, strlen(name));
     }
+    bool live = terminal_is_live(stdout);
     AUTO_BUFFER buffer text = {0};
     for (size_t row = 0; row < row_count; row++) {
         for (size_t column = 0; column < self.column_count; column++) {
             cell value = table_cell(rows, row, column);
             buffer_truncate(&text, 0);
-            buffer_append_text(&text, value.kind == CELL_NULL ? "NULL" : "");
-            cell_append_text(&text, value);
+            append_cell(&text, value, live);
             grid_add(&self, column, buffer_text(&text), text.size);
         }
     }

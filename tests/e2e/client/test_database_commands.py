@@ -143,7 +143,7 @@ def test_the_whole_of_birds_training_set_is_imported(system, db, shared_data):
 
 
 def test_describe_stores_the_drafts(system, db, model):
-    model.script({"orders": {"text": "One row for each sale", "columns": {"total": "In euros"}}})
+    model.script({"text": "One row for each sale", "columns": {"total": "In euros"}})
     assert "One row for each sale" in system.run("db", "describe", db).check().stdout
     assert "In euros" in system.json("context", "-d", db, "Totals?")["prompt"]
     assert system.json("db", "describe", db, "--forget")["descriptions"] == {}

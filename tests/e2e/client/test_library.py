@@ -18,14 +18,15 @@ LISTEN = f"tcp://127.0.0.1:{free_port()}"
 
 @pytest.fixture(scope="module")
 def system_options():
-    return {"env": {"ASKQ_LISTEN": LISTEN}}
+    return {"up": False}
 
 
 @pytest.fixture(scope="module")
 def remote(system):
     """The environment of a client on another host."""
-    system.add_sqlite("shop", SHOP)
     system.run("credentials", "create", "client", "-o", "client.json").check()
+    system.up("--listen", LISTEN)
+    system.add_sqlite("shop", SHOP)
     return {
         "ASKQ_BROKER": LISTEN,
         "ASKQ_CREDENTIALS": system.folder / "client.json",

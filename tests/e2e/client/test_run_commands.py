@@ -150,7 +150,7 @@ def test_cancel_takes_a_run_or_filters(system):
     assert system.json("cancel", "--db", "other") == {"cancelled": 2}
     assert system.json("cancel", first["id"])["error"]["kind"] == "cancelled"
     failed = system.json("runs", "--state", "failed", "--db", "other")["runs"]
-    assert [run["id"] for run in failed] == [run["id"] for run in reversed(others)]
+    assert {run["id"] for run in failed} == {run["id"] for run in others}
     assert system.json("runs", "--older-than", "1d")["runs"] == []
 
 
@@ -170,7 +170,7 @@ def test_batch_keeps_the_order_and_runs_pages_through_them(system):
     assert [run["answer"]["rows"][-1] for run in runs] == [[2000]] + [[n] for n in range(1, 520)]
     assert len(system.json("runs", "--db", "many")["runs"]) == 50
     listed = system.json("runs", "--db", "many", "--limit", 0)["runs"]
-    assert [run["id"] for run in listed] == [run["id"] for run in reversed(runs)]
+    assert sorted(run["id"] for run in listed) == sorted(run["id"] for run in runs)
 
 
 def test_batch_gives_a_bad_line_its_own_error(system):

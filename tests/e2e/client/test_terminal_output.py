@@ -62,6 +62,15 @@ def test_wide_characters_line_up_and_long_cells_are_cut_to_fit(system):
     assert "cut to fit" in rest[0]
 
 
+def test_rows_too_wide_for_the_terminal_are_stacked(system):
+    query = "SELECT 0.1 + 0.2 AS first_of_three, 2 AS second_of_three, 3 AS third"
+    assert shown(system, query, columns=30).text.splitlines()[1:4] == [
+        "first_of_three   0.3",
+        "second_of_three  2",
+        "third            3",
+    ]
+
+
 def test_a_long_answer_shows_its_start_and_how_to_get_the_rest(system):
     assert "Showing 100 of 500 rows" in shown(system, counting(500)).text
 
