@@ -1,0 +1,28 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(sim_world OBJECT ${sources})
+target_link_libraries(sim_world PUBLIC askq_broker)
+
+function(simulator name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE sim_world)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
+simulator(sim)
+add_test(NAME sim COMMAND sim 1 30)
+
+# The simulator must fail with this complaint once a copy of a broker's file has a bug planted in it.
+function(planted_bug name file right wrong complaint)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
+  file(READ ${PROJECT_SOURCE_DIR}/${file} text)
+  string(REPLACE "${right}" "${wrong}" text "${text}")
+  file(GENERATE OUTPUT ${name}.c CONTENT "${text}")
+  simulator(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+  add_test(NAME ${name} COMMAND ${name} 1 20)
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${complaint}")
+endfunction()
+
+planted_bug(sim_acknowledges_early broker/core/storage.c
+  "if (all_is_stored(self))" "if (all_is_stored(self) || to)" "was lost|two final states")
+planted_bug(sim_forgets_reservations broker/budget/permits.c
+  "charge(self, held, more)" "charge(self, held, 0)" "tokens were spent")

@@ -1,0 +1,125 @@
+/* Usage: sim FIRST_SEED [COUNT] */
+#include "tests/sim/world.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { STEP = 50 * MS, FAULTY_STEPS = 700, PATIENCE_STEPS = 3000 };
+
+world sim;
+static broker *current;
+static store_batch *under_way[CHANNEL_COUNT];
+
+int random_below(int bound)
+{
+    return rand_r(&sim.random_state) % bound;
+}
+
+bool fault(int times)
+{
+    return sim.faults && random_below(times) == 0;
+}
+
+void require(bool holds, const char *format, ...)
+{
+    if (holds)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "\nReplay it with: sim %u\n", sim.seed);
+    _exit(1);
+}
+
+static void ignore_log(void *context, log_level level, const char *run, const char *text)
+{
+    (void)context;
+    (void)run;
+    require(level != LEVEL_ERROR, "the broker logged: %s", text);
+}
+
+static void ignore_audit(void *context, const json_t *entry)
+{
+    (void)context;
+    (void)entry;
+}
+
+/* A batch that was under way may or may not have reached the store. */
+static void restart_broker(void)
+{
+    for (channel which = 0; which < CHANNEL_COUNT; which++) {
+        if (under_way[which] && random_below(2))
+            store_apply(under_way[which]);
+        under_way[which] = NULL;
+    }
+    broker_destroy(&current);
+    broker_config config = config_from_settings();
+    config.owner_key = "owner";
+    config.lease = 3 * SECOND;
+    config.held_bytes = 6 << 20;
+    AUTO_FREE char *secret = text_format("%u %lld", sim.seed, (long long)sim.now);
+    json_auto_t *host = json_object();
+    current = broker_new(&config, (broker_outlet){network_to_peer, ignore_log, ignore_audit, NULL},
+                         secret, host, sim.now);
+}
+
+static void step(void)
+{
+    sim.now += STEP;
+    if (!current || fault(120))
+        restart_broker();
+    client_step();
+    workers_step();
+    network_deliver(broker_is_ready(current) ? current : NULL);
+    broker_tick(current, sim.now);
+    for (channel which = 0; which < CHANNEL_COUNT; which++) {
+        if (under_way[which] && !fault(3)) {
+            store_apply(under_way[which]);
+            under_way[which] = NULL;
+            broker_batch_done(current, which, sim.now);
+        }
+        if (!under_way[which])
+            under_way[which] = broker_next_batch(current, which);
+    }
+    broker_dispatch(current, sim.now);
+}
+
+static void step_until(bool (*reached)(void), const char *what)
+{
+    for (int count = 0; !reached(); count++) {
+        require(count < PATIENCE_STEPS, "with no fault left, %s", what);
+        step();
+    }
+}
+
+static void simulate(unsigned seed)
+{
+    sim = (world){.seed = seed, .random_state = seed, .now = 1700000000 * SECOND};
+    step_until(client_is_set_up, "the set-up never ended");
+    sim.faults = true;
+    for (int count = 0; count < FAULTY_STEPS; count++)
+        step();
+    sim.faults = false;
+    sim.now += STEP;
+    restart_broker();
+    client_begin_audit();
+    step_until(client_is_done, "a run never finished");
+
+    client_finish();
+    memset((void *)under_way, 0, sizeof under_way);
+    broker_destroy(&current);
+    workers_clear();
+    network_clear();
+    store_clear();
+}
+
+int main(int argc, char **argv)
+{
+    unsigned first = argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : 1;
+    unsigned count = argc > 2 ? (unsigned)strtoul(argv[2], NULL, 10) : 1;
+    for (unsigned seed = first; seed < first + count; seed++)
+        simulate(seed);
+    printf("%u seeds held\n", count);
+    return 0;
+}
