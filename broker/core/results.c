@@ -111,8 +111,7 @@ static json_t *malformed_result(const assignment *finished)
 
 static json_t *fields_to_keep(const assignment *finished, const message *result)
 {
-    static const char *const of_any[] = {"error",    "ms",          "step", "stdout",
-                                         "warnings", "unreachable", NULL};
+    static const char *const of_any[] = {"error", "ms", "step", "stdout", "warnings", NULL};
     static const char *const of_planner[] = {"plan",    "rationale", "tables_used", "confidence",
                                              "reply",   "trace",     "usage",       "problem",
                                              "caption", NULL};
@@ -123,6 +122,9 @@ static json_t *fields_to_keep(const assignment *finished, const message *result)
         return malformed_result(finished);
     json_t *kept = json_object();
     fields_copy(kept, result->head, of_any);
+    /* The run's logic needs this mark, and clients do not. */
+    if (json_object_del(field(kept, "error"), "unreachable") == 0)
+        field_set_flag(kept, "unreachable", true);
     if (finished->task.role == ROLE_PLANNER)
         fields_copy(kept, result->head, of_planner);
     if (has_parts)

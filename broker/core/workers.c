@@ -183,7 +183,8 @@ void worker_on_done(broker *self, const peer *from, const message *result)
     metrics_observe(
         self->metrics, assignment_kind(finished),
         (int64_t)fmax(0, fmin(field_number(result->head, "ms", 0) * MS, INT32_MAX * (double)MS)));
-    bool unreachable = holder->role == ROLE_EXECUTOR && field_flag(result->head, "unreachable");
+    bool unreachable =
+        holder->role == ROLE_EXECUTOR && field_flag(field(result->head, "error"), "unreachable");
     if (!unreachable || !try_elsewhere(self, holder, finished))
         assignment_finish(self, finished, result);
 }

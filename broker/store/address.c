@@ -39,6 +39,15 @@ static char *percent_decode(char *text)
     return text;
 }
 
+/* Ends `text` at the separator and gives what follows, or NULL if there is none. */
+static char *split_at(char *text, char separator)
+{
+    char *found = strchr(text, separator);
+    if (found)
+        *found++ = '\0';
+    return found;
+}
+
 /* Gives what follows "user:password@". */
 static char *read_sign_in(redis_address *self, char *rest)
 {
@@ -46,7 +55,8 @@ static char *read_sign_in(redis_address *self, char *rest)
     if (!at)
         return rest;
     *at = '\0';
-    char *first = strsep(&rest, ":");
+    char *first = rest;
+    rest = split_at(first, ':');
     self->user = rest && *first ? percent_decode(first) : NULL;
     self->password = percent_decode(rest ? rest : first);
     return at + 1;
@@ -70,11 +80,18 @@ static bool read_host(redis_address *self, char *host, int usual_port)
 static bool read_network_url(redis_address *self, char *rest, bool sentinel)
 {
     rest = read_sign_in(self, rest);
-    for (char *hosts = strsep(&rest, "/"); hosts;) {
-        if (!read_host(self, strsep(&hosts, ","), sentinel ? SENTINEL_PORT : REDIS_PORT))
+    char *hosts = rest;
+    rest = split_at(hosts, '/');
+    while (hosts) {
+        char *host = hosts;
+        hosts = split_at(host, ',');
+        if (!read_host(self, host, sentinel ? SENTINEL_PORT : REDIS_PORT))
             return false;
     }
-    self->master = sentinel ? strsep(&rest, "/") : NULL;
+    if (sentinel && rest) {
+        self->master = rest;
+        rest = split_at(rest, '/');
+    }
     self->database = rest && *rest ? rest : NULL;
     if (self->database && self->database[strspn(self->database, "0123456789")])
         return false;
