@@ -27,7 +27,7 @@ function detail(name, value) {
 /** @param {Stage} entry */
 function row({ stage, ms, model, ...rest }) {
   const details = Object.entries(rest)
-    .filter(([, value]) => value !== null && value !== false)
+    .filter(([name, value]) => name !== "started_at" && value !== null && value !== false)
     .map(([name, value]) => detail(name, value));
   return [
     term("stage", stage),
