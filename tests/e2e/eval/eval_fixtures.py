@@ -29,7 +29,7 @@ RIGHT = {
 }
 
 TRAINING = [
-    {"db_id": "farm", "question": "How many goats are there?", "SQL": "SELECT 'training_mark'"},
+    {"db_id": "farm", "question": "Which animals are goats?", "SQL": "SELECT 'training_mark'"},
     {"db_id": "farm", "question": "how many  ANIMALS are there", "SQL": "SELECT 'leaked_mark'"},
     {"db_id": "zoo", "question": "How many otters are there?", "SQL": "SELECT 'leaked_mark'"},
 ]
