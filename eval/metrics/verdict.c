@@ -22,6 +22,8 @@ static const struct {
     {"*", "*relation * does not exist*", "unknown_table"},
     {"*", "*ambiguous*", "ambiguous_column"},
     {"*", "*syntax error*", "syntax_error"},
+    {"*", "*unrecognized token*", "syntax_error"},
+    {"*", "*incomplete input*", "syntax_error"},
     {KIND_EXECUTION_TIMEOUT, "*", "timeout"},
     {KIND_INVALID_PLAN, "*", "no_query"},
     {KIND_SANDBOX_FAILED, "*", "python_error"},

@@ -47,3 +47,11 @@ def test_recorded_predictions_score_as_recorded_and_vote(user, shared_data):
         assert by_id(report, "correct") == {key: theirs[key]["matches_gold"] for key in theirs}
     vote = user.json("eval", "vote", *reports)
     assert (vote["total"], vote["correct"], vote["oracle"]["correct"]) == (54, 43, 47)
+
+
+def test_birds_own_descriptions_and_training_pairs_reach_the_model(system, model, shared_data):
+    source = ["--dataset", "bird", "--data", shared_data / "bird"]
+    report = system.run("eval", "run", *source, "--sample", 10, "--json").check().json
+    assert sum(report["examples"].values()) == 9428
+    assert any("the unique identifier of the superhero" in asked.text for asked in model.requests)
+    assert all("Example from another database" in asked.text for asked in model.requests)
