@@ -197,7 +197,7 @@ def test_bad_sources_are_refused_with_the_cause(system, kusto):
 
 def test_ask_prompts_in_kql_and_repairs_a_refusal(system, kusto, model):
     kusto.will_reply(Response(kusto_frames(kusto_table({"State": "string"}, [["TEXAS"]]))))
-    model.script(["database('other').Storms | take 1", "Storms | top 1 by Damage | project State"])
+    model.script(["Storms | union database('d').T", "Storms | top 1 by Damage | project State"])
     run = system.json("ask", "-d", "storms", "Which state had the worst storm?", "--no-caption")
     assert run["answer"]["rows"] == [["TEXAS"]], run
     prompt, repair = (request.text for request in model.requests)
