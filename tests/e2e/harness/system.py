@@ -184,8 +184,9 @@ class System:
 
 
 def end(process):
-    process.terminate()
+    # In the other order, SIGCONT can undo the stop that LeakSanitizer's exit check relies on.
     process.send_signal(signal.SIGCONT)
+    process.terminate()
     try:
         process.wait(30)
     except subprocess.TimeoutExpired:
