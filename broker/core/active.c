@@ -109,9 +109,12 @@ static void on_result_loaded(broker *self, const continuation *then, findings fo
     if (active && active->results_loading > 0) {
         active->results_loading--;
         active_hold(self, active, field_text(then->context, "blob"), content);
-        if (!content && !active->run->finished)
+        if (!content && !active->run->finished) {
+            /* Stopping fails the wanted work, so there must be some. */
+            run_advance(active->run, &self->config, self->now);
             run_stop(active->run, notice_new(KIND_EXECUTION_FAILED,
                                              "a stored result of this run is missing from Redis"));
+        }
         active_changed(self, active);
     }
     load_step_done(self);

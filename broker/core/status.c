@@ -27,7 +27,7 @@ static json_t *queue_status(const broker *self, role which, const char *tenant)
     else
         add_reason(reasons, "busy", others, "every slot that they could use is busy");
     return json_pack("{sIsIsfso}", "depth", (json_int_t)figures.depth, "running",
-                     (json_int_t)figures.running, "oldest_s", (double)(figures.oldest / MS) / 1000,
+                     (json_int_t)figures.running, "oldest_s", (double)figures.oldest / SECOND,
                      "waiting", reasons);
 }
 

@@ -216,9 +216,16 @@ static void audit_query(broker *self, const assignment *sent, const message *bod
 
 static void give(broker *self, assignment *given, worker *holder)
 {
-    const lease *granted = queue_grant(self->queue, holder, &given->task, self->next_lease++);
     AUTO_MESSAGE message *made = given->job ? NULL : task_message(self, given);
     message *body = given->job ? given->job->body : made;
+    if (message_body_size(body) > WORKER_BODY_MAX_BYTES) {
+        assignment_fail(self, given,
+                        notice_new(KIND_EXECUTION_FAILED,
+                                   "the block's inputs are over %d MiB in all",
+                                   WORKER_BODY_MAX_BYTES >> 20));
+        return;
+    }
+    const lease *granted = queue_grant(self->queue, holder, &given->task, self->next_lease++);
     field_set_text(body->head, "name", assignment_name(given).text);
     field_set_integer(body->head, "lease", granted->id);
     if (given->run && text_equal(assignment_kind(given), "query"))

@@ -12,5 +12,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     json_auto_t *header = table_header(opened, true, true);
     json_auto_t *rows = table_rows_to_json(opened, SIZE_MAX);
     assert(json_array_size(rows) == table_row_count(opened));
+    assert(json_array_size(json_object_get(header, "types")) == table_column_count(opened));
     return 0;
 }

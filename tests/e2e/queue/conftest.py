@@ -1,7 +1,8 @@
 from contextlib import ExitStack
 
 import pytest
-from queue_parts import Parts
+
+from harness.parts import Parts
 
 
 @pytest.fixture

@@ -4,9 +4,8 @@ import json
 import random
 import subprocess
 
-from queue_parts import kill
-
 from harness import wait_until
+from harness.parts import kill
 
 RUNS_PER_ROUND = 250
 VICTIMS = ["executor", "broker", "redis", "executor", "redis", "broker"]

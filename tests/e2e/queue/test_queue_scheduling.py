@@ -4,11 +4,15 @@ import random
 
 import msgpack
 import zmq
-from queue_parts import ENDLESS, NUMBERS
 
 from harness import wait_until
+from harness.parts import ENDLESS, NUMBERS
 
 COUNT = "SELECT count(*) FROM numbers"
+FIELDS = "run request name options filter limits cursor token step folders target key tenant"
+TYPES = """submit wait get runs cancel delete artifact dead.retry source.add source.set notes.put
+context describe key.create key.revoke tenant.set quota.set report.put probe redeem permit document
+heartbeat"""
 
 
 def reasons(system, role):
@@ -81,13 +85,14 @@ def malformed_messages():
     yield [msgpack.packb({"type": "notes.put", "parts": [10]}), b"too many bytes"]
     yield [msgpack.packb({"type": "done", "lease": 1})]
     odd_values = [None, True, -1, 1.5, "", "last", "x" * 300, [], [[]], {}, {"db": 1}]
-    names = "run request name options filter limits cursor token step folders target key tenant".split()
-    types = """submit wait get runs cancel delete artifact dead.retry source.add source.set notes.put
-        context describe key.create key.revoke tenant.set quota.set report.put probe redeem permit
-        document heartbeat""".split()
     for _ in range(1500):
-        fields = {name: seeded.choice(odd_values) for name in seeded.sample(names, 4)}
-        head = {"type": seeded.choice(types), "key": "the-owner", "name": "numbers", **fields}
+        fields = {name: seeded.choice(odd_values) for name in seeded.sample(FIELDS.split(), 4)}
+        head = {
+            "type": seeded.choice(TYPES.split()),
+            "key": "the-owner",
+            "name": "numbers",
+            **fields,
+        }
         yield [msgpack.packb(head)]
 
 

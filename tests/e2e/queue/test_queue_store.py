@@ -6,9 +6,9 @@ import signal
 import threading
 
 import redis
-from queue_parts import Redis, answers, kill
 
 from harness import Reply, free_port, wait_until
+from harness.parts import Redis, answers, kill
 
 COUNT = "SELECT count(*) FROM numbers"
 

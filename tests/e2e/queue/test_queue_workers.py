@@ -3,9 +3,8 @@
 import signal
 import threading
 
-from queue_parts import ENDLESS, kill
-
 from harness import Reply, wait_until
+from harness.parts import ENDLESS, kill
 
 COUNT = "SELECT count(*) FROM numbers"
 
@@ -120,7 +119,7 @@ def test_cancel_stops_a_query_on_the_server(parts, postgres):
     database = postgres.create_database("CREATE TABLE t AS SELECT generate_series(1, 9000) n")
     system.add("pg", postgres.url(database))
     run = system.submit(db="pg", sql="SELECT count(*) FROM t a, t b, t c")
-    active = f"SELECT 1 FROM pg_stat_activity WHERE application_name LIKE '%%{run}%%' AND state = 'active'"
+    active = f"SELECT 1 FROM pg_stat_activity WHERE application_name ~ '{run}' AND state = 'active'"
     wait_until(lambda: postgres.query(database, active))
 
     system.run("cancel", run)

@@ -7,7 +7,8 @@ import subprocess
 import redis
 from cryptography.fernet import Fernet
 
-from harness import System, free_port, wait_until
+from .system import System
+from .waiting import free_port, wait_until
 
 NUMBERS = """CREATE TABLE numbers (n INTEGER PRIMARY KEY);
 WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up WHERE n < 100)
