@@ -21,7 +21,7 @@ static void read_an_answer(askq_client *client)
     assert(!askq_run_cell(run, 0, 1) && !askq_run_cell(run, 1, 0));
 
     askq_run *again = askq_get(client, askq_run_id(run));
-    assert(strstr(askq_run_json(again), "[[\"9007199254740993\",null]]"));
+    assert(strstr(askq_run_json(again), "[[\"9007199254740993\", null]]"));
     char *error = NULL;
     size_t size = 0;
     assert(!askq_artifact(client, askq_run_id(run), "absent.png", &size, &error));
