@@ -266,6 +266,10 @@ message *link_receive(broker_link *self)
             read_pong(self, received->head);
         message_destroy(&received);
     }
+    /* Looking for a message may have used up the signal that the connection is made. */
+    if (!self->connected &&
+        zmq_poll(&(zmq_pollitem_t){.socket = self->socket, .events = ZMQ_POLLOUT}, 1, 0) > 0)
+        self->next_ping_ms = 0;
     return NULL;
 }
 
