@@ -130,7 +130,7 @@ bool supervisor_step(lineup *system, int timeout_ms)
     return true;
 }
 
-/* Returns how many are running. */
+/* Returns how many are running. Signal 0 only counts them. */
 static size_t signal_stage(const lineup *system, stage chosen, int number)
 {
     size_t running = 0;
@@ -147,9 +147,11 @@ static size_t signal_stage(const lineup *system, stage chosen, int number)
 static void stop_stage(lineup *system, stage chosen, int64_t patience_ms)
 {
     int64_t deadline_ms = clock_monotonic_ms() + patience_ms;
+    /* A stopped process acts on nothing until it continues. Sent any later, this would cancel the
+     * stop with which LeakSanitizer checks a process at its exit. */
+    signal_stage(system, chosen, SIGCONT);
     signal_stage(system, chosen, SIGTERM);
-    /* A stopped process acts on nothing until it continues. */
-    while (signal_stage(system, chosen, SIGCONT) > 0) {
+    while (signal_stage(system, chosen, 0) > 0) {
         int64_t left_ms = deadline_ms - clock_monotonic_ms();
         if (left_ms <= 0) {
             signal_stage(system, chosen, SIGKILL);
