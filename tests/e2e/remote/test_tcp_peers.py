@@ -104,7 +104,8 @@ def test_an_address_and_a_file_are_enough_to_join(system, endpoint, shop, model)
 
 def test_the_broker_does_not_listen_without_a_key(start_system):
     bare = start_system(env={"ASKQ_LISTEN": f"tcp://127.0.0.1:{free_port()}"}, up=False)
-    result = bare.run("up", "--detach", "--planners", 0, "--sandboxes", 0, "--http", "off")
+    nothing_else = ["--planners", 0, "--executors", 0, "--sandboxes", 0, "--http", "off"]
+    result = bare.run("up", "--detach", *nothing_else)
     assert result.status == 1
     assert "askq credentials create" in result.stderr
 
