@@ -54,7 +54,9 @@ static char *configuration(const char *scratch_folder, const block_limits *limit
 /* The socket becomes standard input. Returns an errno. */
 static int spawn(pid_t *pid, char *const *arguments, int socket)
 {
-    char *environment[] = {"LC_ALL=C.UTF-8", "TZ=UTC", NULL};
+    /* Huge pages spare a large input most of its page faults. */
+    char *environment[] = {"LC_ALL=C.UTF-8", "TZ=UTC", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1",
+                           NULL};
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);

@@ -14,7 +14,7 @@ enum {
     CPU_SLACK_MS = 100,
 };
 
-typedef enum { INMATE_SPARE, INMATE_WORKING, INMATE_DYING } inmate_state;
+typedef enum { INMATE_SPARE, INMATE_WORKING, INMATE_DONE, INMATE_DYING } inmate_state;
 
 struct inmate {
     const prison *place;
@@ -144,13 +144,21 @@ static bool read_printed(inmate *self, failure *why)
                 max_bytes / KIB);
 }
 
-/* The reply is used without waiting for the process to go, which takes milliseconds. Nothing that
- * it does in that time matters, since its folder is never trusted. */
+static void kill_process(inmate *self)
+{
+    self->state = INMATE_DYING;
+    fork_server_kill(self->place->server, self->name);
+}
+
+/* Tearing a process down takes milliseconds from the run, so one that has replied is left for the
+ * next patrol. Nothing that it does until then matters, since its folder is never trusted. */
 static void conclude(inmate *self, const message *reply, const failure *why)
 {
     bool had_job = self->state == INMATE_WORKING;
-    self->state = INMATE_DYING;
-    fork_server_kill(self->place->server, self->name);
+    if (reply)
+        self->state = INMATE_DONE;
+    else
+        kill_process(self);
     if (had_job)
         self->handler(&(job_outcome){reply, why, &self->printed, self->place, self->folder},
                       self->context);
@@ -258,6 +266,8 @@ void inmate_assign(inmate *self, message **job, int64_t timeout_ms, job_handler 
 
 void inmate_patrol(inmate *self)
 {
+    if (self->state == INMATE_DONE)
+        kill_process(self);
     if (self->state != INMATE_WORKING || !self->forked)
         return;
     failure why;

@@ -41,7 +41,7 @@ void inmate_assign(inmate *self, message **job, int64_t timeout_ms, job_handler 
                    void *context);
 /* Kills the process; its job, if it has one, fails for this reason. */
 void inmate_stop(inmate *self, const failure *why);
-/* Stops a job that is past its time or its folder's limits. Call it often. */
+/* Kills one that has replied, or is past its time or its folder's limits. Call it often. */
 void inmate_patrol(inmate *self);
 
 /* News from the fork server. */

@@ -49,6 +49,7 @@ static int on_patrol(zloop_t *loop, int timer, void *argument)
     pool *self = argument;
     for (size_t i = 0; i < self->count; i++)
         inmate_patrol(self->inmates[i]);
+    refill(self, self->spares_wanted);
     if (timer == self->patrol_timer && count_if(self, inmate_is_working) == 0) {
         zloop_timer_end(loop, timer);
         self->patrol_timer = NO_TIMER;
@@ -56,7 +57,7 @@ static int on_patrol(zloop_t *loop, int timer, void *argument)
     return 0;
 }
 
-/* A spare that dies is replaced only when the next job comes, so a fault cannot make a fork loop.
+/* A spare that dies is replaced only after the next job, so a fault cannot make a fork loop.
  */
 static void bury(pool *self, size_t index, const server_event *event)
 {
@@ -137,7 +138,7 @@ inmate *pool_take(pool *self, failure *why)
 {
     if (self->patrol_timer == NO_TIMER)
         self->patrol_timer = zloop_timer(self->place.loop, PATROL_INTERVAL_MS, 0, on_patrol, self);
-    refill(self, self->spares_wanted + 1);
+    /* A fork would slow the job that is starting, so it is the patrol that replaces the spare. */
     for (size_t i = 0; i < self->count; i++)
         if (inmate_is_spare(self->inmates[i]))
             return self->inmates[i];

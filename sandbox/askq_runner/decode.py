@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .columns import BINARY, BOOLEAN, FLOAT, INTEGER, NULL, TEXT, Column
+from .labels import label_codes, repeats_labels
 
 SIXTEEN_DIGITS = re.compile(rb"[1-9][0-9]{14,}?[1-9]")
 EXACT_FLOAT_MAX = 2**53
@@ -47,7 +48,18 @@ def object_array(items: list[Any]) -> Any:
     return array
 
 
+def as_labels(column: Column) -> Any:
+    codes = label_codes(column)
+    rows = np.zeros(codes.max() + 1, np.int64)
+    rows[codes] = np.arange(len(codes))
+    cells = object_array(list(map(bytes.decode, slices(column, rows))))[codes]
+    cells[kinds_of(column) == NULL] = None
+    return cells
+
+
 def as_objects(column: Column) -> Any:
+    if holds_only(column, TEXT) and repeats_labels(column):
+        return as_labels(column)
     if column.kinds.count(TEXT) == len(column.kinds):
         return object_array(texts(column))
     kinds = kinds_of(column)

@@ -15,7 +15,8 @@ import pandas as pd
 from . import block, figures, jobs, nullable
 from .decode import Inputs
 
-IDLE_MS = 15
+IDLE_MS = 150
+EXIT_AFTER_MS = 1000
 COMMON_MODULES = ("statistics", "csv", "matplotlib.dates", "matplotlib.backends.backend_svg")
 
 
@@ -69,3 +70,5 @@ def serve_one_job(job_fd: int, reply_fd: int) -> None:
         rehearse_table()
     with open(job_fd, "rb") as job_pipe, open(reply_fd, "wb") as reply_pipe:
         jobs.serve(job_pipe, reply_pipe)
+    # Exiting now would take a core from the rest of the run. The worker ends this process soon.
+    select.poll().poll(EXIT_AFTER_MS)

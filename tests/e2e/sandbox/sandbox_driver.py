@@ -101,6 +101,7 @@ class Sandbox:
         endpoint.chmod(0o777)
         settings = {
             "broker": f"ipc://{endpoint}",
+            "sandbox_spares": 2,
             "sandbox_scratch": self.scratch,
             "sandbox_cache": BUILD / "matplotlib-cache",
             "python": os.environ.get("ASKQ_TEST_PYTHON"),

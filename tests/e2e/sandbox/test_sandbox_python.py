@@ -59,6 +59,15 @@ def test_a_date_that_pandas_cannot_hold_keeps_its_value(sandbox, cells):
     assert sandbox.result("result = df", df=table(c=("date", cells))).rows == [[c] for c in cells]
 
 
+def test_repeated_labels_survive_and_share_their_strings(sandbox):
+    labels = ["", None, "\0", "a", "a\0", "12345678", "123456789", "12345678é", "x" * 31, "x" * 32]
+    cells = random.Random(5).choices(labels, k=25000)
+    code = "result = df; print(len(set(map(id, df.c))))"
+    done = sandbox.run(code, ["result"], {"df": table(c=("text", cells))}, row_cap=len(cells))
+    assert done.rows == [[cell] for cell in cells]
+    assert int(done.stdout) == len(labels)
+
+
 def test_random_text_survives(sandbox):
     chance = random.Random(5)
     cells = [
