@@ -32,7 +32,7 @@ def label_codes(column: Column) -> Any:
     starts, lengths = np.frombuffer(column.values, "<u4").reshape(-1, 2).T
     padded = column.text + bytes(LABEL_MAX_BYTES + WORD_BYTES)
     # The eight bytes that start at each offset.
-    words = np.ndarray(len(padded) - WORD_BYTES, "<u8", padded, strides=1)
+    words: Any = np.ndarray(len(padded) - WORD_BYTES, "<u8", padded, strides=1)
     codes = lengths.astype(np.int64)
     for skipped in range(0, int(lengths.max()), WORD_BYTES):
         word = words[skipped:][starts]
