@@ -11,17 +11,14 @@ json_t *run_to_json(const message *reply, failure *why)
     }
     json_t *answer = field(run, "answer");
     if (!json_is_object(answer) || !message_part(reply, 0)) {
-        return json_copy(run);
+        return json_incref(run);
     }
     AUTO_TABLE table *rows = table_open(message_part(reply, 0), why);
     if (!rows) {
         return NULL;
     }
-    json_t *filled = json_copy(answer);
-    json_object_set_new(filled, "rows", table_rows_to_json(rows, SIZE_MAX));
-    json_t *result = json_copy(run);
-    json_object_set_new(result, "answer", filled);
-    return result;
+    json_object_set_new(answer, "rows", table_rows_to_json(rows, SIZE_MAX));
+    return json_incref(run);
 }
 
 json_t *run_from_refusal(json_t *error)

@@ -3,7 +3,7 @@
 #include "proto/message.h"
 #include "proto/table.h"
 
-/* The reply's run as a new object, with `answer.rows` filled in from its table. */
+/* Fills in `answer.rows` of the reply's run from its table, and returns a new reference to it. */
 json_t *run_to_json(const message *reply, failure *why);
 /* A new object in the shape of a failed run, with a null id, for a request that was refused. */
 json_t *run_from_refusal(json_t *error);
