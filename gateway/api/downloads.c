@@ -3,6 +3,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "gateway/http/row_stream.h"
 #include "proto/table_header.h"
 #include <ctype.h>
 #include <string.h>
@@ -53,10 +54,25 @@ static void on_artifact(exchange *http, const message *reply)
     exchange_respond(http, outgoing);
 }
 
-typedef void table_writer(buffer *out, const table *rows);
+/* May take *rows. */
+typedef response table_format(table **rows);
 
-static void export_answer(exchange *http, const message *reply, table_writer *write,
-                          const char *media_type, const char *extension)
+static response as_csv(table **rows)
+{
+    buffer text = {0};
+    table_append_csv(&text, *rows);
+    return response_buffer(MHD_HTTP_OK, "text/csv; charset=utf-8", &text);
+}
+
+static response as_json(table **rows)
+{
+    json_auto_t *header = table_header(*rows, false, false);
+    json_object_set_new(header, "rows", json_array());
+    return row_stream_response(MHD_HTTP_OK, header, rows);
+}
+
+static void export_answer(exchange *http, const message *reply, table_format *format,
+                          const char *extension)
 {
     const json_t *run = field(reply->head, "run");
     failure why;
@@ -66,34 +82,24 @@ static void export_answer(exchange *http, const message *reply, table_writer *wr
         refuse_other_kind(http);
         return;
     }
-    buffer text = {0};
-    write(&text, rows);
-    response outgoing = response_buffer(MHD_HTTP_OK, media_type, &text);
     /* A CSV has nowhere to say that it was cut, so its name does. */
     bool cut = table_truncated(rows) || field_flag(field(run, "answer"), "truncated");
     AUTO_FREE char *name = text_format("askq-%s%s.%s", field_text_or(run, "id", ""),
                                        cut ? "-truncated" : "", extension);
+    response outgoing = format(&rows);
     name_download(outgoing, "attachment", name);
     response_set_header(outgoing, "X-Askq-Truncated", cut ? "true" : "false");
     exchange_respond(http, outgoing);
 }
 
-static void append_table_as_json(buffer *out, const table *rows)
-{
-    json_auto_t *whole = table_header(rows, false, false);
-    json_object_set_new(whole, "rows", table_rows_to_json(rows, SIZE_MAX));
-    json_append(out, whole);
-    buffer_append_char(out, '\n');
-}
-
 static void on_csv(exchange *http, const message *reply)
 {
-    export_answer(http, reply, table_append_csv, "text/csv; charset=utf-8", "csv");
+    export_answer(http, reply, as_csv, "csv");
 }
 
 static void on_json(exchange *http, const message *reply)
 {
-    export_answer(http, reply, append_table_as_json, MEDIA_JSON, "json");
+    export_answer(http, reply, as_json, "json");
 }
 
 static void redeem(exchange *http, reply_handler *on_redeemed)

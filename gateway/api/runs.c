@@ -6,8 +6,11 @@
 #include "gateway/api/input.h"
 #include "gateway/api/relay.h"
 #include "gateway/documents.h"
+#include "gateway/http/row_stream.h"
 #include <stdlib.h>
 #include <string.h>
+
+enum { STREAMED_TABLE_MIN_BYTES = 1 << 20 };
 
 static message *signed_request(const exchange *http, const char *type)
 {
@@ -45,9 +48,30 @@ static void respond_with_run(exchange *http, const message *reply, unsigned stat
     exchange_respond(http, outgoing);
 }
 
+static void stream_run(exchange *http, const message *reply)
+{
+    failure why;
+    table *rows = table_open(message_part(reply, 0), &why);
+    if (!rows) {
+        exchange_fail(http, &why);
+        return;
+    }
+    json_t *run = field(reply->head, "run");
+    document_link_run(run);
+    /* The rows must come last, so the answer moves to the end. */
+    json_t *answer = json_incref(field(run, "answer"));
+    json_object_del(run, "answer");
+    json_object_set_new(run, "answer", answer);
+    json_object_set_new(answer, "rows", json_array());
+    exchange_respond(http, row_stream_response(MHD_HTTP_OK, run, &rows));
+}
+
 static void on_run(exchange *http, const message *reply)
 {
-    respond_with_run(http, reply, MHD_HTTP_OK);
+    if (bytes_size(message_part(reply, 0)) >= STREAMED_TABLE_MIN_BYTES)
+        stream_run(http, reply);
+    else
+        respond_with_run(http, reply, MHD_HTTP_OK);
 }
 
 static void on_stored(exchange *http, const message *reply)

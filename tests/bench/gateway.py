@@ -33,7 +33,7 @@ async def seconds_for(count: int, url: str, key: str) -> float:
 
 def main() -> int:
     with ScriptedModel("SELECT count(*) FROM orders", delay=1) as model:
-        env = {**model.env, "ASKQ_LLM_CACHE": "off", "ASKQ_LLM_CONCURRENCY": CONCURRENT}
+        env = {**model.env, "ASKQ_LLM_CACHE": "off"}
         with System(env=env, http=True) as system:
             system.add_sqlite("shop", "CREATE TABLE orders (id); INSERT INTO orders VALUES (1);")
             one, many = (

@@ -167,8 +167,7 @@ def test_a_steps_result_can_be_read(api):
     assert run["answer"]["rows"] == [[3]]
     step = api.get(f"/runs/{run['id']}?step=q").ok()["answer"]
     assert step["columns"] == ["id", "region", "total"]
-    if "json_url" in step:
-        assert api.get(step["json_url"]).json["rows"] == step["rows"]
+    assert api.get(step["json_url"]).json["rows"] == step["rows"]
 
 
 def test_an_artifacts_link_needs_no_key(api, files):
@@ -210,6 +209,17 @@ def test_exports_keep_values_exact_and_say_when_they_are_cut(api):
     assert as_csv.headers.get_filename().endswith("-truncated.csv")
     as_json = api.using(None).get(answer["json_url"]).json
     assert (as_json["rows"], as_json["truncated"]) == (answer["rows"], True)
+
+
+def test_a_large_answer_is_streamed_whole(api):
+    sql = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 300)
+             SELECT i, printf('%.*c', 5000, ']') AS wide, NULL AS nothing_here FROM n"""
+    response = api.ask(sql=sql)
+    assert response.headers["Transfer-Encoding"] == "chunked"
+    answer = response.json["answer"]
+    assert answer["rows"] == [[i, "]" * 5000, None] for i in range(1, 301)]
+    assert api.get(answer["json_url"]).json["rows"] == answer["rows"]
+    assert api.get(api.ask(sql="SELECT 1 WHERE 0").json["answer"]["json_url"]).json["rows"] == []
 
 
 def test_a_link_dies_with_its_run(api):

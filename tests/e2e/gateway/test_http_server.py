@@ -18,11 +18,6 @@ QUESTION = {"db": "shop", "question": "How many?", "caption": False}
 _numbers = itertools.count()
 
 
-@pytest.fixture(scope="module")
-def system_options():
-    return {"env": {"ASKQ_LLM_CONCURRENCY": 500}}
-
-
 @pytest.fixture(scope="module", autouse=True)
 def shop(system):
     system.add_sqlite("shop", SHOP)
