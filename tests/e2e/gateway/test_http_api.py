@@ -167,7 +167,7 @@ def test_a_steps_result_can_be_read(api):
     assert run["answer"]["rows"] == [[3]]
     step = api.get(f"/runs/{run['id']}?step=q").ok()["answer"]
     assert step["columns"] == ["id", "region", "total"]
-    assert api.get(step["json_url"]).json["rows"] == step["rows"]
+    assert "json_url" not in step
 
 
 def test_an_artifacts_link_needs_no_key(api, files):
