@@ -44,6 +44,7 @@ struct broker {
     request_list requests; /* all that are unanswered */
     int64_t admitting;     /* submissions whose idempotency key is being looked up */
 
+    int64_t last_admitted;
     zhashx_t *runs;         /* active_run by id */
     json_t *runs_by_tenant; /* counts */
     run_list changed_runs;

@@ -79,7 +79,9 @@ static void admit(broker *self, request *asked, const run *followed)
         refuse_with(self, asked, &why);
         return;
     }
-    run *admitted = run_new(submitted(asked), &self->config, self->now);
+    /* Runs are listed by this time, so no two may share it. */
+    self->last_admitted = self->now > self->last_admitted ? self->now : self->last_admitted + 1;
+    run *admitted = run_new(submitted(asked), &self->config, self->last_admitted);
     memcpy(admitted->id, id.text, sizeof admitted->id);
     admitted->tenant = text_copy(asked->tenant);
     admitted->user = text_copy(asked->user);

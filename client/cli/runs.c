@@ -125,7 +125,7 @@ static void print_runs(json_t *runs, bool more)
             run, "created (UTC)",
             json_sprintf("%.10s %.8s", created, strlen(created) > 10 ? created + 11 : ""));
         if (!field(run, "question")) {
-            field_set(run, "question", field(field(run, "answer"), "sql"));
+            field_set(run, "question", field(run, "sql"));
         }
         field_set(run, "error", field(field(run, "error"), "kind"));
     }

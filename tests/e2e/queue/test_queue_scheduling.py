@@ -58,6 +58,13 @@ def test_a_deadline_names_the_missing_role_and_a_full_queue_refuses(parts):
     assert [run["error"]["kind"] for run in runs[5:]] == ["overloaded"] * 2
 
 
+def test_runs_are_listed_in_the_order_of_their_submission(parts):
+    system = parts().start()
+    runs = system.batch([{"db": "numbers", "sql": f"SELECT {i}"} for i in range(40)])
+    assert [run["id"] for run in system.json("runs")["runs"]] == [run["id"] for run in runs[::-1]]
+    assert "SELECT 39" in system.run("runs").stdout
+
+
 def test_a_providers_backoff_shows_in_status(parts, model):
     system = parts().start(planners=1)
     model.script("slow down", status=429, headers={"Retry-After": "50"})
