@@ -1,6 +1,12 @@
 #include "broker/core/tasks.h"
 
-enum { JOBS_MAX = 5000, JOB_LIFETIME_MINUTES = 30, WAIT_FOR_LOST_WORKER = 10 * SECOND };
+enum {
+    JOBS_MAX = 5000,
+    JOB_LIFETIME_MINUTES = 30,
+    WAIT_FOR_LOST_WORKER = 10 * SECOND,
+    /* A new broker has not heard from its workers yet. */
+    WORKERS_REJOIN_WITHIN = 1500 * MS,
+};
 
 void job_free(job **self)
 {
@@ -48,7 +54,10 @@ void job_start(broker *self, role which, const char *tenant, job values)
     };
     started->list = &self->jobs;
     TAILQ_INSERT_TAIL(&self->jobs, started, entry);
-    if (!queue_can_serve(self->queue, &started->task))
+    bool has_worker = queue_can_serve(self->queue, &started->task);
+    started->job->needs_worker_by =
+        has_worker ? self->now + WAIT_FOR_LOST_WORKER : self->ready_since + WORKERS_REJOIN_WITHIN;
+    if (self->now > started->job->needs_worker_by)
         assignment_fail(self, started, no_worker_error(&started->task));
     else if (too_many_jobs(self))
         assignment_fail(self, started,
@@ -67,7 +76,7 @@ void jobs_expire(broker *self)
             assignment_fail(self, current,
                             notice_new(KIND_EXECUTION_TIMEOUT, "it was not done within %d minutes",
                                        JOB_LIFETIME_MINUTES));
-        else if (current->task.lane && age > WAIT_FOR_LOST_WORKER &&
+        else if (current->task.lane && self->now > current->job->needs_worker_by &&
                  !queue_can_serve(self->queue, &current->task))
             assignment_fail(self, current, no_worker_error(&current->task));
     }

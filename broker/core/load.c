@@ -11,6 +11,7 @@ static void on_loaded(broker *self, const continuation *then, findings found)
     (void)then;
     (void)found;
     self->ready = true;
+    self->ready_since = self->now;
     size_t resumed = zhashx_size(self->runs);
     self->dispatch_from = self->now + (resumed ? ADOPTION_WINDOW : 0);
     broker_log(self, LEVEL_INFO, NULL, "ready, with %zu unfinished runs", resumed);

@@ -34,6 +34,7 @@ struct broker {
     storage *storage;
     int loads_pending; /* ready once this is 0 */
     bool ready;
+    int64_t ready_since;
     bool store_full;
 
     /* Tenants, keys, sources and counters: see records.h. */

@@ -16,6 +16,7 @@ typedef struct {
     json_t *source;
     char *tenant;
     int losses;
+    int64_t needs_worker_by;
 } job;
 
 struct assignment {
