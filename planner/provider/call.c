@@ -73,6 +73,13 @@ static bool try_once(job *asker, const model_call *call, fault *problem)
     send_request(call, &answer);
     if (answer.delivery == DELIVERY_CANCELLED)
         job_fail_cancelled(asker);
+    /* The provider bills a prompt whose reply nobody waited for, so the budget does too. */
+    bool is_abandoned =
+        answer.delivery == DELIVERY_CANCELLED || answer.delivery == DELIVERY_TIMED_OUT;
+    if (is_abandoned && call->prompt_tokens > 0) {
+        asker->model_calls++;
+        asker->input_tokens += call->prompt_tokens;
+    }
 
     /* A model can stop in the middle of a character. */
     AUTO_BUFFER buffer text = {0};

@@ -119,6 +119,7 @@ static bool send_chat(exchange *self, fault *problem)
         .path = format->chat_path,
         .body = &body,
         .tokens = tokens_in_bytes(body.size) + self->request.max_tokens,
+        .prompt_tokens = tokens_in_bytes(messages_size(self->request.messages)),
         .is_probe = self->question->is_probe,
         .read = read_reply,
         .reader = self,

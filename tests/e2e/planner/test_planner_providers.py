@@ -258,6 +258,21 @@ def test_waiting_in_a_servers_queue_is_no_timeout(system, model):
         *queued, stalled = ask_many(system, [*"abcdefghi", "stall"])
     assert all(rows(run) == [[1]] for run in queued)
     assert "ASKQ_LLM_TIMEOUT" in stalled["error"]["message"]
+    assert stalled["usage"]["input_tokens"] > 0
+
+
+def test_a_cancelled_call_is_charged_for_its_prompt(system, model):
+    def used():
+        return system.json("usage")["limits"]["tokens"]["used"]
+
+    before = used()
+    model.script("SELECT 1", hold=threading.Event())
+    with planners(system):
+        run = system.json("ask", "-d", "shop", "Never mind", "--detach")
+        wait_until(lambda: model.requests)
+        system.run("cancel", run["id"]).check()
+        wait_until(lambda: model.requests[0].hung_up)
+    wait_until(lambda: 0 < used() - before < len(model.requests[0].text))
 
 
 def test_a_refused_field_is_given_up_for_good(system, model):
