@@ -31,6 +31,8 @@ int64_t rate_used(broker *self, const request *asked);
 
 /* permits.c */
 
+/* Answers the permits whose turn has come. */
+void permits_on_tick(broker *self);
 /* Replaces the lease's reservation with what the task really spent. */
 void permits_settle(broker *self, lease *held, const json_t *usage);
 

@@ -13,12 +13,6 @@ static int64_t bounded(const json_t *object, const char *name, int64_t most)
     return value < 0 ? 0 : value > most ? most : value;
 }
 
-static lease *lease_of(broker *self, const request *asked)
-{
-    return worker_lease(worker_at(self, &asked->from),
-                        field_integer(asked->body->head, "lease", 0));
-}
-
 static void charge(broker *self, lease *held, int64_t amount)
 {
     const assignment *charged = (const assignment *)held->task;
@@ -80,17 +74,62 @@ static int64_t book_call(broker *self, const request *asked)
     return slot;
 }
 
-void on_permit(broker *self, request *asked)
+static void grant(broker *self, request *asked)
 {
-    lease *held = lease_of(self, asked);
+    lease *held = caller_lease(self, asked);
     failure why;
     if (!reserve(self, held, bounded(asked->body->head, "tokens", TOKENS_MAX), &why)) {
         refuse_with(self, asked, &why);
         return;
     }
+    field_set_integer(self->permit_turns, asked->tenant, ++self->permits_granted);
     held->wait_until = book_call(self, asked);
     json_int_t wait_ms = (held->wait_until - self->now + MS - 1) / MS;
     reply(self, asked, json_pack("{sI}", "wait_ms", wait_ms));
+}
+
+static bool can_book(const broker *self, const request *asked)
+{
+    const char *provider = field_text_or(asked->body->head, "provider", "");
+    return field_integer(self->providers, provider, 0) <= self->now + SECOND;
+}
+
+/* A limited rate is booked only a second ahead. Otherwise one tenant's backlog would take every
+ * call for minutes, before another tenant had asked for one. */
+void on_permit(broker *self, request *asked)
+{
+    lease *held = caller_lease(self, asked);
+    bool is_paced =
+        held && held->task && field_integer(asked->body->head, "requests_per_minute", 0) > 0;
+    if (is_paced)
+        snprintf(asked->tenant, sizeof asked->tenant, "%s", lease_tenant(held));
+    if (!is_paced || (TAILQ_EMPTY(&self->permits) && can_book(self, asked))) {
+        grant(self, asked);
+        return;
+    }
+    held->wait_until = INT64_MAX;
+    TAILQ_INSERT_TAIL(&self->permits, asked, waiting);
+}
+
+static request *next_in_turn(broker *self)
+{
+    request *next = NULL;
+    request *each;
+    TAILQ_FOREACH (each, &self->permits, waiting) {
+        if (can_book(self, each) &&
+            (!next || field_integer(self->permit_turns, each->tenant, 0) <
+                          field_integer(self->permit_turns, next->tenant, 0)))
+            next = each;
+    }
+    return next;
+}
+
+void permits_on_tick(broker *self)
+{
+    for (request *next; (next = next_in_turn(self));) {
+        TAILQ_REMOVE(&self->permits, next, waiting);
+        grant(self, next);
+    }
 }
 
 void on_backoff(broker *self, request *asked)
@@ -99,7 +138,7 @@ void on_backoff(broker *self, request *asked)
     int64_t until = self->now + bounded(asked->body->head, "ms", BACKOFF_MAX_MS) * MS;
     if (until > field_integer(self->providers, provider, 0))
         set_provider_free_at(self, provider, until);
-    lease *held = lease_of(self, asked);
+    lease *held = caller_lease(self, asked);
     if (held)
         held->wait_until = until;
     reply(self, asked, NULL);

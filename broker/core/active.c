@@ -18,6 +18,14 @@ static void count_run(broker *self, const run *counted, int change)
     field_set_integer(self->runs_by_tenant, counted->tenant, count + change);
 }
 
+static void count_held(broker *self, const active_run *active, int64_t change)
+{
+    const char *tenant = active->run->tenant;
+    self->held_bytes += change;
+    field_set_integer(self->held_by_tenant, tenant,
+                      field_integer(self->held_by_tenant, tenant, 0) + change);
+}
+
 static active_run *active_new(broker *self, run *added)
 {
     active_run *active = NEW(active_run);
@@ -47,7 +55,7 @@ static void active_free(broker *self, active_run *active)
     zhashx_delete(self->runs, active->run->id);
     count_run(self, active->run, -1);
     for (size_t i = 0; i < active->held_count; i++) {
-        self->held_bytes -= (int64_t)bytes_size(active->held[i].content);
+        count_held(self, active, -(int64_t)bytes_size(active->held[i].content));
         bytes_release(&active->held[i].content);
         free(active->held[i].name);
     }
@@ -69,7 +77,7 @@ void active_hold(broker *self, active_run *active, const char *name, bytes *cont
 {
     active->held = memory_resize(active->held, active->held_count + 1, sizeof *active->held);
     active->held[active->held_count++] = (held_result){text_copy(name), bytes_retain(content)};
-    self->held_bytes += (int64_t)bytes_size(content);
+    count_held(self, active, (int64_t)bytes_size(content));
 }
 
 bytes *active_held(const active_run *active, const char *name)

@@ -1,3 +1,4 @@
+#include "broker/budget/budget.h"
 #include "broker/core/active.h"
 #include "broker/core/metrics.h"
 #include "broker/core/tasks.h"
@@ -27,6 +28,8 @@ broker *broker_new(const broker_config *config, broker_outlet outlet, const char
         .sources_by_id = json_object(),
         .runs = zhashx_new(),
         .runs_by_tenant = json_object(),
+        .held_by_tenant = json_object(),
+        .permit_turns = json_object(),
         .earliest_deadline = INT64_MAX,
         .queue = queue_new(),
         /* Counting from the time keeps these leases apart from an earlier broker's. */
@@ -39,6 +42,7 @@ broker *broker_new(const broker_config *config, broker_outlet outlet, const char
         .metrics = metrics_new(),
     };
     TAILQ_INIT(&self->requests);
+    TAILQ_INIT(&self->permits);
     TAILQ_INIT(&self->changed_runs);
     TAILQ_INIT(&self->storing_runs);
     TAILQ_INIT(&self->jobs);
@@ -64,7 +68,8 @@ void broker_destroy(broker **self)
     zhashx_destroy(&ended->runs);
     json_t *owned[] = {ended->host,          ended->records,        ended->changed_records,
                        ended->sources_by_id, ended->runs_by_tenant, ended->providers,
-                       ended->refreshing,    ended->sweeping};
+                       ended->refreshing,    ended->sweeping,       ended->held_by_tenant,
+                       ended->permit_turns};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         json_decref(owned[i]);
     free(ended->seed);
@@ -148,6 +153,7 @@ void broker_tick(broker *self, int64_t now)
     workers_expire(self);
     active_expire(self);
     jobs_expire(self);
+    permits_on_tick(self);
     sweep_on_tick(self);
 }
 

@@ -1,6 +1,7 @@
 #include "broker/core/cache.h"
 #include "broker/core/handlers.h"
 #include "broker/core/metrics.h"
+#include "broker/core/tasks.h"
 
 enum { KEYS_MAX = 256, KEY_SIZE = 64, ENTRY_MAX_BYTES = 1 << 20, ENTRY_OVERHEAD_BYTES = 256 };
 
@@ -82,6 +83,29 @@ void on_cache_get(broker *self, request *asked)
     store_then(self, CHANNEL_BULK, (continuation){.handler = on_entries, .request = asked});
 }
 
+/* Several keys at once are embeddings of the schema or the notes, which belong to the source. */
+static void remember_for_run(broker *self, const request *asked)
+{
+    const lease *held = caller_lease(self, asked);
+    active_run *active = held && held->task ? ((assignment *)held->task)->run : NULL;
+    json_t *keys = request_field(asked, "keys");
+    if (!active || json_array_size(keys) != 1)
+        return;
+    if (!active->run->cached)
+        active->run->cached = json_array();
+    json_array_extend(active->run->cached, keys);
+    active_changed(self, active);
+}
+
+void cache_forget_run(broker *self, const run *deleted)
+{
+    size_t index;
+    json_t *key;
+    json_array_foreach (deleted->cached, index, key)
+        store_do(self, CHANNEL_RECORDS, OP_REMOVE,
+                 short_format("cache/%s", deleted->source_id).text, json_string_value(key));
+}
+
 void on_cache_put(broker *self, request *asked)
 {
     const char *id = checked_source(self, asked);
@@ -101,6 +125,7 @@ void on_cache_put(broker *self, request *asked)
                   value);
         count_bytes(self, size);
     }
+    remember_for_run(self, asked);
     reply(self, asked, NULL);
 }
 

@@ -6,3 +6,5 @@
  * drops what removed sources have left in the index. False when a trim is already under way. */
 bool cache_trim(broker *self, bool thorough);
 bool cache_is_too_large(broker *self);
+/* Drops the replies to the run's own model calls. */
+void cache_forget_run(broker *self, const run *deleted);

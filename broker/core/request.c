@@ -65,6 +65,15 @@ static void on_blob(broker *self, const continuation *then, findings found)
 {
     request *asked = then->request;
     AUTO_BYTES bytes *blob = blob_join(found);
+    bool is_read_only =
+        !message_is(asked->body, "submit") && !message_is(asked->body, "dead.retry");
+    if (!blob && is_read_only && !asked->repeated) {
+        /* It was replaced or removed since its name was read; a fresh look tells which. */
+        asked->repeated = true;
+        message_destroy(&asked->answer);
+        request_route(self, asked);
+        return;
+    }
     if (!blob) {
         refuse(self, asked, KIND_NOT_FOUND,
                "the data has just been replaced or removed; try again");

@@ -6,13 +6,14 @@ typedef void run_handler(broker *self, request *asked, run *found);
 
 struct request {
     TAILQ_ENTRY(request) entry;
-    TAILQ_ENTRY(request) waiting; /* on a run */
+    TAILQ_ENTRY(request) waiting; /* on a run, or for a permit */
     peer from;
     message *body;
     char tenant[NAME_MAX_BYTES + 1];
     char user[NAME_MAX_BYTES + 1];
     bool admin;
     bool owner;
+    bool repeated;
     digest key_hash;
     run_handler *with_run; /* what to do once its run is found */
     message *answer;       /* a reply that waits for its part */

@@ -1,5 +1,6 @@
 /* Requests about one run. */
 #include "broker/core/active.h"
+#include "broker/core/cache.h"
 #include "broker/core/handlers.h"
 #include "broker/run/outcome.h"
 #include "broker/run/record.h"
@@ -124,6 +125,7 @@ static void erase(broker *self, request *asked, run *found)
 {
     run_entry entry = run_entry_of(found);
     AUTO_FREE char *tenant = text_copy(found->tenant);
+    cache_forget_run(self, found);
     active_run *active = active_find(self, entry.id);
     if (active)
         active_discard(self, active, "the run was deleted");

@@ -52,6 +52,7 @@ struct broker {
     run_list storing_runs;
     int64_t earliest_deadline;
     int64_t held_bytes;
+    json_t *held_by_tenant;
 
     queue *queue;
     assignment_list jobs;
@@ -60,6 +61,9 @@ struct broker {
     int64_t next_lease;
     int64_t dispatch_from; /* until then, workers may claim what they were running */
 
+    request_list permits; /* that wait for a provider's rate */
+    json_t *permit_turns; /* for each tenant, permits_granted at its last one */
+    int64_t permits_granted;
     json_t *providers;  /* when each may next be called */
     json_t *refreshing; /* source id to when its last background refresh began */
     json_t *sweeping;   /* the tenants whose old runs are being removed */

@@ -1,6 +1,7 @@
 /* What operators watch. */
 #include "broker/core/handlers.h"
 #include "broker/core/metrics.h"
+#include "broker/core/tasks.h"
 #include <stddef.h>
 
 static void add_reason(json_t *reasons, const char *reason, int64_t count, const char *explanation)
@@ -8,6 +9,15 @@ static void add_reason(json_t *reasons, const char *reason, int64_t count, const
     if (count > 0)
         json_array_append_new(reasons, json_pack("{sssIss}", "reason", reason, "count",
                                                  (json_int_t)count, "message", explanation));
+}
+
+static int64_t count_parked(const broker *self, role which, const char *tenant)
+{
+    int64_t count = 0;
+    const assignment *each;
+    TAILQ_FOREACH (each, &self->parked, entry)
+        count += each->task.role == which && (!tenant || text_equal(each->task.tenant, tenant));
+    return count;
 }
 
 static json_t *queue_status(const broker *self, role which, const char *tenant)
@@ -22,6 +32,10 @@ static json_t *queue_status(const broker *self, role which, const char *tenant)
                "their source is at its cap of concurrent queries");
     add_reason(reasons, "provider_backoff", figures.provider_backoff,
                "the model's provider asked for a backoff, or its request rate is used up");
+    int64_t parked = count_parked(self, which, tenant);
+    figures.depth += parked;
+    add_reason(reasons, "memory", parked,
+               "results that wait for Python fill the broker's memory (ASKQ_HELD_MB)");
     if (self->store_full)
         add_reason(reasons, "store_full", others, "Redis is full");
     else
@@ -94,6 +108,7 @@ void on_metrics(broker *self, request *asked)
     queue_figures figures[ROLE_COUNT];
     for (role which = 0; which < ROLE_COUNT; which++) {
         figures[which] = queue_measure(self->queue, which, NULL, self->now);
+        figures[which].depth += count_parked(self, which, NULL);
         if (self->store_full)
             figures[which].runnable = 0;
     }

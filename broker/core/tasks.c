@@ -241,18 +241,20 @@ static void give(broker *self, assignment *given, worker *holder)
     assignment_mark_running(self, given);
 }
 
-/* A run that already holds results goes on, since only its end gives the memory back. */
+/* A run that already holds results goes on, since only its end gives the memory back.
+ * So does a tenant that holds next to nothing, since it is not the cause. */
 static bool must_wait_for_memory(const broker *self, const assignment *next)
 {
     return self->held_bytes >= self->config.held_bytes && next->run && next->run->held_count == 0 &&
-           assignment_feeds_python(next);
+           assignment_feeds_python(next) &&
+           field_integer(self->held_by_tenant, next->task.tenant, 0) > self->config.held_bytes / 64;
 }
 
 static void park(broker *self, assignment *next)
 {
     queue_withdraw(self->queue, &next->task);
     next->list = &self->parked;
-    TAILQ_INSERT_HEAD(&self->parked, next, entry);
+    TAILQ_INSERT_TAIL(&self->parked, next, entry);
 }
 
 static void unpark_all(broker *self)

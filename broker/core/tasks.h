@@ -83,7 +83,8 @@ void errand_export_trace(broker *self, const active_run *active);
 /* workers.c */
 
 worker *worker_at(broker *self, const peer *who);
-lease *worker_lease(const worker *holder, int64_t id);
+/* The lease that a worker's call names, or NULL. */
+lease *caller_lease(broker *self, const request *asked);
 void worker_on_heartbeat(broker *self, const peer *from, const char *granted_role,
                          json_t *heartbeat);
 void worker_on_done(broker *self, const peer *from, const message *result);

@@ -31,7 +31,7 @@ static worker *worker_with_id(broker *self, const char *id, role which)
     return NULL;
 }
 
-lease *worker_lease(const worker *holder, int64_t id)
+static lease *worker_lease(const worker *holder, int64_t id)
 {
     lease *each;
     TAILQ_FOREACH (each, &holder->leases, entry) {
@@ -39,6 +39,12 @@ lease *worker_lease(const worker *holder, int64_t id)
             return each;
     }
     return NULL;
+}
+
+lease *caller_lease(broker *self, const request *asked)
+{
+    const worker *caller = worker_at(self, &asked->from);
+    return caller ? worker_lease(caller, field_integer(asked->body->head, "lease", 0)) : NULL;
 }
 
 void worker_send(broker *self, worker *to, const message *outgoing)

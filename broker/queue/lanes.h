@@ -7,7 +7,8 @@ struct lane {
     TAILQ_ENTRY(lane) entry;
     struct tenant_lanes *owner;
     char *source_id;
-    TAILQ_HEAD(, task) waiting;
+    TAILQ_HEAD(task_list, task) waiting;
+    task *last_urgent;           /* urgent tasks come first, in their own order of arrival */
     TAILQ_HEAD(, task) suspects; /* tasks that must run alone, which hold up no others */
     int64_t depth;
     int64_t running;

@@ -115,6 +115,15 @@ static void close_lane_if_idle(queue *self, lane *used)
     free(owner);
 }
 
+static void push_urgent(lane *target, task *waiting)
+{
+    if (target->last_urgent)
+        TAILQ_INSERT_AFTER(&target->waiting, target->last_urgent, waiting, entry);
+    else
+        TAILQ_INSERT_HEAD(&target->waiting, waiting, entry);
+    target->last_urgent = waiting;
+}
+
 void queue_push(queue *self, task *waiting)
 {
     assert(!waiting->lane && !waiting->lease);
@@ -122,7 +131,7 @@ void queue_push(queue *self, task *waiting)
     if (waiting->alone)
         TAILQ_INSERT_TAIL(&target->suspects, waiting, entry);
     else if (waiting->urgent)
-        TAILQ_INSERT_HEAD(&target->waiting, waiting, entry);
+        push_urgent(target, waiting);
     else
         TAILQ_INSERT_TAIL(&target->waiting, waiting, entry);
     self->suspect_count[waiting->role] += waiting->alone;
@@ -133,6 +142,8 @@ void queue_push(queue *self, task *waiting)
 void queue_withdraw(queue *self, task *waiting)
 {
     lane *source = waiting->lane;
+    if (source->last_urgent == waiting)
+        source->last_urgent = TAILQ_PREV(waiting, task_list, entry);
     if (waiting->alone)
         TAILQ_REMOVE(&source->suspects, waiting, entry);
     else

@@ -57,7 +57,7 @@ static void pack_candidate(msgpack_packer *packer, const candidate *self)
 
 bytes *run_to_record(const run *self)
 {
-    enum { FIELD_COUNT = 18, USUAL_BYTES = 1000 };
+    enum { FIELD_COUNT = 19, USUAL_BYTES = 1000 };
     buffer out = {0};
     buffer_reserve(&out, USUAL_BYTES);
     msgpack_packer packer = pack_into(&out);
@@ -69,6 +69,7 @@ bytes *run_to_record(const run *self)
     pack_text_field(&packer, "source", self->source_id);
     pack_json_field(&packer, "request", self->request);
     pack_json_field(&packer, "history", self->history);
+    pack_json_field(&packer, "cached", self->cached);
     pack_integer_field(&packer, "row_cap", self->limits.row_cap);
     pack_integer_field(&packer, "timeout_us", self->limits.timeout);
     pack_integer_field(&packer, "voters", self->limits.candidates);
@@ -123,6 +124,7 @@ static bool read_run(run *self, const json_t *stored)
     self->source_id = text_copy(field_text_or(stored, "source", ""));
     self->request = json_incref(field(stored, "request"));
     self->history = json_incref(field(stored, "history"));
+    self->cached = json_incref(field(stored, "cached"));
     self->limits = (run_limits){
         .row_cap = field_integer(stored, "row_cap", 0),
         .timeout = field_integer(stored, "timeout_us", 0),

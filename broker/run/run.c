@@ -139,6 +139,7 @@ void run_destroy(run **self)
     free(ended->source_id);
     json_decref(ended->request);
     json_decref(ended->history);
+    json_decref(ended->cached);
     json_decref(ended->stop);
     free(ended);
     *self = NULL;

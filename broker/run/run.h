@@ -43,6 +43,7 @@ typedef struct {
     char *source_id;
     json_t *request;
     json_t *history; /* of the runs that it follows, or NULL */
+    json_t *cached;  /* keys of the model replies that it put in the cache, or NULL */
     run_limits limits;
     int64_t created;
     int64_t deadline;

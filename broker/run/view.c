@@ -4,11 +4,12 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "proto/pack.h"
 #include "proto/plan.h"
 #include <math.h>
 #include <string.h>
 
-enum { HISTORY_MAX = 5, SUMMARY_TEXT_MAX_BYTES = 1000 };
+enum { HISTORY_MAX = 5, HISTORY_PLAN_MAX_BYTES = 64 << 10, SUMMARY_TEXT_MAX_BYTES = 1000 };
 
 static const char *const header_fields[] = {"format",    "columns",   "types",
                                             "row_count", "truncated", NULL};
@@ -284,7 +285,9 @@ json_t *run_history_after(const run *self)
     json_auto_t *error = run_error(self);
     json_t *entry = json_pack("{ss}", "id", self->id);
     field_set(entry, "question", field(self->request, "question"));
-    field_set(entry, "plan", shown_candidate(self)->plan);
+    json_t *plan = shown_candidate(self)->plan;
+    AUTO_BYTES bytes *packed = plan ? pack_document(plan) : NULL;
+    field_set(entry, "plan", bytes_size(packed) <= HISTORY_PLAN_MAX_BYTES ? plan : NULL);
     field_set(entry, "error", error);
     json_array_append_new(history, entry);
     if (json_array_size(history) > HISTORY_MAX)

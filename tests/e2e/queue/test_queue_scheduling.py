@@ -73,6 +73,26 @@ def test_a_providers_backoff_shows_in_status(parts, model):
     system.run("cancel", "--all")
 
 
+def test_tenants_take_turns_at_a_providers_rate(parts, model):
+    system = parts(ASKQ_LLM_REQUESTS_PER_MINUTE=60).start(planners=1)
+    system.run("tenant", "create", "other").check()
+    system.add_sqlite("numbers", NUMBERS, "--tenant", "other")
+    system.batch([{"db": "numbers", "question": f"Backlog {i}?"} for i in range(200)], "--detach")
+    wait_until(lambda: reasons(system, "planner").get("provider_backoff", 0) > 150)
+
+    single = system.json("ask", "-d", "numbers", "--no-caption", "--tenant", "other", "Mine?")
+    assert single["state"] == "success"
+    assert system.json("cancel", "--all")["cancelled"] > 150
+
+
+def test_deleting_a_run_removes_its_cached_reply(parts):
+    system = parts(ASKQ_LLM_CACHE="on").start(planners=1)
+    run = system.json("ask", "-d", "numbers", "--no-caption", "How many?")
+    wait_until(lambda: system.redis.client.keys("askq:cache/*"))
+    system.run("delete", run["id"]).check()
+    assert system.redis.client.keys("askq:cache/*") == []
+
+
 def test_finished_runs_expire_with_their_results(parts):
     system = parts(ASKQ_RETENTION=2 / 86400).start()
     large = system.json("sql", "-d", "numbers", "SELECT a.n, b.n FROM numbers a, numbers b")
