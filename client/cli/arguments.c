@@ -73,10 +73,14 @@ static bool next_token(cursor *line, token *out)
 int arguments_find_command(int argc, char **argv)
 {
     cursor line = {.argv = argv, .count = argc, .next = 1};
+    /* Only a sibling program knows which of its flags take a value. */
+    bool may_be_value = false;
     for (token item; next_token(&line, &item);) {
-        if (!item.name[0]) {
+        failure why;
+        if (!item.name[0] && (!may_be_value || command_find(item.value, NULL, &why))) {
             return line.next - 1;
         }
+        may_be_value = item.name[0] && !item.known && !item.value;
     }
     return 0;
 }

@@ -79,6 +79,13 @@ def test_eval_and_mcp_are_the_sibling_programs(idle):
     assert "mcp" in idle.run("mcp", "--help").check().stdout.lower()
 
 
+def test_a_siblings_flags_may_come_before_its_name(idle):
+    assert idle.run("--dialect", "postgres", "check", stdin="SELECT 1").status == 0
+    line = '{"query": "DROP TABLE t"}\n'
+    assert not idle.run("--dialect", "postgres", "--lines", "check", stdin=line).check().json["ok"]
+    assert "needs --predictions" in idle.run("--dataset", "bird", "eval", "score").stderr
+
+
 def test_the_manual_names_every_command(idle):
     manual = (ROOT / "docs/cli.md").read_text()
     groups = set(re.findall(r"^  ([a-z-]+)", idle.run("--help").check().stdout, re.MULTILINE))
