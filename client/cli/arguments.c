@@ -103,6 +103,10 @@ static bool apply_flag(invocation *call, const token *item)
         return fail(&call->why, KIND_USAGE, "--%s %s", item->name,
                     is_switch ? "takes no value" : "needs a value");
     }
+    /* A script's unset variable must not turn a command on other databases or another tenant. */
+    if (text_in(item->name, NAMES("db", "tenant")) && text_equal(item->value, "")) {
+        return fail(&call->why, KIND_USAGE, "--%s needs a name, and this one is empty", item->name);
+    }
     if (own) {
         return flag_store(own, item->value, call->flags, &call->why);
     }
@@ -112,6 +116,7 @@ static bool apply_flag(invocation *call, const token *item)
                     variable);
     }
     call->overrides_settings |= !text_equal(item->name, "home");
+    call->names_tenant |= text_equal(item->name, "tenant");
     return setting_override(item->name, item->value, &call->why) ||
            fail(&call->why, KIND_USAGE, "%s", call->why.message);
 }

@@ -28,6 +28,7 @@ struct invocation {
     json_t *flags; /* typed values, under the flags' names with underscores for dashes */
     bool json;
     bool overrides_settings;
+    bool names_tenant; /* with --tenant, rather than in the environment */
     connection *broker;
     failure why;
     int exit_status; /* for a handler that returns true */

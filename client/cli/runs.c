@@ -7,7 +7,6 @@
 #include "client/cli/show/terminal.h"
 #include "client/run_output.h"
 #include "common/json.h"
-#include "common/settings.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -78,7 +77,7 @@ bool command_cancel(invocation *call)
     if (call->arguments[0] && !filtered) {
         return change_run(call, "cancel");
     }
-    if (call->arguments[0] || !(filtered || (setting_text("tenant") && call->overrides_settings))) {
+    if (call->arguments[0] || !(filtered || call->names_tenant)) {
         return fail(
             &call->why, KIND_USAGE,
             "name either a run, or the runs with --state, --db, --tenant, --older-than or --all");

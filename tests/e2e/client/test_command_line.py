@@ -37,6 +37,8 @@ def idle():
         ("status --key secret", "ASKQ_KEY"),
         ("batch --window 0", "--window"),
         ("cancel", "name either a run"),
+        ("cancel --db=", "empty"),
+        ("db remove shop --tenant=", "empty"),
         ("db set shop", "name an option"),
         ("up --planners few", "whole number"),
         ("up --redis-fsync never", "always or everysec"),

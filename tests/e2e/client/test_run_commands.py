@@ -155,6 +155,14 @@ def test_cancel_takes_a_run_or_filters(system):
 
 
 @pytest.mark.usefixtures("held")
+def test_only_the_tenant_flag_selects_all_of_a_tenants_runs(system):
+    system.run("ask", "-d", "shop", "Totals?", "--detach").check()
+    unrelated = system.run("cancel", "--reconnect-timeout", 5, env={"ASKQ_TENANT": "default"})
+    assert unrelated.status == 2
+    assert system.json("cancel", "--tenant", "default") == {"cancelled": 1}
+
+
+@pytest.mark.usefixtures("held")
 def test_ctrl_c_cancels_the_run(system, model):
     asking = system.spawn("askq", "ask", "-d", "shop", "Totals?")
     wait_until(lambda: model.requests)
