@@ -1,5 +1,6 @@
 #include "client/run_output.h"
 #include "common/json.h"
+#include "common/memory.h"
 #include <string.h>
 
 json_t *run_to_json(const message *reply, failure *why)
@@ -23,8 +24,21 @@ json_t *run_to_json(const message *reply, failure *why)
 
 json_t *run_from_refusal(json_t *error)
 {
-    return json_pack("{s:n, s:s, s:[], s:n, s:[], s:[], s:O}", "id", "state", "failed", "steps",
-                     "answer", "artifacts", "warnings", "error", error);
+    /* Every field of a run is there, so that a script reads both in the same way. */
+    json_t *usage = json_pack("{s:i, s:i, s:i, s:i}", "model_calls", 0, "input_tokens", 0,
+                              "output_tokens", 0, "repairs", 0);
+    json_t *run = json_pack("{s:n, s:s, s:O, s:o, s:i}", "id", "state", "failed", "error", error,
+                            "usage", usage, "attempts", 0);
+    static const char *const nulls[] = {"db",      "question",   "plan",        "user",
+                                        "follows", "created_at", "finished_at", "answer"};
+    static const char *const lists[] = {"steps", "artifacts", "warnings", "trace"};
+    for (size_t index = 0; index < COUNT_OF(nulls); index++) {
+        json_object_set_new(run, nulls[index], json_null());
+    }
+    for (size_t index = 0; index < COUNT_OF(lists); index++) {
+        json_object_set_new(run, lists[index], json_array());
+    }
+    return run;
 }
 
 static bool is_signed_number(const char *text, size_t size)

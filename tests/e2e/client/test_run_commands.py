@@ -53,6 +53,12 @@ def test_failed_and_refused_runs_are_printed_with_json(system):
         assert result.json["error"]["message"] in result.stderr
 
 
+def test_a_refused_run_has_every_field_of_a_run(system):
+    ran, refused = system.batch([{"db": db, "sql": "SELECT 1"} for db in ("shop", "absent")])
+    assert refused.keys() == ran.keys()
+    assert (refused["id"], refused["usage"], refused["trace"]) == (None, ran["usage"], [])
+
+
 def test_csv_is_safe_for_a_spreadsheet(system):
     query = """SELECT '=1+1' AS "@a", -5, -0.5, 'a,"b"' || char(10) || 'c', NULL, '-7', ' +x'"""
     printed = system.run("sql", "-d", "shop", query, "--csv").check().stdout
