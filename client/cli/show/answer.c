@@ -185,7 +185,9 @@ bool show_run(invocation *call, const message *reply)
     }
     if (field(run, "error")) {
         print_error(field(run, "error"));
-    } else if (field(call->flags, "chart")) {
+    }
+    /* A run that failed later on still has the rows of a finished step. */
+    if (field(call->flags, "chart") && (rows || !field(run, "error"))) {
         figures_save_chart(call, run, rows);
     }
     return true;

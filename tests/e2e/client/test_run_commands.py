@@ -8,7 +8,16 @@ import subprocess
 import threading
 
 import pytest
-from client_support import BY_REGION, ENDLESS, SHOP, counting, plan_of, query_block, rows
+from client_support import (
+    BY_REGION,
+    ENDLESS,
+    SHOP,
+    counting,
+    plan_of,
+    python_plan,
+    query_block,
+    rows,
+)
 
 from harness import wait_until
 
@@ -84,6 +93,14 @@ def test_a_partial_run_exits_3_and_keeps_its_steps(system):
     result = system.run("run", "-d", "shop", "-", "--json", stdin=plan)
     assert (result.status, result.json["answer"]) == (3, None)
     assert rows(system, "get", result.json["id"], "--step", "good") == TOTALS
+
+
+def test_a_finished_step_of_a_partial_run_is_charted(start_system):
+    system = start_system(planners=0, sandboxes=1)
+    system.add_sqlite("shop", SHOP)
+    assert system.run("run", "-d", "shop", "-", stdin=python_plan("1 / 0")).status == 3
+    system.run("get", "last", "--step", "totals", "--chart", "totals.png").check()
+    assert (system.folder / "totals.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_plan_that_cannot_be_read_is_named(system):
