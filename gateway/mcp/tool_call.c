@@ -103,6 +103,34 @@ static bool is_wanted(const json_t *names, const json_t *listed)
     return json_array_size(names) == 0;
 }
 
+static bool has_table(const json_t *tables, const json_t *name)
+{
+    size_t index = 0;
+    json_t *listed = NULL;
+    json_array_foreach (tables, index, listed)
+        if (json_equal(name, field(listed, "name")))
+            return true;
+    return false;
+}
+
+/* Left out in silence, a misspelt table would look like one that the database lacks. */
+static bool check_wanted(const json_t *names, const json_t *tables, failure *why)
+{
+    if (names && !json_is_array(names))
+        return fail(why, KIND_INVALID_REQUEST, "tables must be a list of names");
+    size_t index = 0;
+    json_t *name = NULL;
+    json_array_foreach (names, index, name) {
+        if (!json_is_string(name))
+            return fail(why, KIND_INVALID_REQUEST, "tables must be a list of names");
+        if (!has_table(tables, name))
+            return fail(why, KIND_NOT_FOUND,
+                        "there is no table named '%.100s'; leave out tables to see them all",
+                        json_string_value(name));
+    }
+    return true;
+}
+
 static void drop_samples(json_t *listed)
 {
     size_t index = 0;
@@ -115,7 +143,8 @@ static void on_schema(tool_call *self, const message *reply)
 {
     failure why;
     json_auto_t *database = document_of_database(reply, &why);
-    if (!database) {
+    if (!database ||
+        !check_wanted(field(self->arguments, "tables"), field(database, "tables"), &why)) {
         finish_refused(self, &why);
         return;
     }

@@ -129,6 +129,21 @@ def test_a_page_of_another_origin_is_refused(api):
     assert api.post("/mcp", request("ping"), headers={"Origin": api.url}).status == 200
 
 
+@pytest.mark.parametrize(
+    ("tables", "kind", "cause"),
+    [
+        (["orders", "Other"], "not_found", "'Other'"),
+        ("orders", "invalid_request", "list of names"),
+        ([1], "invalid_request", "list of names"),
+    ],
+)
+def test_describing_a_table_that_is_not_there_is_an_error(api, tables, kind, cause):
+    result = call_tool(api, "describe_database", db="shop", tables=tables)
+    error = result["structuredContent"]["error"]
+    assert (result["isError"], error["kind"]) == (True, kind)
+    assert cause in error["message"]
+
+
 def test_budgets_apply(system):
     ann = Team(system, requests_per_minute=1).member("ann")
     assert not call_tool(ann, "query", db="shop", sql="SELECT 1")["isError"]
