@@ -124,7 +124,7 @@ static void add_cut_warning(json_t *warnings, const candidate *chosen)
         bool is_read = plan_block_is_read(chosen->plan, i);
         json_array_append_new(
             warnings,
-            notice_new("truncated", "the result of %s was cut at %" PRId64 " rows%s",
+            notice_new("truncated", "the result of %s was cut after row %" PRId64 "%s",
                        field_text(plan_block(chosen->plan, i), "id"),
                        field_integer(header, "row_count", 0),
                        is_read ? ", so what is computed from it covers only part of the data"
