@@ -80,6 +80,16 @@ static void copy_table(sqlite3 *handle, const char *name, const json_t *table)
     sqlite3_free(sql);
 }
 
+/* The first use of each reads sqlite_master, which the guard would blame on the query. */
+static void open_table_functions(sqlite3 *handle)
+{
+    static const char *const names[] = {"json_each", "json_tree", "jsonb_each", "jsonb_tree"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        AUTO_FREE char *sql = text_format("SELECT 1 FROM %s LIMIT 0", names[i]);
+        run_one(handle, sql);
+    }
+}
+
 static void never_called(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
@@ -105,6 +115,7 @@ sqlite_mirror *sqlite_mirror_new(json_t *schema, bool restricted, failure *why)
     json_object_foreach (schema, name, table)
         copy_table(handle, name, table);
     sqlite3_create_function(handle, TRAP, 0, flags, NULL, NULL, NULL, NULL);
+    open_table_functions(handle);
 
     sqlite_mirror *self = NEW(sqlite_mirror);
     self->schema = json_incref(schema);

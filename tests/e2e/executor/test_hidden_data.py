@@ -193,3 +193,11 @@ def test_schemas_partitions_and_functions(system, postgres):
     leaks = ["TABLE hr.pay", "TABLE visits_all", "SELECT ip FROM people", "SELECT payroll()"]
     assert not_refused(system, "wide", dict.fromkeys(leaks, "")) == {}
     assert rows(system, "wide", "SELECT trusted(), count(year) FROM visits") == [[1, 0]]
+
+
+def test_json_table_functions_work_beside_a_list(system):
+    system.add_sqlite("json", SETUP, *DENY)
+    query = "SELECT e.value, t.atom FROM staff, json_each(json_array(name)) e, json_tree(dept) t"
+    assert rows(system, "json", query) == [["Ada", 1]]
+    leaks = ["SELECT value FROM staff, json_each(json_array(pay))"]
+    assert not_refused(system, "json", dict.fromkeys(leaks, "staff.pay")) == {}
