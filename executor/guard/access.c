@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include <fnmatch.h>
+#include <locale.h>
 #include <string.h>
 
 enum { PARTS_MAX = 3 };
@@ -23,6 +24,7 @@ typedef struct {
 struct access_rules {
     pattern_list allow;
     pattern_list deny;
+    locale_t unicode; /* in which case and `?` go by letters, not bytes */
 };
 
 /* Reads up to the next dot outside double quotes. Only unquoted * and ? are wildcards. */
@@ -73,6 +75,7 @@ static bool parse_list(pattern_list *self, const json_t *texts, failure *why)
 access_rules *access_new(const json_t *options, failure *why)
 {
     access_rules *self = NEW(access_rules);
+    self->unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     if (!parse_list(&self->allow, field(options, "allow"), why) ||
         !parse_list(&self->deny, field(options, "deny"), why))
         access_destroy(&self);
@@ -95,6 +98,8 @@ void access_destroy(access_rules **self)
         return;
     release_list(&(*self)->allow);
     release_list(&(*self)->deny);
+    if ((*self)->unicode)
+        freelocale((*self)->unicode);
     free(*self);
     *self = NULL;
 }
@@ -122,24 +127,26 @@ static bool pattern_matches(const pattern *self, column_path path)
            (self->part_count < PARTS_MAX && parts_match(self, names + 1));
 }
 
-static bool list_matches(pattern_list *self, column_path path)
+static bool list_matches(pattern_list *self, locale_t locale, column_path path)
 {
+    locale_t previous = uselocale(locale);
     bool any = false;
     for (size_t i = 0; i < self->count; i++) {
         if (pattern_matches(&self->patterns[i], path))
             any = self->patterns[i].matched = true;
     }
+    uselocale(previous);
     return any;
 }
 
 bool access_denies(access_rules *self, column_path path)
 {
-    return list_matches(&self->deny, path);
+    return list_matches(&self->deny, self->unicode, path);
 }
 
 bool access_shows(access_rules *self, column_path path)
 {
-    bool allowed = self->allow.count == 0 || list_matches(&self->allow, path);
+    bool allowed = self->allow.count == 0 || list_matches(&self->allow, self->unicode, path);
     return !access_denies(self, path) && allowed;
 }
 

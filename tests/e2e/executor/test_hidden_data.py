@@ -201,3 +201,15 @@ def test_json_table_functions_work_beside_a_list(system):
     assert rows(system, "json", query) == [["Ada", 1]]
     leaks = ["SELECT value FROM staff, json_each(json_array(pay))"]
     assert not_refused(system, "json", dict.fromkeys(leaks, "staff.pay")) == {}
+
+
+@DIALECTS
+def test_patterns_go_by_letters_beyond_ascii(system, postgres, dialect):
+    name = f"letters-{dialect}"
+    setup = 'CREATE TABLE staff (id INT, "Зарплата" INT, "Größe" INT); CREATE TABLE "ÉTÉ" (a INT)'
+    flags = ["--deny", "*.зарплата", "--deny", "staff.gr??e", "--deny", "été"]
+    add(system, postgres, dialect, name, setup, *flags)
+    assert {table: list(each["columns"]) for table, each in tables(system, name).items()} == {
+        "staff": ["id"]
+    }
+    assert not_refused(system, name, {'SELECT "Зарплата" FROM staff': "hidden"}) == {}
