@@ -55,6 +55,13 @@ static const char view_reads_sql[] =
     "  AND d.refclassid = 'pg_class'::regclass AND d.refobjid <> r.ev_class"
     " LEFT JOIN pg_attribute a ON a.attrelid = d.refobjid AND a.attnum = d.refobjsubid";
 
+/* The planner's statistics quote the values of every column. */
+static const char statistics_views_sql[] =
+    "SELECT ev_class FROM pg_rewrite WHERE ev_type = '1' AND oid >= 16384 AND ev_action::text ~"
+    " (SELECT ':relid (' || string_agg(oid::text, '|') || ') ' FROM pg_class"
+    "  WHERE relnamespace = 'pg_catalog'::regnamespace AND relname IN ('pg_statistic',"
+    "   'pg_statistic_ext_data', 'pg_stats', 'pg_stats_ext', 'pg_stats_ext_exprs'))";
+
 static const char *text_or_null(const PGresult *rows, int row, int column)
 {
     return PQgetisnull(rows, row, column) ? NULL : PQgetvalue(rows, row, column);
@@ -106,6 +113,16 @@ static bool deny(json_t *column)
     return true;
 }
 
+static bool deny_whole(json_t *relation)
+{
+    bool news = false;
+    const char *name;
+    json_t *column;
+    json_object_foreach (field(relation, "columns"), name, column)
+        news |= deny(column);
+    return news;
+}
+
 /* A parent shows its children's rows, so what is denied in one is denied in the other. */
 static void share_denials(json_t *from, json_t *to)
 {
@@ -138,20 +155,27 @@ static bool deny_views(json_t *relations, const PGresult *reads)
                           text_or_null(reads, row, V_COLUMN),
                           postgres_flag(reads, row, V_WHOLE_ROWS)))
             continue;
-        const char *name;
-        json_t *column;
-        json_object_foreach (field(field(relations, PQgetvalue(reads, row, V_VIEW)), "columns"),
-                             name, column)
-            spread |= deny(column);
+        spread |= deny_whole(field(relations, PQgetvalue(reads, row, V_VIEW)));
     }
     return spread;
+}
+
+static bool deny_statistics_views(postgres_link *link, source_call *call, json_t *relations,
+                                  failure *why)
+{
+    if (json_array_size(field(link->config->options, "deny")) == 0)
+        return true;
+    AUTO_RESULT PGresult *views = postgres_link_ask(link, call, statistics_views_sql, why);
+    for (int row = 0; row < PQntuples(views); row++)
+        deny_whole(field(relations, PQgetvalue(views, row, 0)));
+    return views != NULL;
 }
 
 static bool spread_denials(postgres_link *link, source_call *call, json_t *relations, failure *why)
 {
     AUTO_RESULT PGresult *lines = postgres_link_ask(link, call, ancestors_sql, why);
     AUTO_RESULT PGresult *reads = lines ? postgres_link_ask(link, call, view_reads_sql, why) : NULL;
-    if (!reads)
+    if (!reads || !deny_statistics_views(link, call, relations, why))
         return false;
     for (int row = 0; row < PQntuples(lines); row++)
         share_denials(field(relations, PQgetvalue(lines, row, 1)),

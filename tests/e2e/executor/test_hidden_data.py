@@ -213,3 +213,18 @@ def test_patterns_go_by_letters_beyond_ascii(system, postgres, dialect):
         "staff": ["id"]
     }
     assert not_refused(system, name, {'SELECT "Зарплата" FROM staff': "hidden"}) == {}
+
+
+def test_a_view_of_the_statistics_is_hidden(system, postgres):
+    views = """
+        INSERT INTO staff VALUES (2, 1, 'Bo', 'marker-pay', 1);
+        ANALYZE;
+        CREATE VIEW common AS SELECT most_common_vals::text AS v FROM pg_stats;
+        CREATE VIEW common_again AS TABLE common;
+        CREATE VIEW raw AS SELECT stavalues1::text AS v FROM pg_statistic;
+        CREATE VIEW zones AS SELECT abbrev FROM pg_timezone_abbrevs;
+    """
+    add(system, postgres, "postgres", "statistics", SETUP + views, *DENY)
+    assert list(tables(system, "statistics")) == ["depts", "names", "staff", "zones"]
+    leaks = ["TABLE common", "TABLE common_again", "TABLE raw"]
+    assert not_refused(system, "statistics", dict.fromkeys(leaks, "hidden")) == {}
