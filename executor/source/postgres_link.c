@@ -214,12 +214,14 @@ static void append_preamble(const postgres_link *self, const source_call *call,
     }
     if (!search_path)
         return;
-    buffer_append_text(out, "; SET LOCAL search_path = pg_catalog");
+    /* Left unnamed, pg_catalog is still searched first, but is not the current_schema(). */
+    buffer_printf(out, "; SET LOCAL search_path = %s",
+                  json_array_size(search_path) ? "" : "pg_catalog");
     size_t index;
     json_t *schema;
     json_array_foreach (search_path, index, schema)
         append_quoted(
-            out, ", ",
+            out, index ? ", " : "",
             PQescapeIdentifier(connection, json_string_value(schema), json_string_length(schema)));
     buffer_append_text(out, ", pg_temp");
 }

@@ -119,6 +119,14 @@ def test_the_databases_functions_go_by_origin_and_volatility(system, database):
     assert rows(system, "trusting", "SELECT busy(3)") == [[3]]
 
 
+def test_the_current_schema_is_the_users_yet_built_ins_come_first(system, postgres):
+    setup = """CREATE TABLE pg_am (a INT);
+               CREATE FUNCTION abs(int) RETURNS int IMMUTABLE RETURN 0"""
+    system.add("current", postgres.url(postgres.create_database(setup)))
+    query = "SELECT current_schema(), abs(-1), public.abs(-1), (SELECT count(*) > 0 FROM pg_am)"
+    assert rows(system, "current", query) == [["public", 1, 0, True]]
+
+
 def test_the_session_stops_a_write_that_the_guard_cannot_see(system, postgres, database):
     assert "read-only" in run_one(system, "plain", "SELECT liar()")["error"]["message"]
     escape = "SELECT set_config('transaction_read_only', 'off', true), liar()"
