@@ -73,10 +73,17 @@ static int64_t verdict_on_path(const json_t *guard, const char *name)
     return verdict;
 }
 
+static int64_t verdict_with_schema(const json_t *guard, const char *schema, const char *name)
+{
+    return verdict_in(guard, schema, name) |
+           field_integer(field(field(guard, "shadowed"), schema), name, 0);
+}
+
 bool postgres_call_is_allowed(const json_t *guard, const char *schema, const char *name,
                               size_t argument_count)
 {
-    int64_t verdict = schema ? verdict_in(guard, schema, name) : verdict_on_path(guard, name);
+    int64_t verdict =
+        schema ? verdict_with_schema(guard, schema, name) : verdict_on_path(guard, name);
     return (verdict & VERDICT_ALLOWED) &&
            !(verdict & verdict_refusing(argument_count, argument_count));
 }

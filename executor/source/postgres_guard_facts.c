@@ -32,15 +32,21 @@ static const char session_sql[] = "SELECT pg_catalog.to_json(pg_catalog.current_
     "  WHERE e.classid = 'pg_proc'::regclass AND e.objid = p.oid AND e.deptype = 'e')"             \
     "  THEN 'extension' ELSE 'own' END"
 
-/* An aggregate is marked immutable whatever it runs, so it takes the worst of its parts. */
-enum { F_SCHEMA, F_NAME, F_ORIGIN, F_VOLATILITY, F_LEAST, F_MOST, F_TAKES_ROW };
+/* An aggregate is marked immutable whatever it runs, so it takes the worst of its parts. A function
+ * with a built-in's name and arguments, and no other way to be called, is shadowed: only a call
+ * with its schema reaches it. */
+enum { F_SCHEMA, F_NAME, F_ORIGIN, F_VOLATILITY, F_LEAST, F_MOST, F_TAKES_ROW, F_SHADOWED };
 static const char functions_sql[] =
     "SELECT n.nspname, p.proname," ORIGIN_OF_P ","
     " CASE WHEN p.prokind = 'a' THEN (SELECT max(s.provolatile::text) FROM pg_aggregate a"
     "  JOIN pg_proc s ON s.oid IN (a.aggtransfn, a.aggfinalfn, a.aggcombinefn, a.aggmtransfn,"
     "   a.aggminvtransfn, a.aggmfinalfn) WHERE a.aggfnoid = p.oid) ELSE p.provolatile::text END,"
     " p.pronargs - p.pronargdefaults, CASE WHEN p.provariadic = 0 THEN p.pronargs ELSE 1000 END,"
-    " coalesce(t.typcategory IN ('C', 'P') OR p.provariadic <> 0, false)"
+    " coalesce(t.typcategory IN ('C', 'P') OR p.provariadic <> 0, false),"
+    " p.oid >= 16384 AND p.proargnames IS NULL AND p.pronargdefaults = 0 AND p.provariadic = 0"
+    "  AND EXISTS (SELECT FROM pg_proc b WHERE b.proname = p.proname AND b.oid < 16384"
+    "   AND b.pronamespace = 'pg_catalog'::regnamespace AND b.proargtypes = p.proargtypes"
+    "   AND b.provariadic = 0)"
     " FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace AND n.nspname !~ '^pg_temp'"
     " LEFT JOIN pg_type t ON t.oid = p.proargtypes[0]"
     " WHERE p.prokind <> 'p' AND NOT 'internal'::regtype::oid = ANY (p.proargtypes)";
@@ -160,7 +166,8 @@ static bool add_functions(postgres_link *link, source_call *call, json_t *guard,
         if (text_equal(PQgetvalue(rows, row, F_ORIGIN), "builtin") &&
             postgres_builtin_class(name) == BUILTIN_COMPUTES)
             continue;
-        json_t *schema = branch(branch(guard, "functions"), PQgetvalue(rows, row, F_SCHEMA));
+        const char *group = postgres_flag(rows, row, F_SHADOWED) ? "shadowed" : "functions";
+        json_t *schema = branch(branch(guard, group), PQgetvalue(rows, row, F_SCHEMA));
         field_set_integer(schema, name,
                           field_integer(schema, name, 0) |
                               verdict_of(link, rows, row, field_flag(guard, "restricted")));

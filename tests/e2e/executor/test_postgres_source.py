@@ -127,6 +127,17 @@ def test_the_current_schema_is_the_users_yet_built_ins_come_first(system, postgr
     assert rows(system, "current", query) == [["public", 1, 0, True]]
 
 
+def test_a_function_that_a_built_in_shadows_does_not_block_it(system, postgres):
+    setup = """CREATE EXTENSION pgcrypto;
+               CREATE FUNCTION abs(int) RETURNS int LANGUAGE sql AS 'SELECT 0';
+               CREATE FUNCTION abs(text) RETURNS int IMMUTABLE RETURN 0;
+               CREATE FUNCTION sqrt(x float8) RETURNS int LANGUAGE sql AS 'SELECT 0'"""
+    system.add("shadows", postgres.url(postgres.create_database(setup)))
+    assert rows(system, "shadows", "SELECT length(gen_random_uuid()::text), abs(-1)") == [[36, 1]]
+    cases = {"SELECT public.abs(-1)": "public.abs", "SELECT sqrt(x => 4)": "sqrt"}
+    assert not_refused(system, "shadows", cases) == {}
+
+
 def test_the_session_stops_a_write_that_the_guard_cannot_see(system, postgres, database):
     assert "read-only" in run_one(system, "plain", "SELECT liar()")["error"]["message"]
     escape = "SELECT set_config('transaction_read_only', 'off', true), liar()"
