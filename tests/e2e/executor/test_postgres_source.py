@@ -208,8 +208,13 @@ def test_a_changed_schema_is_read_again(system, postgres, database):
     postgres.psql(database, "CREATE FUNCTION newer() RETURNS int IMMUTABLE RETURN 5")
     assert rows(system, "plain", "SELECT newer()") == [[5]]
     postgres.psql(database, "ALTER TABLE log RENAME note TO remark")
-    assert run_one(system, "plain", "SELECT note FROM log")["state"] == "failed"
-    wait_until(lambda: "remark" in tables(system, "plain")["log"]["columns"])
+
+    def noticed():
+        # Refreshes are spaced out, so it may take a later query to set off the second one.
+        assert run_one(system, "plain", "SELECT note FROM log")["state"] == "failed"
+        return "remark" in tables(system, "plain")["log"]["columns"]
+
+    wait_until(noticed, interval=0.5)
 
 
 def test_the_catalog(system, postgres):
