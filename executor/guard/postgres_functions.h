@@ -1,7 +1,8 @@
 /* Which PostgreSQL functions a query may call.
  *
  * A source's guard has `functions`: for each schema, each name's verdict, which is a union of what
- * holds for its overloads. Built-ins that only compute are in a fixed list instead. */
+ * holds for its overloads. Built-ins that only compute are in a fixed list instead. `shadowed`
+ * has the same form, for the overloads that only a call with a schema can reach. */
 #pragma once
 #include <jansson.h>
 #include <stdbool.h>
