@@ -118,18 +118,39 @@ static void add_relations(json_t *guard, json_t *relations)
     }
 }
 
-static bool is_named_by_owner(const postgres_link *link, const PGresult *rows, int row)
+static bool names_function(const char *named, const PGresult *rows, int row)
 {
     const char *name = PQgetvalue(rows, row, F_NAME);
+    AUTO_FREE char *qualified = text_format("%s.%s", PQgetvalue(rows, row, F_SCHEMA), name);
+    return strcasecmp(named, name) == 0 || strcasecmp(named, qualified) == 0;
+}
+
+static bool is_named_by_owner(const postgres_link *link, const PGresult *rows, int row)
+{
     size_t index;
     json_t *named;
     json_array_foreach (field(link->config->options, "functions"), index, named) {
-        AUTO_FREE char *qualified = text_format("%s.%s", PQgetvalue(rows, row, F_SCHEMA), name);
-        if (strcasecmp(json_string_value(named), name) == 0 ||
-            strcasecmp(json_string_value(named), qualified) == 0)
+        if (names_function(json_string_value(named), rows, row))
             return true;
     }
     return false;
+}
+
+static void warn_of_unknown_functions(const postgres_link *link, const PGresult *rows,
+                                      json_t *warnings)
+{
+    size_t index;
+    json_t *named;
+    json_array_foreach (field(link->config->options, "functions"), index, named) {
+        bool known = false;
+        for (int row = 0; !known && row < PQntuples(rows); row++)
+            known = names_function(json_string_value(named), rows, row);
+        if (!known)
+            json_array_append_new(warnings, notice_new("unmatched_pattern",
+                                                       "the database has no function '%s'; write "
+                                                       "NAME or SCHEMA.NAME, with no arguments",
+                                                       json_string_value(named)));
+    }
 }
 
 /* For a row of functions_sql, or of operators_sql, which starts the same way. */
@@ -172,6 +193,8 @@ static bool add_functions(postgres_link *link, source_call *call, json_t *guard,
                           field_integer(schema, name, 0) |
                               verdict_of(link, rows, row, field_flag(guard, "restricted")));
     }
+    if (rows && !call->run)
+        warn_of_unknown_functions(link, rows, call->warnings);
     return rows != NULL;
 }
 

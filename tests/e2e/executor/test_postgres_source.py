@@ -138,6 +138,13 @@ def test_a_function_that_a_built_in_shadows_does_not_block_it(system, postgres):
     assert not_refused(system, "shadows", cases) == {}
 
 
+def test_a_named_function_that_does_not_exist_is_pointed_out(system, postgres, database):
+    flags = ["--function", "busy(int)", "--function", "Public.Pure"]
+    added = system.run("db", "add", "misnamed", postgres.url(database), *flags).check()
+    assert "no function 'busy(int)'" in added.stderr
+    assert "Pure" not in added.stderr
+
+
 def test_the_session_stops_a_write_that_the_guard_cannot_see(system, postgres, database):
     assert "read-only" in run_one(system, "plain", "SELECT liar()")["error"]["message"]
     escape = "SELECT set_config('transaction_read_only', 'off', true), liar()"
