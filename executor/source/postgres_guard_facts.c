@@ -15,7 +15,8 @@ static const char fingerprint_sql[] =
     "    WHERE attrelid = c.oid AND attnum > 0))"
     "  FROM pg_class c WHERE c.oid >= 16384 AND c.relpersistence <> 't'"
     "   AND c.relkind IN ('r', 'p', 'v', 'm', 'f')"
-    " UNION ALL SELECT concat_ws(' ', oid, nspname) FROM pg_namespace WHERE nspname !~ '^pg_'"
+    " UNION ALL SELECT concat_ws(' ', oid, nspname, nspacl) FROM pg_namespace"
+    "  WHERE nspname !~ '^pg_'"
     " UNION ALL SELECT concat_ws(' ', inhrelid, inhparent) FROM pg_inherits"
     " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_rewrite WHERE oid >= 16384"
     " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_proc WHERE oid >= 16384"
@@ -23,9 +24,11 @@ static const char fingerprint_sql[] =
     " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_enum) facts (fact)";
 
 /* This runs on the role's own search path, so every name in it is qualified. */
-enum { S_PATH, S_ZONE };
-static const char session_sql[] = "SELECT pg_catalog.to_json(pg_catalog.current_schemas(false)),"
-                                  " pg_catalog.current_setting('TimeZone')";
+enum { S_PATH, S_ZONE, S_HAS_PUBLIC };
+static const char session_sql[] =
+    "SELECT pg_catalog.to_json(pg_catalog.current_schemas(false)),"
+    " pg_catalog.current_setting('TimeZone'),"
+    " pg_catalog.has_schema_privilege(pg_catalog.to_regnamespace('public'), 'USAGE')";
 
 #define ORIGIN_OF_P                                                                                \
     " CASE WHEN p.oid < 16384 THEN 'builtin' WHEN EXISTS (SELECT FROM pg_depend e"                 \
@@ -85,7 +88,7 @@ static bool add_session(postgres_link *link, source_call *call, json_t *guard, f
     if (!rows)
         return false;
     json_auto_t *own_path = json_loads(PQgetvalue(rows, 0, S_PATH), 0, NULL);
-    json_t *path = json_pack("[s]", "public");
+    json_t *path = postgres_flag(rows, 0, S_HAS_PUBLIC) ? json_pack("[s]", "public") : json_array();
     size_t index;
     json_t *schema;
     json_array_foreach (own_path, index, schema) {

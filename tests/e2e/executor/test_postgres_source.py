@@ -127,6 +127,11 @@ def test_the_current_schema_is_the_users_yet_built_ins_come_first(system, postgr
     assert rows(system, "current", query) == [["public", 1, 0, True]]
 
 
+def test_a_database_without_public_gets_no_temporary_schema(system, postgres):
+    system.add("bare", postgres.url(postgres.create_database("DROP SCHEMA public")))
+    assert rows(system, "bare", "SELECT current_schema()") == [["pg_catalog"]]
+
+
 def test_a_function_that_a_built_in_shadows_does_not_block_it(system, postgres):
     setup = """CREATE EXTENSION pgcrypto;
                CREATE FUNCTION abs(int) RETURNS int LANGUAGE sql AS 'SELECT 0';
