@@ -294,8 +294,12 @@ bool postgres_link_run(postgres_link *self, source_call *call, const json_t *sea
                        const char *sql, postgres_row_handler *handler, void *context, failure *why)
 {
     json_auto_t *no_schemas = json_array();
-    /* A first snapshot makes READ ONLY final for the transaction. */
-    bool done = begin(self, call, search_path ? search_path : no_schemas, "; SELECT", NULL, why) &&
+    /* A first snapshot makes READ ONLY final for the transaction. A SQL_ASCII database holds any
+     * bytes, and would fail a whole query over one that is not UTF-8. */
+    static const char opening[] =
+        "; SELECT pg_catalog.set_config('client_encoding', 'SQL_ASCII', true)"
+        " WHERE pg_catalog.getdatabaseencoding() OPERATOR(pg_catalog.=) 'SQL_ASCII'";
+    bool done = begin(self, call, search_path ? search_path : no_schemas, opening, NULL, why) &&
                 send_statement(self, call, sql, handler != NULL, why) &&
                 read_results(self, call, sql, handler, context, why);
     clean_up(self, true, !done);

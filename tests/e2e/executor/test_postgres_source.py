@@ -89,6 +89,15 @@ def test_values_are_exact_whatever_the_databases_defaults(system, database):
     assert dict(zip(VALUES, found, strict=True)) == VALUES
 
 
+def test_stray_bytes_in_a_sql_ascii_database_are_replaced(system, postgres):
+    postgres.query("postgres", "CREATE DATABASE legacy ENCODING 'SQL_ASCII' TEMPLATE template0")
+    postgres.psql("legacy", r"CREATE TABLE t (a TEXT); INSERT INTO t VALUES (E'caf\351'), ('thé')")
+    system.add("legacy", postgres.url("legacy"))
+    assert rows(system, "legacy", "TABLE t") == [["caf\ufffd"], ["thé"]]
+    assert "caf\ufffd" in run_one(system, "legacy", "SELECT a::int FROM t")["error"]["message"]
+    assert set(tables(system, "legacy")["t"]["columns"]["a"]["samples"]) == {"caf\ufffd", "thé"}
+
+
 def test_the_sources_zone_wins(system, postgres, database):
     system.add("tokyo", postgres.url(database), "--timezone", "Asia/Tokyo")
     query = "SELECT '2024-01-01 20:00Z'::timestamptz::date, '2024-01-01'::timestamptz"
