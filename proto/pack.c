@@ -23,7 +23,14 @@ bool pack_depth_within(const json_t *value, int levels)
 
 static int write_to_buffer(void *out, const char *data, size_t size)
 {
-    buffer_append(out, data, size);
+    /* Most writes are one type byte, for which the general path is several times too long. */
+    buffer *packed = out;
+    if (size == 1 && packed->size + 1 < packed->capacity) {
+        packed->data[packed->size++] = *data;
+        packed->data[packed->size] = '\0';
+    } else {
+        buffer_append(packed, data, size);
+    }
     return 0;
 }
 

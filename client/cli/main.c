@@ -3,6 +3,7 @@
 #include "client/cli/show/terminal.h"
 #include "client/run_output.h"
 #include "common/file.h"
+#include "common/json_pool.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include <errno.h>
@@ -58,6 +59,7 @@ static int report_failure(const invocation *call)
 
 int main(int argc, char **argv)
 {
+    json_pool_install();
     int word = arguments_find_command(argc, argv);
     for (size_t index = 0; word > 0 && index < COUNT_OF(siblings); index++) {
         if (text_equal(argv[word], siblings[index].word)) {

@@ -5,6 +5,7 @@
 #include "client/cli/show/terminal.h"
 #include "client/run_output.h"
 #include "common/json.h"
+#include "common/memory.h"
 #include "common/text.h"
 #include <string.h>
 
@@ -152,9 +153,10 @@ static int exit_status_of(const invocation *call, const json_t *run, const table
 
 static void print_plan(const json_t *plan)
 {
-    char *text = json_dumps(plan, JSON_INDENT(2));
+    size_t size = json_dumpb(plan, NULL, 0, JSON_INDENT(2));
+    AUTO_FREE char *text = memory_new(size + 1, 1);
+    json_dumpb(plan, text, size, JSON_INDENT(2));
     say(stdout, STYLE_PLAIN, "%s\n", text);
-    free(text);
 }
 
 bool show_run(invocation *call, const message *reply)
