@@ -1,4 +1,5 @@
 /* askq-executor: guards and runs queries, and reads schemas. */
+#include "common/json_pool.h"
 #include "common/log.h"
 #include "common/settings.h"
 #include "common/text.h"
@@ -23,6 +24,7 @@ static int serve(nursery *forker, const fernet *keys)
 
 int main(int argc, char **argv)
 {
+    json_pool_install();
     if (argc > 1 && text_equal(argv[1], "check"))
         return check_command(argc - 1, argv + 1);
 
