@@ -158,6 +158,12 @@ bool unpack_checked(const void *data, size_t size, msgpack_unpacked *out, failur
     return true;
 }
 
+/* The library gives an empty string no address when nothing of variable length came before it. */
+static const char *text_of(const msgpack_object_str *string)
+{
+    return string->size ? string->ptr : "";
+}
+
 static json_t *unpack_array(const msgpack_object_array *array)
 {
     json_auto_t *result = json_array();
@@ -174,10 +180,10 @@ static json_t *unpack_map(const msgpack_object_map *map)
     for (uint32_t i = 0; i < map->size; i++) {
         if (map->ptr[i].key.type != MSGPACK_OBJECT_STR)
             return NULL;
-        msgpack_object_str name = map->ptr[i].key.via.str;
-        if (memchr(name.ptr, '\0', name.size) ||
-            json_object_setn_new(result, name.ptr, name.size, unpack_to_json(&map->ptr[i].val)) !=
-                0)
+        const char *name = text_of(&map->ptr[i].key.via.str);
+        size_t size = map->ptr[i].key.via.str.size;
+        if (memchr(name, '\0', size) ||
+            json_object_setn_new(result, name, size, unpack_to_json(&map->ptr[i].val)) != 0)
             return NULL;
     }
     bool names_are_distinct = json_object_size(result) == map->size;
@@ -199,7 +205,7 @@ json_t *unpack_to_json(const msgpack_object *object)
     case MSGPACK_OBJECT_FLOAT64:
         return json_real(object->via.f64);
     case MSGPACK_OBJECT_STR:
-        return json_stringn(object->via.str.ptr, object->via.str.size);
+        return json_stringn(text_of(&object->via.str), object->via.str.size);
     case MSGPACK_OBJECT_ARRAY:
         return unpack_array(&object->via.array);
     case MSGPACK_OBJECT_MAP:
