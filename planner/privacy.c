@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { ERROR_MAX_BYTES = 2000, PLAIN_NUMBER_MAX_DIGITS = 2 };
+enum { ERROR_MAX_BYTES = 2000, PLAIN_NUMBER_MAX_DIGITS = 2, NAME_DOTS_MAX = 2 };
 
 /* Errors that are about a name, which is repeated if the model knows it. */
 static const char *const name_errors[] = {
@@ -89,19 +89,62 @@ static const char *quote_end(const char *opening)
     return at;
 }
 
+/* A translated PostgreSQL quotes « like this » or »like this«. NULL unless that opens at `at`. */
+static const char *closing_guillemet(const char *at)
+{
+    if (text_starts_with(at, "«"))
+        return "»";
+    return text_starts_with(at, "»") ? "«" : NULL;
+}
+
+/* Each of these gives the end of what starts at `at`, or NULL if the model may not see it. */
+
+static const char *pass_guillemets(const char *at, const char *known)
+{
+    static const char padding[] = " \u00A0";
+    const char *closing = closing_guillemet(at);
+    const char *start = at + strlen(closing);
+    start += strspn(start, padding);
+    const char *end = strstr(start, closing);
+    if (!end)
+        return NULL;
+    size_t size = (size_t)(end - start);
+    while (size > 0 && strchr(padding, start[size - 1]))
+        size--;
+    return is_known(start, size, known) ? end + strlen(closing) : NULL;
+}
+
+static const char *pass_quotes(const char *at, const char *known)
+{
+    const char *end = quote_end(at);
+    return *end && is_known(at + 1, (size_t)(end - at - 1), known) ? end + 1 : NULL;
+}
+
+/* PostgreSQL repeats a name that has too many dots without quoting it. */
+static const char *pass_character(const char *text, const char *at, const char *known)
+{
+    size_t size = at == text || at[-1] == ' ' ? strcspn(at, " ") : 0;
+    size_t dots = 0;
+    for (size_t i = 0; i + 1 < size; i++)
+        dots += at[i] == '.' && at[i + 1] != '.';
+    return dots <= NAME_DOTS_MAX || is_known(at, size, known) ? at + 1 : NULL;
+}
+
 /* A refusal speaks of the query, yet an engine may quote a cell that it took for a name. */
 static void append_until_unknown_quote(buffer *out, const char *text, const char *known)
 {
     const char *at = text;
     while (*at) {
-        if (!opens_quote(text, at)) {
-            at++;
-            continue;
-        }
-        const char *end = quote_end(at);
-        if (!*end || !is_known(at + 1, (size_t)(end - at - 1), known))
+        const char *next = NULL;
+        if (closing_guillemet(at))
+            next = pass_guillemets(at, known);
+        else if (opens_quote(text, at))
+            next = pass_quotes(at, known);
+        else
+            next = pass_character(text, at, known);
+        if (!next)
             break;
-        at = end + 1;
+        at = next;
     }
     buffer_printf(out, "%.*s%s", (int)(at - text), text, *at ? "(withheld)" : "");
 }

@@ -55,6 +55,7 @@ def test_only_what_the_level_allows_leaves(system, model, services, postgres, le
     failures = [
         f"SELECT CAST(both_ AS integer) FROM ({BOTH}) AS t",
         "SELECT CAST(front || back AS regclass) FROM people",
+        "SELECT CAST(front || back || '.mail.example.org' AS regclass) FROM people",
         python_plan(BOTH, "print(df)\nraise ValueError(df.iloc[0, 0])"),
         python_plan(BOTH, "result = {}[df.iloc[0, 0]]"),
     ]

@@ -21,6 +21,10 @@ static void errors_lose_their_values(void **state)
         {KIND_SANDBOX_FAILED, "KeyError: 'nmae' near SECRET", "See nmae"},
         {KIND_INVALID_SQL, "relation \"a\"SECRET\" does not exist", "relation"},
         {KIND_INVALID_SQL, "can't find \"nmae\" in 'SECRET", "can't find \"nmae\" in"},
+        {KIND_INVALID_SQL, "erreur de syntaxe dans tsquery : « a SECRET »", "erreur de syntaxe"},
+        {KIND_INVALID_SQL, "Spalte »nmae« passt nicht zu »SECRET«", "»nmae« passt"},
+        {KIND_INVALID_SQL, "la colonne « nmae » manque : « SECRET", "« nmae » manque"},
+        {KIND_INVALID_SQL, "too many dotted names: SECRET@mail.example.co.uk", "dotted names"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         json_auto_t *error = notice_new(cases[i][0], "%s", cases[i][1]);
