@@ -14,6 +14,8 @@ enum {
     /* A provider that asks for a longer wait counts as unavailable. */
     RETRY_WAIT_MAX_MS = 60000,
     UNREACHABLE_RETRIES = 2,
+    /* A server that is restarting refuses at once. A silent address is not waited for twice. */
+    UNREACHABLE_PATIENCE_MS = 5000,
     LOADING_POLL_MS = 500,
     PROBE_TIMEOUT_MS = 15000,
     NO_RETRY = -1,
@@ -99,10 +101,12 @@ static int64_t backoff_ms(int64_t retries)
 
 static int64_t retry_wait_ms(const fault *problem, int64_t retries, int64_t started_ms)
 {
+    int64_t elapsed_ms = clock_monotonic_ms() - started_ms;
     if (problem->class == FAULT_LOADING)
-        return clock_monotonic_ms() - started_ms < timeout_ms() ? LOADING_POLL_MS : NO_RETRY;
+        return elapsed_ms < timeout_ms() ? LOADING_POLL_MS : NO_RETRY;
     bool may_pass = problem->class == FAULT_RATE_LIMITED || problem->class == FAULT_SERVER ||
-                    (problem->class == FAULT_UNREACHABLE && retries < UNREACHABLE_RETRIES);
+                    (problem->class == FAULT_UNREACHABLE && retries < UNREACHABLE_RETRIES &&
+                     elapsed_ms < UNREACHABLE_PATIENCE_MS);
     if (!may_pass || retries >= setting_integer("llm_retries") ||
         problem->retry_after_ms > RETRY_WAIT_MAX_MS)
         return NO_RETRY;

@@ -11,11 +11,12 @@
 
 enum {
     REST_MS = 30000,
+    SHORT_REPLY_TOKENS = 2048,
     REPLY_MAX_BYTES = 256 << 10,
     TRACED_PROMPT_MAX_BYTES = 128 << 10,
     /* No tokenizer packs a prompt this tightly, so a count this low means that the server cut it.
      * Nothing is cut to fewer tokens than the second figure. */
-    BYTES_PER_TOKEN_MAX = 8,
+    CHARACTERS_PER_TOKEN_MAX = 8,
     CUT_PROMPT_MIN_TOKENS = 2000,
 };
 
@@ -40,7 +41,16 @@ static int64_t reported_or(int64_t reported, size_t size)
     return reported > 0 && reported < INT32_MAX ? reported : tokens_in_bytes(size);
 }
 
-static bool judge_reply(const chat_reply *reply, size_t prompt_size, fault *problem)
+static size_t count_characters(const json_t *messages)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(messages); i++)
+        for (const char *at = field_text_or(json_array_get(messages, i), "content", ""); *at; at++)
+            count += ((unsigned char)*at & 0xC0) != 0x80;
+    return count;
+}
+
+static bool judge_reply(const chat_reply *reply, size_t prompt_characters, fault *problem)
 {
     if (reply->finish == FINISH_FAILED)
         return fault_set(problem, FAULT_SERVER, "it stopped with an error");
@@ -49,9 +59,9 @@ static bool judge_reply(const chat_reply *reply, size_t prompt_size, fault *prob
     if (reply->text.size > REPLY_MAX_BYTES)
         return fault_set(problem, FAULT_BAD_REPLY, "it is over %d KiB", REPLY_MAX_BYTES >> 10);
     if (reply->input_tokens >= CUT_PROMPT_MIN_TOKENS &&
-        (size_t)reply->input_tokens * BYTES_PER_TOKEN_MAX < prompt_size)
-        return fault_set(problem, FAULT_OVERFLOW, "it read only %lld tokens of %zu bytes",
-                         (long long)reply->input_tokens, prompt_size);
+        (size_t)reply->input_tokens * CHARACTERS_PER_TOKEN_MAX < prompt_characters)
+        return fault_set(problem, FAULT_OVERFLOW, "it read only %lld tokens of %zu characters",
+                         (long long)reply->input_tokens, prompt_characters);
     return true;
 }
 
@@ -74,7 +84,7 @@ static bool read_reply(void *reader, const json_t *body, const buffer *text, fau
     self->asker->model_calls++;
     self->asker->input_tokens += reply->input_tokens;
     self->asker->output_tokens += reply->output_tokens;
-    return judge_reply(reply, prompt_size, problem);
+    return judge_reply(reply, count_characters(self->request.messages), problem);
 }
 
 static bool read_cache(exchange *self, const digest *key)
@@ -131,25 +141,34 @@ static bool send_chat(exchange *self, fault *problem)
     return true;
 }
 
-/* The field that a refusal complains of, among those not yet given up; 0 for none. */
-static unsigned refused_field(const fault *problem, unsigned given_up)
+/* The field that a refusal complains of, among those not passed over; 0 for none. */
+static unsigned refused_field(const fault *problem, unsigned passed_over)
 {
     static const struct {
         unsigned field;
+        fault_class class;
         const char *phrases[8];
     } complaints[] = {
-        {REFUSES_MAX_TOKENS, {"max_completion_tokens"}},
-        {REFUSES_TEMPERATURE, {"temperature"}},
-        {REFUSES_SEED, {"seed"}},
+        {REFUSES_LONG_REPLY, FAULT_OVERFLOW, {"tokens per min"}},
+        {REFUSES_MAX_TOKENS, FAULT_BAD_REQUEST, {"max_completion_tokens"}},
+        {REFUSES_TEMPERATURE, FAULT_BAD_REQUEST, {"temperature"}},
+        {REFUSES_SEED, FAULT_BAD_REQUEST, {"seed"}},
         {REFUSES_SCHEMA,
-         {"response_format", "response format", "output_config", "schema", "structured output",
-          "validate JSON", "generate JSON"}},
+         FAULT_BAD_REQUEST,
+         {"response_format", "response format", "output_config", "schema", "structured output"}},
     };
-    for (size_t i = 0; problem->class == FAULT_BAD_REQUEST && i < COUNT_OF(complaints); i++)
-        if (!(given_up & complaints[i].field) &&
+    for (size_t i = 0; i < COUNT_OF(complaints); i++)
+        if (problem->class == complaints[i].class && !(passed_over & complaints[i].field) &&
             contains_any(problem->detail, complaints[i].phrases))
             return complaints[i].field;
     return 0;
+}
+
+/* Groq takes the schema, yet answers 400 whenever one reply strays from it. */
+static bool strayed_from_schema(const fault *problem)
+{
+    static const char *const phrases[] = {"validate JSON", "generate JSON", "generated JSON", NULL};
+    return problem->class == FAULT_BAD_REQUEST && contains_any(problem->detail, phrases);
 }
 
 /* Sends the chat, and again without any optional field that the model will not take. */
@@ -167,9 +186,16 @@ static bool negotiate(exchange *self, fault *problem)
         unsigned given_up = target->refuses;
         if (!target->is_structured || given_up & REFUSES_SCHEMA)
             self->request.schema = NULL;
+        if (given_up & REFUSES_LONG_REPLY && self->request.max_tokens > SHORT_REPLY_TOKENS)
+            self->request.max_tokens = SHORT_REPLY_TOKENS;
         if (send_chat(self, problem))
             return true;
-        unsigned refused = refused_field(problem, given_up);
+        if (self->request.schema && strayed_from_schema(problem)) {
+            self->request.schema = NULL;
+            continue;
+        }
+        unsigned kept = setting_is_given("llm_max_tokens") ? REFUSES_LONG_REPLY : 0;
+        unsigned refused = refused_field(problem, given_up | kept);
         if (!refused)
             return false;
         target->refuses |= refused;
@@ -224,20 +250,35 @@ static bool is_outage(fault_class class)
     return class != FAULT_OVERFLOW && class != FAULT_REFUSED && class != FAULT_BAD_REQUEST;
 }
 
+/* Fills `order` with the models to try, and counts them. Those that failed of late go last rather
+ * than not at all, so that a broken fallback never stands in for a model that has recovered. */
+static size_t line_up(const chat *question, model *order[1 + MODEL_LIST_MAX])
+{
+    int64_t now_ms = clock_monotonic_ms();
+    size_t count = 0;
+    for (int resting = 0; resting <= 1; resting++) {
+        model *each = question->first;
+        for (size_t i = 0; each; each = question->is_probe ? NULL : model_fallback(i++))
+            if ((now_ms < each->resting_until_ms) == resting)
+                order[count++] = each;
+    }
+    return count;
+}
+
 bool chat_ask(job *asker, const chat *question, chat_outcome *outcome)
 {
     AUTO_BUFFER buffer faults = {0};
     fault problem = {0};
-    model *next = question->first;
-    for (size_t i = 0; next; i++) {
-        model *target = next;
-        next = question->is_probe ? NULL : model_fallback(i);
-        if (next && clock_monotonic_ms() < target->resting_until_ms)
-            continue;
+    bool overflowed = false;
+    model *order[1 + MODEL_LIST_MAX];
+    size_t count = line_up(question, order);
+    for (size_t i = 0; i < count; i++) {
+        model *target = order[i];
         if (ask_model(asker, question, target, outcome, &problem))
             return true;
         if (problem.class == FAULT_STOPPED)
             return false;
+        overflowed |= problem.class == FAULT_OVERFLOW;
         if (is_outage(problem.class))
             target->resting_until_ms = clock_monotonic_ms() + REST_MS;
         log_write(LEVEL_WARNING, task_run_id(asker->task), "The call to %s at %s failed: %s",
@@ -246,6 +287,8 @@ bool chat_ask(job *asker, const chat *question, chat_outcome *outcome)
             buffer_append_char(&faults, ' ');
         fault_describe(&faults, &problem, target);
     }
+    if (overflowed)
+        outcome->fault = FAULT_OVERFLOW;
     fail(&asker->why, KIND_PROVIDER_ERROR, "%s", buffer_text(&faults));
     asker->why.retry_after_s = (double)problem.retry_after_ms / 1000;
     return false;

@@ -13,8 +13,8 @@ typedef struct {
 /* Start from {0}. */
 typedef struct {
     chat_reply reply;
-    fault_class fault;
-    json_t *stage; /* the last entry added to the job's trace; borrowed */
+    fault_class fault; /* the last model's, or an overflow if any model had one */
+    json_t *stage;     /* the last entry added to the job's trace; borrowed */
 } chat_outcome;
 
 /* False sets the job's `why`. A reply that was cut off is a success: see its `finish`. */

@@ -88,14 +88,17 @@ static void read_stream(int *fd, buffer *into)
     }
 }
 
-/* Reads until the child has exited. Any other result leaves it running. */
+/* Reads until the child has closed its output and exited. Any other result leaves it running.
+ * Its standard error may stay open for good, in a daemon that it started, as ssh does. */
 static delivery collect(pid_t child, int fds[STREAM_COUNT], int64_t deadline_ms, response *out,
                         buffer *errors, int *status)
 {
     for (;;) {
-        bool is_open = fds[OUTPUT] >= 0 || fds[ERRORS] >= 0;
-        if (!is_open && waitpid(child, status, WNOHANG) == child)
+        bool is_open = fds[OUTPUT] >= 0;
+        if (!is_open && waitpid(child, status, WNOHANG) == child) {
+            read_stream(&fds[ERRORS], errors);
             return DELIVERY_ANSWERED;
+        }
         int64_t left_ms = deadline_ms - clock_monotonic_ms();
         if (fiber_is_cancelled())
             return DELIVERY_CANCELLED;

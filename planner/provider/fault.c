@@ -107,6 +107,14 @@ static int64_t wait_in_message_ms(const char *text)
     return (int64_t)(text_starts_with(unit, "ms") ? amount : amount * 1000);
 }
 
+/* Without the partial reply that may lie beside the error or, from Groq, within it. */
+static void append_error(buffer *out, const json_t *error)
+{
+    json_auto_t *copy = json_deep_copy(error);
+    json_object_del(copy, "failed_generation");
+    json_append(out, copy);
+}
+
 static bool classify_answer(fault *self, const response *answer, const json_t *error)
 {
     const char *text = buffer_text(&answer->body);
@@ -114,7 +122,7 @@ static bool classify_answer(fault *self, const response *answer, const json_t *e
         json_is_string(error) ? json_string_value(error) : field_text_or(error, "message", text);
     AUTO_BUFFER buffer searched = {0};
     if (error)
-        json_append(&searched, error); /* not the partial reply that may lie beside it */
+        append_error(&searched, error);
     else
         buffer_append_text(&searched, text);
 

@@ -240,6 +240,20 @@ static void read_outcome(CURL *easy, const transfer *self)
         restart_clocks_behind(self);
 }
 
+/* Running out of time before the request has left says nothing about the model's speed. */
+static void check_for_connection(CURL *easy, const transfer *self)
+{
+    response *out = self->response;
+    long sent = 0;
+    curl_easy_getinfo(easy, CURLINFO_REQUEST_SIZE, &sent);
+    bool timed_out =
+        out->delivery == DELIVERY_TIMED_OUT || self->result == CURLE_OPERATION_TIMEDOUT;
+    if (!timed_out || sent > 0)
+        return;
+    out->delivery = DELIVERY_UNREACHABLE;
+    snprintf(out->problem, sizeof out->problem, "no connection was made in time");
+}
+
 static bool wait_for_end(transfer *self, int64_t timeout_ms)
 {
     for (;;) {
@@ -265,6 +279,7 @@ void http_post(const char *url, const json_t *headers, const buffer *body, int64
         read_outcome(easy, &self);
     else
         out->delivery = fiber_is_cancelled() ? DELIVERY_CANCELLED : DELIVERY_TIMED_OUT;
+    check_for_connection(easy, &self);
 
     LIST_REMOVE(&self, in_flight);
     curl_multi_remove_handle(client.multi, easy);

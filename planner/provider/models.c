@@ -4,10 +4,10 @@
 #include "common/text.h"
 #include "planner/provider/http.h"
 
-enum { LIST_MAX = 16, HOSTED_SCHEMA_TOKENS = 24000, LOCAL_SCHEMA_TOKENS = 5000 };
+enum { HOSTED_SCHEMA_TOKENS = 24000, LOCAL_SCHEMA_TOKENS = 5000 };
 
 typedef struct {
-    model *items[LIST_MAX];
+    model *items[MODEL_LIST_MAX];
     size_t count;
 } model_list;
 
@@ -171,9 +171,9 @@ static bool load_list(const char *setting_name, model_list *list, failure *why)
     for (const char *item; (item = strsep(&rest, ", "));) {
         if (!item[0])
             continue;
-        if (list->count == LIST_MAX)
+        if (list->count == MODEL_LIST_MAX)
             return fail(why, KIND_PROVIDER_ERROR, "The setting %s lists more than %d models.",
-                        setting_name, LIST_MAX - 1);
+                        setting_name, MODEL_LIST_MAX - 1);
         model *added = model_from_text(item, (choice){0}, why);
         if (!added)
             return false;
@@ -244,7 +244,7 @@ void models_load(void)
 
 void models_release(void)
 {
-    for (size_t i = 0; i < LIST_MAX; i++) {
+    for (size_t i = 0; i < MODEL_LIST_MAX; i++) {
         model_destroy(models.voters.items[i]);
         model_destroy(models.fallbacks.items[i]);
     }

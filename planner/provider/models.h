@@ -3,12 +3,15 @@
 #include "common/failure.h"
 #include "planner/provider/provider.h"
 
+enum { MODEL_LIST_MAX = 16 };
+
 /* Request fields that a model turned out not to take. */
 enum {
     REFUSES_TEMPERATURE = 1 << 0,
     REFUSES_SEED = 1 << 1,
     REFUSES_SCHEMA = 1 << 2,
     REFUSES_MAX_TOKENS = 1 << 3, /* it wants the name max_completion_tokens */
+    REFUSES_LONG_REPLY = 1 << 4, /* the cap counts against a small allowance of tokens a minute */
 };
 
 struct model {
@@ -21,7 +24,7 @@ struct model {
     int64_t context_window; /* 0 when unknown */
     bool is_structured;
     unsigned refuses;
-    int64_t resting_until_ms; /* after a failure, those that have a choice pass it over */
+    int64_t resting_until_ms; /* after a failure, it is tried after the others */
 };
 
 /* Reads the settings. A mistake in them does not stop the planner: models_usable reports it. */

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import socket
 import sys
 import threading
 import time
@@ -275,6 +276,40 @@ def test_a_cancelled_call_is_charged_for_its_prompt(system, model):
     wait_until(lambda: 0 < used() - before < len(model.requests[0].text))
 
 
+def test_a_server_that_never_connects_is_unreachable_and_costs_nothing(system):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"https://127.0.0.1:{silent.getsockname()[1]}/v1"
+        with planners(system, llm_url=url, llm_timeout=0.3, llm_retries=0):
+            run = ask(system)
+    assert stages(run, "plan")[0]["fault"] == "unreachable"
+    assert run["usage"]["input_tokens"] == 0
+
+
+def test_groqs_small_allowance_and_failed_generations(system, model):
+    def answer(request):
+        if request.body["max_completion_tokens"] > 8000:
+            message = "Request too large for model `m` on tokens per minute (TPM): Limit 8000"
+            return error(413, message=message, code="rate_limit_exceeded")
+        if "Stumble" in request.text and "response_format" in request.body:
+            return error(
+                400,
+                message="Failed to generate JSON. Please adjust your prompt.",
+                code="json_validate_failed",
+                failed_generation="SELECT credit_balance",
+            )
+        return ANSWER
+
+    model.script(answer)
+    with planners(system, llm_provider="groq"):
+        for question in ("First", "Stumble", "Last"):
+            assert rows(ask(system, question)) == [[7]]
+    sent = [
+        (call.body["max_completion_tokens"], "response_format" in call.body)
+        for call in model.requests
+    ]
+    assert sent == [(8192, True), (2048, True), (2048, True), (2048, False), (2048, True)]
+
+
 def test_a_refused_field_is_given_up_for_good(system, model):
     def answer(request):
         if "max_tokens" in request.body:
@@ -300,6 +335,8 @@ def test_an_overflow_narrows_the_prompt_and_is_never_silent(system, model):
         model.script(Reply(body=silently_cut))
         long_run = ask(system, "words " * 1500, evidence="words " * 1500)
         assert "cannot fit the prompt" in long_run["error"]["message"]
+        # Three characters a token is usual, though each of these takes three bytes.
+        assert rows(ask(system, "ยอดขาย" * 500, evidence="ยอดขาย" * 500)) == [[7]]
     model.reset()
     with planners(system, llm_context_window=2100):
         assert "ASKQ_LLM_CONTEXT_WINDOW" in ask(system)["error"]["message"]
@@ -316,6 +353,26 @@ def test_fallbacks_are_tried_in_turn(system, model):
     assert [stage.get("fault") for stage in stages(first, "plan")] == ["quota", "unreachable", None]
     assert [stage["model"] for stage in stages(second, "plan")] == ["spare"]
     assert "Authorization" not in spare.requests[0].headers
+
+
+def test_a_dead_fallback_costs_no_answer(system, model):
+    fallback = f"down@http://127.0.0.1:{free_port()}/v1"
+    model.script([error(500), "SELECT 1", OVERFLOWS[0], "SELECT 2"])
+    with planners(system, llm_fallback=fallback, llm_retries=0):
+        failed, recovered, narrowed = ask(system), ask(system), ask(system)
+    assert failed["error"]["kind"] == "provider_error"
+    assert (rows(recovered), rows(narrowed)) == ([[1]], [[2]])
+
+
+def test_a_resting_model_is_tried_last(system, model):
+    model.script([error(500), "SELECT 1"])
+    with (
+        ScriptedModel(["SELECT 2", error(500)]) as spare,
+        planners(system, llm_fallback=f"spare@{spare.url}", llm_retries=0),
+    ):
+        first, second = ask(system), ask(system)
+    assert (rows(first), rows(second)) == ([[2]], [[1]])
+    assert [stage["model"] for stage in stages(second, "plan")] == ["spare", "scripted"]
 
 
 def test_a_second_model_writes_the_captions(system, model):
@@ -359,6 +416,11 @@ if question == "fail":
 if question == "hang":
     open("bridge.pid", "w").write(str(os.getpid()))
     time.sleep(600)
+if question == "daemon" and os.fork() == 0:
+    os.close(1)
+    while not os.path.exists("answered"):
+        time.sleep(0.02)
+    os._exit(0)
 if question == "json":
     print(json.dumps({"choices": [{"message": {"content": "SELECT 2"}}]}))
 else:
@@ -369,13 +431,15 @@ else:
 def test_a_command_stands_in_for_a_server(system):
     (system.folder / "bridge.py").write_text(BRIDGE)
     pid_file = system.folder / "bridge.pid"
-    with planners(system, llm_provider="command", llm_command=f"exec {sys.executable} bridge.py"):
-        plain, structured, failed = ask_many(system, ["plain", "json", "fail"])
+    command = f"exec {sys.executable} bridge.py"
+    with planners(system, llm_provider="command", llm_command=command, llm_timeout=20):
+        plain, structured, failed, daemon = ask_many(system, ["plain", "json", "fail", "daemon"])
+        (system.folder / "answered").touch()
         hung = system.json("ask", "-d", "shop", "hang", "--detach")
         wait_until(lambda: pid_file.exists() and pid_file.read_text())
         system.run("cancel", hung["id"]).check()
         wait_until(lambda: not Path("/proc", pid_file.read_text()).exists())
-    assert (rows(plain), rows(structured)) == ([[0]], [[2]])
+    assert (rows(plain), rows(structured), rows(daemon)) == ([[0]], [[2]], [[0]])
     assert "no route to the mainframe" in failed["error"]["message"]
 
 
