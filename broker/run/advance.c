@@ -182,6 +182,8 @@ static json_t *repair_after_failure(const run *self, const candidate *chosen)
     const candidate *last = &self->candidates[self->candidate_count - 1];
     if (last->repair)
         return repair_of_failure(last);
+    if (chosen == run_declining_majority(self))
+        return NULL;
     json_t *repair = repair_of_failure(chosen);
     for (size_t i = 0; !repair && i < self->candidate_count; i++)
         repair = repair_of_failure(&self->candidates[i]);

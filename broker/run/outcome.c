@@ -69,6 +69,25 @@ static rank voting_rank(const candidate *self)
     return plain == RANK_CRITICISED ? RANK_GOOD : plain;
 }
 
+static json_t *candidate_error(const candidate *self)
+{
+    const work *failed = candidate_failure(self);
+    return failed ? field(failed->result, "error") : NULL;
+}
+
+const candidate *run_declining_majority(const run *self)
+{
+    static const char *const kinds[] = {KIND_UNANSWERABLE, KIND_NEEDS_CLARIFICATION, NULL};
+    const candidate *first = NULL;
+    int64_t count = 0;
+    for (int64_t i = 0; i < self->limits.candidates; i++) {
+        const candidate *each = &self->candidates[i];
+        if (text_in(field_text(candidate_error(each), "kind"), kinds) && count++ == 0)
+            first = each;
+    }
+    return 2 * count > self->limits.candidates ? first : NULL;
+}
+
 static choice vote(const run *self)
 {
     choice best = {.agreeing = group_size(self, &self->candidates[0])};
@@ -79,6 +98,9 @@ static choice vote(const run *self)
         if (challenger > holder || (challenger == holder && agreeing > best.agreeing))
             best = (choice){.chosen = i, .agreeing = agreeing};
     }
+    const candidate *declining = run_declining_majority(self);
+    if (declining && candidate_rank(&self->candidates[best.chosen]) == RANK_FAILED)
+        return (choice){.chosen = (size_t)(declining - self->candidates)};
     return best;
 }
 
@@ -119,12 +141,6 @@ const char *run_state_name(const run *self)
     if (reached == RANK_FAILED || was_cancelled(self))
         return "failed";
     return reached == RANK_PARTIAL ? "partial" : "success";
-}
-
-static json_t *candidate_error(const candidate *self)
-{
-    const work *failed = candidate_failure(self);
-    return failed ? field(failed->result, "error") : NULL;
 }
 
 json_t *run_error(const run *self)

@@ -20,6 +20,9 @@ typedef struct {
 } choice;
 
 choice run_choose(const run *self);
+/* The first of the candidates that found the question unanswerable or unclear, if most of those
+ * that are voted among did; else NULL. */
+const candidate *run_declining_majority(const run *self);
 
 /* pending, planning, executing, success, partial or failed. */
 const char *run_state_name(const run *self);

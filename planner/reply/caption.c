@@ -8,16 +8,43 @@
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #define DIGITS "0123456789"
 
 enum { CAPTION_MAX_BYTES = 800, SENTENCES_MAX = 2, GROUP_DIGITS = 3 };
 
-/* From two on, folded as words_fold does. The words for one also serve as articles. */
-static const char *const number_words[] = {
-    "two deux два две", "three trois три",         "four quatre четыре",      "five cinq пять",
-    "six шесть",        "seven sept семь",         "eight huit восемь",       "nine neuf девять",
-    "ten dix десять",   "eleven onze одиннадцать", "twelve douze двенадцать",
+/* Folded as words_fold does. The words for one are left out, since they also serve as articles. */
+static const struct {
+    double value;
+    const char *words;
+} number_words[] = {
+    {2, "two deux два две"},
+    {3, "three trois три"},
+    {4, "four quatre четыре"},
+    {5, "five cinq пять"},
+    {6, "six шесть"},
+    {7, "seven sept семь"},
+    {8, "eight huit восемь"},
+    {9, "nine neuf девять"},
+    {10, "ten dix десять"},
+    {11, "eleven onze одиннадцать"},
+    {12, "twelve douze двенадцать"},
+    {13, "thirteen treize тринадцать"},
+    {14, "fourteen quatorze четырнадцать"},
+    {15, "fifteen quinze пятнадцать"},
+    {16, "sixteen seize шестнадцать"},
+    {17, "seventeen семнадцать"},
+    {18, "eighteen восемнадцать"},
+    {19, "nineteen девятнадцать"},
+    {20, "twenty vingt двадцать"},
+    {30, "thirty trente тридцать"},
+    {40, "forty quarante сорок"},
+    {50, "fifty cinquante пятьдесят"},
+    {60, "sixty soixante шестьдесят"},
+    {70, "seventy семьдесят"},
+    {80, "eighty восемьдесят"},
+    {90, "ninety девяносто"},
 };
 
 /* One way to read a written number: 12.5 stands for whatever rounds to it. */
@@ -84,8 +111,8 @@ static void add_numbers_in_words(number_list *list, const char *text)
     char *rest = words;
     for (const char *word; (word = words_next(&rest));) {
         for (size_t i = 0; i < COUNT_OF(number_words); i++) {
-            reading value = {(double)i + 2, 0.5};
-            if (words_contain(number_words[i], word))
+            reading value = {number_words[i].value, 0.5};
+            if (words_contain(number_words[i].words, word))
                 add_number(list, (number){.readings = {value, value}});
         }
     }
@@ -190,6 +217,14 @@ static bool is_grounded(const char *caption, const table *answer, const char *qu
     return grounded;
 }
 
+/* The size of the character at `at` if it is of that category, in any script; else 0. */
+static size_t letter_size(const char *at, utf8proc_category_t category)
+{
+    int32_t character = 0;
+    utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)at, -1, &character);
+    return size > 0 && utf8proc_category(character) == category ? (size_t)size : 0;
+}
+
 static bool is_abbreviation(const char *text, const char *stop)
 {
     static const char *const known[] = {"approx", "env", "vs", "No", "Mr", "Mrs", "Dr", "St", NULL};
@@ -197,13 +232,14 @@ static bool is_abbreviation(const char *text, const char *stop)
     while (start > text && start[-1] != ' ' && start[-1] != '.')
         start--;
     AUTO_FREE char *word = text_copy_size(start, (size_t)(stop - start));
-    return text_in(word, known) || (isupper((unsigned char)word[0]) && !word[1]);
+    size_t capital_size = letter_size(word, UTF8PROC_CATEGORY_LU);
+    return text_in(word, known) || (capital_size > 0 && !word[capital_size]);
 }
 
 /* The full stops of "J. Smith" and "approx. 5" end nothing. */
 static bool ends_sentence(const char *text, const char *at)
 {
-    return strchr(".!?", *at) && at[1] == ' ' && !islower((unsigned char)at[2]) &&
+    return strchr(".!?", *at) && at[1] == ' ' && !letter_size(at + 2, UTF8PROC_CATEGORY_LL) &&
            (*at != '.' || !is_abbreviation(text, at));
 }
 

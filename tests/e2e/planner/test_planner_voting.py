@@ -85,6 +85,13 @@ def test_repair_starts_when_all_fail(system, model):
     assert run["usage"]["repairs"] == 1
 
 
+def test_a_majority_that_declines_is_not_repaired_into_an_answer(system, model):
+    declined = {"unanswerable": "No table is about the weather."}
+    run = vote(system, model, ["SELECT rain FROM weather", declined, declined])
+    assert (run["error"]["kind"], run["usage"]["repairs"]) == ("unanswerable", 0)
+    assert rows(vote(system, model, [declined, "SELECT nope", "SELECT nope"])) == [["mended"]]
+
+
 def result_of(path, sql):
     """The rows as a bag with floats to 9 digits, or None for a query that fails."""
     with closing(sqlite3.connect(f"file:{path}?mode=ro&immutable=1", uri=True)) as database:

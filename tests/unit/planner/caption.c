@@ -47,8 +47,9 @@ static void drops_invented_numbers_and_code(void **state)
 {
     (void)state;
     static const char *const dropped[] = {
-        "It lost 1,234,576.",   "It lost 234.", "That is 27%.", "It has 26 orders.", "In 2023.",
-        "Seven days were bad.", "Семь дней.",   "SELECT 1",     "{\"sql\": \"x\"}",  "  ",
+        "It lost 1,234,576.",    "It lost 234.",  "That is 27%.", "It has 26 orders.", "In 2023.",
+        "Seven days were bad.",  "Семь дней.",    "SELECT 1",     "{\"sql\": \"x\"}",  "  ",
+        "Twenty days were bad.", "Quinze jours.", "Сорок дней.",
     };
     for (size_t i = 0; i < COUNT_OF(dropped); i++) {
         AUTO_FREE char *caption = caption_of(dropped[i]);
@@ -62,6 +63,9 @@ static void keeps_two_sentences(void **state)
     AUTO_FREE char *caption =
         caption_of("<think>42</think>J. Roe lost most.\nIt was approx. 26%! It will be 99 next.");
     assert_string_equal(caption, "J. Roe lost most. It was approx. 26%!");
+    AUTO_FREE char *russian =
+        caption_of("В 2024 г. хуже всех А. С. Орлов. Это 26% за 5 дн. подряд. Вот так.");
+    assert_string_equal(russian, "В 2024 г. хуже всех А. С. Орлов. Это 26% за 5 дн. подряд.");
 }
 
 int main(void)
