@@ -7,6 +7,7 @@
 #include "planner/dialect.h"
 #include "planner/excerpt.h"
 #include "planner/options.h"
+#include <math.h>
 
 enum { QUESTION_MAX_BYTES = 1000, EXAMPLE_MAX_BYTES = 6000, SIBLINGS_MAX = 32 };
 
@@ -70,6 +71,19 @@ static void offer(shortlist *best, json_t *example, float score)
     best->scores[place] = score;
 }
 
+/* Common words such as "how many" tell a query's shape. An example that shares only those scores
+ * below zero, and so takes only a place that the others leave. One that shares none gets -inf. */
+static void score_by_words(const example_index *index, const char *question, float *scores)
+{
+    size_t count = json_array_size(index->examples);
+    AUTO_FREE float *common = memory_new(count + 1, sizeof(float));
+    text_index_score(index->words, question, scores);
+    text_index_score_common_words(index->words, question, common);
+    for (size_t i = 0; i < count; i++)
+        if (scores[i] <= 0)
+            scores[i] = common[i] > 0 ? -1 / common[i] : -INFINITY;
+}
+
 static void search_source(job *asker, const json_t *source, const char *question,
                           lazy_vector *meaning, shortlist *best)
 {
@@ -84,10 +98,13 @@ static void search_source(job *asker, const json_t *source, const char *question
     size_t count = json_array_size(index->examples);
     bool takes_all = count == 0 || (is_own && count <= best->most);
     AUTO_FREE float *scores = memory_new(count + 1, sizeof(float));
-    if (takes_all || !vector_index_search(index->meanings, asker, source, meaning, scores))
-        text_index_score(index->words, question, scores);
+    bool by_meaning =
+        !takes_all && vector_index_search(index->meanings, asker, source, meaning, scores);
+    if (!by_meaning)
+        score_by_words(index, question, scores);
+    float unrelated = by_meaning ? 0 : -INFINITY;
     for (size_t i = 0; i < count; i++)
-        if (is_own || scores[i] > 0)
+        if (is_own || scores[i] > unrelated)
             offer(best, json_array_get(index->examples, i), scores[i]);
     index_cache_give_back(index);
 }

@@ -124,9 +124,19 @@ static json_t *terms_of(const char *question)
     return terms;
 }
 
-void text_index_score(text_index *self, const char *question, float *scores)
+static json_t *common_terms_of(const char *question)
 {
-    json_auto_t *terms = terms_of(question);
+    json_t *terms = json_object();
+    AUTO_FREE char *words = words_fold(question);
+    char *rest = words;
+    for (const char *word; (word = words_next(&rest));)
+        if (word_weight(word) == 0)
+            field_set_number(terms, word, 1);
+    return terms;
+}
+
+static void score_terms(text_index *self, json_t *terms, float *scores)
+{
     const char *term = NULL;
     json_t *weight = NULL;
     json_object_foreach (terms, term, weight) {
@@ -137,4 +147,16 @@ void text_index_score(text_index *self, const char *question, float *scores)
             scores[each[i].document] += each[i].score * factor;
         fiber_breathe();
     }
+}
+
+void text_index_score(text_index *self, const char *question, float *scores)
+{
+    json_auto_t *terms = terms_of(question);
+    score_terms(self, terms, scores);
+}
+
+void text_index_score_common_words(text_index *self, const char *question, float *scores)
+{
+    json_auto_t *terms = common_terms_of(question);
+    score_terms(self, terms, scores);
 }

@@ -12,3 +12,5 @@ void text_index_destroy(text_index **self);
 void text_index_add(text_index *self, const char *title, const char *body);
 /* Adds each document's score for the question to its place in `scores`. */
 void text_index_score(text_index *self, const char *question, float *scores);
+/* The same for the words that it passes over, such as "how many". */
+void text_index_score_common_words(text_index *self, const char *question, float *scores);

@@ -142,6 +142,23 @@ def test_the_nearest_examples_are_shown_and_borrowed(system):
     system.run("db", "remove", "orchard").check()
 
 
+def test_common_words_fill_the_places_that_examples_have_left(system):
+    counts = ["How many owls?", "How many cats?", "How many dogs?"]
+    topics = ["List lakes", "Which river is longest?", "Name hills", *counts, "Oldest customer"]
+    system.add_sqlite("atlas", "CREATE TABLE places (name TEXT);")
+    add_notes(system, "atlas", "example", [{"question": q, "sql": "SELECT 0"} for q in topics])
+
+    def shown(question, db):
+        prompt = context(system, question, db)["prompt"]
+        return sorted((topic for topic in topics if f": {topic}" in prompt), key=prompt.index)
+
+    for db in ("atlas", "shop"):
+        assert set(shown("How many are there?", db)) == set(counts)
+        *fillers, nearest = shown("How many customers?", db)
+        assert (len(set(fillers) & set(counts)), nearest) == (2, "Oldest customer")
+    system.run("db", "remove", "atlas").check()
+
+
 def test_describe_drafts_only_what_is_missing(system, model, postgres):
     setup = "CREATE TABLE t (a int, b int); COMMENT ON COLUMN t.a IS 'Given by the owner'"
     system.add("plain", postgres.url(postgres.create_database(setup)))
