@@ -3,10 +3,13 @@
 import json
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
+from cluster import listening
 
-from harness import BIN, ROOT
+from harness import BIN, ROOT, free_port
 
 
 def tool(name, *arguments):
@@ -42,3 +45,18 @@ def test_the_units_verify_and_are_hardened(tmp_path):
     assert "askq" not in tool("systemd-analyze", "verify", *units).stderr
     # Exposure is in tenths, from 0 to 100; a unit with no hardening scores about 96.
     tool("systemd-analyze", "security", "--offline=true", "--threshold=20", *units)
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+def test_every_part_works_under_the_units_filters():
+    with listening(f"tcp://127.0.0.1:{free_port()}") as system:
+        # LeakSanitizer needs ptrace, which the units forbid.
+        system.env["ASAN_OPTIONS"] += ":detect_leaks=0"
+        filtered = [Path(__file__).with_name("unit_filter.py"), BIN / "askq"]
+        flags = ["--detach", "--executors", 1, "--sandbox-spares", 0, "--http", "127.0.0.1:0"]
+        system.run(*filtered, "up", *flags, program=sys.executable).check()
+        system.add_sqlite("db", "CREATE TABLE t (n); INSERT INTO t VALUES (2), (3);")
+        query = {"type": "sql", "id": "q", "sql": "SELECT n FROM t", "output_var": "t"}
+        block = {"type": "sandbox", "id": "p", "inputs": ["t"], "outputs": ["total"]}
+        plan = {"version": "1", "blocks": [query, block | {"code": "total = t.n.sum()"}]}
+        assert system.json("run", "-d", "db", "-", stdin=plan)["answer"]["rows"] == [[5]]
