@@ -22,23 +22,24 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   name: broker
-  labels: { role: broker }
+  labels: { component: broker }
 spec:
+  serviceName: broker
   replicas: 2
   podManagementPolicy: Parallel
   minReadySeconds: 10
   selector:
-    matchLabels: { role: broker }
+    matchLabels: { component: broker }
   template:
     metadata:
-      labels: { role: broker }
+      labels: { component: broker }
     spec:
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
-            matchLabels: { role: broker }
+            matchLabels: { component: broker }
       containers:
         - name: broker
           image: askq

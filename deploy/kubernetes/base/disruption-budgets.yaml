@@ -5,7 +5,7 @@ metadata:
 spec:
   maxUnavailable: 1
   selector:
-    matchLabels: { role: broker }
+    matchLabels: { component: broker }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -14,7 +14,7 @@ metadata:
 spec:
   maxUnavailable: 1
   selector:
-    matchLabels: { role: planner }
+    matchLabels: { component: planner }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -23,7 +23,7 @@ metadata:
 spec:
   maxUnavailable: 1
   selector:
-    matchLabels: { role: executor }
+    matchLabels: { component: executor }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -32,7 +32,7 @@ metadata:
 spec:
   maxUnavailable: 1
   selector:
-    matchLabels: { role: sandbox }
+    matchLabels: { component: sandbox }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -41,4 +41,4 @@ metadata:
 spec:
   maxUnavailable: 1
   selector:
-    matchLabels: { role: gateway }
+    matchLabels: { component: gateway }

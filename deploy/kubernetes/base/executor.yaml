@@ -2,16 +2,16 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: executor
-  labels: { role: executor }
+  labels: { component: executor }
 spec:
   replicas: 2
   strategy:
     rollingUpdate: { maxUnavailable: 0 }
   selector:
-    matchLabels: { role: executor }
+    matchLabels: { component: executor }
   template:
     metadata:
-      labels: { role: executor }
+      labels: { component: executor }
     spec:
       # SIGTERM starts a drain: no new tasks, and ASKQ_DRAIN_TIMEOUT for those in hand.
       terminationGracePeriodSeconds: 70

@@ -3,7 +3,7 @@ kind: Service
 metadata:
   name: gateway
 spec:
-  selector: { role: gateway }
+  selector: { component: gateway }
   ports:
     - { name: http, port: 80, targetPort: http }
 ---
@@ -11,16 +11,17 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: gateway
-  labels: { role: gateway }
+  labels: { component: gateway }
 spec:
   replicas: 2
   strategy:
     rollingUpdate: { maxUnavailable: 0 }
   selector:
-    matchLabels: { role: gateway }
+    matchLabels: { component: gateway }
   template:
     metadata:
-      labels: { role: gateway }
+      # Prometheus may copy these onto the metrics, where a `role` would displace their own.
+      labels: { component: gateway }
       annotations:
         prometheus.io/scrape: "true"
         prometheus.io/port: "7480"

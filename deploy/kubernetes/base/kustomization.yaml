@@ -25,5 +25,5 @@ patches:
       kind: Deployment|StatefulSet
   - path: liveness.yaml
     target:
-      labelSelector: role in (broker, planner, executor, sandbox)
+      labelSelector: component in (broker, planner, executor, sandbox)
       kind: Deployment|StatefulSet

@@ -14,12 +14,12 @@ metadata:
 spec:
   podSelector:
     matchExpressions:
-      - { key: role, operator: In, values: [planner, executor, sandbox, gateway] }
+      - { key: component, operator: In, values: [planner, executor, sandbox, gateway] }
   policyTypes: [Egress]
   egress:
     - to:
         - podSelector:
-            matchLabels: { role: broker }
+            matchLabels: { component: broker }
       ports:
         - { port: 7420 }
 ---
@@ -29,19 +29,19 @@ metadata:
   name: broker
 spec:
   podSelector:
-    matchLabels: { role: broker }
+    matchLabels: { component: broker }
   policyTypes: [Ingress, Egress]
   ingress:
     - from:
         - podSelector:
             matchExpressions:
-              - { key: role, operator: In, values: [planner, executor, sandbox, gateway] }
+              - { key: component, operator: In, values: [planner, executor, sandbox, gateway] }
       ports:
         - { port: 7420 }
   egress:
     - to:
         - podSelector:
-            matchLabels: { role: redis }
+            matchLabels: { component: redis }
       ports:
         - { port: 6379 }
 ---
@@ -51,12 +51,12 @@ metadata:
   name: redis
 spec:
   podSelector:
-    matchLabels: { role: redis }
+    matchLabels: { component: redis }
   policyTypes: [Ingress]
   ingress:
     - from:
         - podSelector:
-            matchLabels: { role: broker }
+            matchLabels: { component: broker }
       ports:
         - { port: 6379 }
 ---
@@ -66,7 +66,7 @@ metadata:
   name: gateway
 spec:
   podSelector:
-    matchLabels: { role: gateway }
+    matchLabels: { component: gateway }
   policyTypes: [Ingress]
   ingress:
     - ports:
@@ -79,7 +79,7 @@ metadata:
 spec:
   podSelector:
     matchExpressions:
-      - { key: role, operator: In, values: [broker, planner, executor, gateway] }
+      - { key: component, operator: In, values: [broker, planner, executor, gateway] }
   policyTypes: [Egress]
   egress:
     - ports:
@@ -95,7 +95,7 @@ metadata:
 spec:
   podSelector:
     matchExpressions:
-      - { key: role, operator: In, values: [planner, executor] }
+      - { key: component, operator: In, values: [planner, executor] }
   policyTypes: [Egress]
   egress:
     - to:

@@ -2,16 +2,16 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: planner
-  labels: { role: planner }
+  labels: { component: planner }
 spec:
   replicas: 2
   strategy:
     rollingUpdate: { maxUnavailable: 0 }
   selector:
-    matchLabels: { role: planner }
+    matchLabels: { component: planner }
   template:
     metadata:
-      labels: { role: planner }
+      labels: { component: planner }
     spec:
       # SIGTERM starts a drain: no new tasks, and ASKQ_DRAIN_TIMEOUT for those in hand.
       terminationGracePeriodSeconds: 70

@@ -4,7 +4,7 @@ kind: Service
 metadata:
   name: redis
 spec:
-  selector: { role: redis }
+  selector: { component: redis }
   ports:
     - { name: redis, port: 6379 }
 ---
@@ -12,14 +12,14 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   name: redis
-  labels: { role: redis }
+  labels: { component: redis }
 spec:
   serviceName: redis
   selector:
-    matchLabels: { role: redis }
+    matchLabels: { component: redis }
   template:
     metadata:
-      labels: { role: redis }
+      labels: { component: redis }
     spec:
       containers:
         - name: redis

@@ -2,16 +2,16 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: sandbox
-  labels: { role: sandbox }
+  labels: { component: sandbox }
 spec:
   replicas: 2
   strategy:
     rollingUpdate: { maxUnavailable: 0 }
   selector:
-    matchLabels: { role: sandbox }
+    matchLabels: { component: sandbox }
   template:
     metadata:
-      labels: { role: sandbox }
+      labels: { component: sandbox }
     spec:
       # SIGTERM starts a drain: no new tasks, and ASKQ_DRAIN_TIMEOUT for those in hand.
       terminationGracePeriodSeconds: 70

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import shutil
 import subprocess
 from urllib.request import urlopen
@@ -124,7 +125,7 @@ def test_each_secret_is_mounted_only_in_its_own_role(objects):
 
 def selects(selector, role):
     roles = [rule["values"] for rule in selector.get("matchExpressions", [])]
-    return selector.get("matchLabels", {"role": role}) == {"role": role} and all(
+    return selector.get("matchLabels", {"component": role}) == {"component": role} and all(
         role in values for values in roles
     )
 
@@ -134,8 +135,9 @@ def test_network_policies_leave_the_sandbox_only_the_broker(objects):
     applying = [policy for policy in policies if selects(policy["podSelector"], "sandbox")]
     assert {kind for policy in applying for kind in policy["policyTypes"]} == {"Ingress", "Egress"}
     assert [rule for policy in applying for rule in policy.get("ingress", [])] == []
+    brokers = {"podSelector": {"matchLabels": {"component": "broker"}}}
     assert [rule for policy in applying for rule in policy.get("egress", [])] == [
-        {"to": [{"podSelector": {"matchLabels": {"role": "broker"}}}], "ports": [{"port": 7420}]}
+        {"to": [brokers], "ports": [{"port": 7420}]}
     ]
 
 
@@ -144,6 +146,17 @@ def test_keda_scales_each_worker_role(objects):
     scaled = [scaler["spec"]["scaleTargetRef"]["name"] for scaler in scalers]
     assert sorted(scaled) == ["executor", "planner", "sandbox"]
     assert not any("replicas" in named(objects, "Deployment")[name]["spec"] for name in scaled)
+
+
+def test_the_manuals_own_kustomization_builds(host):
+    (example,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/cluster.md").read_text(), re.DOTALL)
+    (host.folder / "askq").symlink_to(ROOT)
+    (host.folder / "kustomization.yaml").write_text(example)
+    built = list(yaml.safe_load_all(kubectl(host, "kustomize", ".").check().stdout))
+    (settings,) = named(built, "ConfigMap").values()
+    assert set(settings["data"]) == {"ASKQ_BROKER", "ASKQ_LLM_PROVIDER"}
+    images = {pod["containers"][0]["image"] for pod in pods(built).values()}
+    assert images == {"registry.example.com/askq:0.1.0"}
 
 
 class Node:

@@ -37,7 +37,11 @@ def prometheus(system):
     config = yaml.safe_load((MONITORING / "prometheus.yml").read_text())
     config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
     config["rule_files"] = [str(MONITORING / name) for name in config["rule_files"]]
-    config["scrape_configs"][0]["static_configs"] = [{"targets": [urlparse(system.url).netloc]}]
+    # The usual scrape configuration for Kubernetes copies a pod's labels onto its metrics.
+    *_, gateway = yaml.safe_load_all((ROOT / "deploy/kubernetes/base/gateway.yaml").read_text())
+    labels = gateway["spec"]["template"]["metadata"]["labels"]
+    target = {"targets": [urlparse(system.url).netloc], "labels": labels}
+    config["scrape_configs"][0]["static_configs"] = [target]
     (system.folder / "prometheus.yml").write_text(json.dumps(config))
     address = f"127.0.0.1:{free_port()}"
     flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=tsdb"]
