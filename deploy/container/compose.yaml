@@ -85,7 +85,7 @@ services:
 
   langfuse-minio:
     profiles: [langfuse]
-    image: minio/minio
+    image: chainguard/minio
     # A folder is a bucket.
     entrypoint: [sh, -c, "mkdir -p /data/events && exec minio server /data"]
     environment:
