@@ -5,7 +5,8 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "proto/wire.h"
-#include <glob.h>
+#include <dirent.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,15 +34,21 @@ static json_t *read_key_file(const char *path, failure *why)
                : NULL;
 }
 
+static int is_peer_file(const struct dirent *entry)
+{
+    return fnmatch("*.peer.json", entry->d_name, FNM_PERIOD) == 0;
+}
+
 void gate_reload(gate *self)
 {
-    AUTO_FREE char *pattern = text_format("%s/*.peer.json", self->folder);
-    __attribute__((cleanup(globfree))) glob_t paths = {0};
-    glob(pattern, GLOB_NOESCAPE, NULL, &paths);
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(self->folder, &entries, is_peer_file, alphasort);
     json_object_clear(self->roles);
-    for (size_t i = 0; i < paths.gl_pathc; i++) {
+    for (int i = 0; i < count; i++) {
+        AUTO_FREE struct dirent *entry = entries[i];
+        AUTO_FREE char *path = text_format("%s/%s", self->folder, entry->d_name);
         failure why;
-        json_auto_t *admitted = read_key_file(paths.gl_pathv[i], &why);
+        json_auto_t *admitted = read_key_file(path, &why);
         if (field_text(admitted, "public_key") && field_text(admitted, "role"))
             field_set(self->roles, field_text(admitted, "public_key"), field(admitted, "role"));
     }

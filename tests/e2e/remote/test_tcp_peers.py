@@ -110,6 +110,15 @@ def test_the_broker_does_not_listen_without_a_key(start_system):
     assert "askq credentials create" in result.stderr
 
 
+def test_the_folder_of_keys_may_have_any_name(tmp_path):
+    address = f"tcp://127.0.0.1:{free_port()}"
+    settings = {"ASKQ_CURVE_DIR": tmp_path / "keys[1]"}
+    with listening(address, settings, planners=0, executors=0) as system:
+        system.up()
+        client = elsewhere(system, address, credentials(system, "client"))
+        assert system.run("status", env=client, key=system.owner_key).status == 0
+
+
 def test_tcp_without_credentials_is_a_clear_error(system, endpoint):
     result = system.run("status", env=elsewhere(system, endpoint, None), key=system.owner_key)
     assert result.status != 0
