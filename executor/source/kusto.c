@@ -192,6 +192,8 @@ static json_t *query_options(const source_call *call, const char *query)
     json_t *options = json_object();
     for (size_t i = 0; i < COUNT_OF(locks); i++)
         field_set_flag(options, locks[i], true);
+    /* The guard has read the text as KQL, so the server must not take it for T-SQL. */
+    field_set_text(options, "query_language", "csl");
     /* This lock also disables plugins, even those that the guard allows. */
     field_set_flag(options, "request_readonly_hardline", !strstr(query, "evaluate"));
     int seconds = call_remaining_ms(call) / 1000 + 1;

@@ -53,6 +53,7 @@ def test_a_query_carries_the_locks_and_limits(system, kusto):
     assert all(options[f"request_{lock}_disabled"] for lock in [*locks, "sandboxed_execution"])
     assert options["request_readonly"]
     assert options["request_readonly_hardline"]
+    assert options["query_language"] == "csl"
     assert options["query_take_max_records"] == 8
     assert 1 <= int(options["servertimeout"].removesuffix("s")) <= 21
     assert kusto.sent_to("/v1/rest/mgmt") == []
