@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SETTINGS_FILE_MAX_BYTES = 1 << 20 };
+enum { SETTINGS_FILE_MAX_BYTES = 1 << 20, PORT_MAX = 65535 };
 static const double NUMBER_MAX = 1e12;
 
 static const setting rows[] = {
@@ -73,6 +73,13 @@ static bool is_number_from(const char *text, double least, bool whole)
     return end != text && *end == '\0' && number >= least && number <= NUMBER_MAX;
 }
 
+static bool is_address(const char *text)
+{
+    const char *colon = strrchr(text, ':');
+    return colon && colon != text && is_number_from(colon + 1, 0, true) &&
+           strtol(colon + 1, NULL, 10) <= PORT_MAX;
+}
+
 /* What the value should have been, or NULL when it is fine. */
 static const char *expectation(const setting *row, const char *text)
 {
@@ -88,6 +95,8 @@ static const char *expectation(const setting *row, const char *text)
         return is_number_from(text, 0, false) ? NULL : "a number, 0 or more";
     case SETTING_SWITCH:
         return text_in(text, on_words) || text_in(text, off_words) ? NULL : "on or off";
+    case SETTING_ADDRESS:
+        return is_address(text) || text_equal(text, "off") ? NULL : "HOST:PORT or off";
     }
     return NULL;
 }

@@ -15,6 +15,7 @@ typedef enum {
     SETTING_COUNT,   /* an integer of at least 1 */
     SETTING_NUMBER,  /* not negative */
     SETTING_SWITCH,  /* on or off */
+    SETTING_ADDRESS, /* HOST:PORT, or off */
 } setting_type;
 
 /* The programs that read a setting. A program loads no secret but its own. */

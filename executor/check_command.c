@@ -88,7 +88,10 @@ static int check_one(const dialect *kind, bool as_json)
 
 int check_command(int argc, char **argv)
 {
+    /* Any command takes --home and --tenant, though the guard has no use for them. */
     static const struct option flags[] = {{"dialect", required_argument, NULL, 'd'},
+                                          {"home", required_argument, NULL, 'i'},
+                                          {"tenant", required_argument, NULL, 'i'},
                                           {"lines", no_argument, NULL, 'l'},
                                           {"json", no_argument, NULL, 'j'},
                                           {"help", no_argument, NULL, 'h'},

@@ -8,13 +8,6 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { PORT_MAX = 65535 };
-
-static bool is_port(const char *text)
-{
-    return *text && text[strspn(text, "0123456789")] == '\0' && strtol(text, NULL, 10) <= PORT_MAX;
-}
-
 /* Leaves errno set when it gives -1. */
 static int listen_at(const struct addrinfo *address)
 {
@@ -61,10 +54,9 @@ static char *url_of(int fd, const char *host)
 int listener_open(char **url, failure *why)
 {
     const char *address = setting_text("http");
-    const char *colon = address ? strrchr(address, ':') : NULL;
-    if (!colon || colon == address || !is_port(colon + 1)) {
-        fail(why, KIND_INVALID_REQUEST, "--http takes HOST:PORT, such as 127.0.0.1:7480, not '%s'",
-             address ? address : "");
+    const char *colon = strrchr(address, ':');
+    if (!colon) {
+        fail(why, KIND_INVALID_REQUEST, "ASKQ_HTTP is off, so a gateway has nothing to serve");
         return -1;
     }
     size_t bracket = address[0] == '[' && colon[-1] == ']';

@@ -42,6 +42,8 @@ def idle():
         ("db set shop", "name an option"),
         ("up --planners few", "whole number"),
         ("up --redis-fsync never", "always or everysec"),
+        ("up --http bad", "HOST:PORT"),
+        ("up --detach --http localhost:65536", "HOST:PORT"),
         ("credentials create king", "client, planner"),
     ],
 )
@@ -86,6 +88,12 @@ def test_a_siblings_flags_may_come_before_its_name(idle):
     line = '{"query": "DROP TABLE t"}\n'
     assert not idle.run("--dialect", "postgres", "--lines", "check", stdin=line).check().json["ok"]
     assert "needs --predictions" in idle.run("--dataset", "bird", "eval", "score").stderr
+
+
+def test_a_sibling_takes_the_home_and_tenant_as_any_command_does(idle):
+    flags = ["--home", idle.home, "--tenant", "acme"]
+    assert idle.run(*flags, "check", "--dialect", "kql", stdin="T").check().stdout == "ok\n"
+    assert "needs --predictions" in idle.run("eval", "score", "--dataset", "bird", *flags).stderr
 
 
 def test_the_manual_names_every_command(idle):

@@ -128,12 +128,15 @@ def test_a_busy_default_port_gives_way_to_a_free_one(system):
         process.terminate()
 
 
-@pytest.mark.parametrize("address", ["7480", "127.0.0.1:99999", "127.0.0.1:web", "busy"])
-def test_an_address_that_cannot_be_used_is_named(system, strict, address):
+@pytest.mark.parametrize(
+    ("address", "status"),
+    [("7480", 2), ("127.0.0.1:99999", 2), ("127.0.0.1:web", 2), ("off", 1), ("busy", 1)],
+)
+def test_an_address_that_cannot_be_used_is_named(system, strict, address, status):
     address = address.replace("busy", "{}:{}".format(*strict.address))
     env = {"ASKQ_GATEWAY_KEY": "any"}
     result = system.run("--http", address, program="askq-gateway", env=env)
-    assert result.status == 1
+    assert result.status == status
     assert address in result.stderr
 
 
