@@ -87,6 +87,27 @@ def test_timeout_limits_a_step(system):
     assert run["error"]["kind"] == "execution_timeout"
 
 
+def test_run_and_replay_take_the_limits_and_detach(system):
+    plan = plan_of(query_block("totals", BY_REGION))
+    stored = system.json("run", "-d", "shop", "-", "--row-cap", 1, "--detach", stdin=plan)
+    assert rows(system, "wait", stored["id"]) == TOTALS[:1]
+    endless = plan_of(query_block("endless", ENDLESS))
+    stopped = system.json("run", "-d", "shop", "-", "--timeout", 0.2, stdin=endless)
+    assert "0.2 s" in stopped["error"]["message"]
+    again = system.json("replay", stopped["id"], "--timeout", 0.1, "--detach")
+    assert "0.1 s" in system.json("wait", again["id"])["error"]["message"]
+    late = system.json("replay", stopped["id"], "--deadline", 0.2)
+    assert "deadline" in late["error"]["message"]
+
+
+def test_a_request_may_ask_for_its_plan_alone(system):
+    (run,) = system.batch([{"db": "shop", "sql": ENDLESS, "plan_only": True}])
+    assert (run["state"], run["answer"]) == ("success", None)
+    assert run["plan"]["blocks"][0]["sql"] == ENDLESS
+    refused = system.json("sql", "-d", "shop", "DELETE FROM orders", "--plan-only")
+    assert refused["error"]["kind"] == "invalid_sql"
+
+
 def test_a_partial_run_exits_3_and_keeps_its_steps(system):
     overflow = "SELECT abs(-9223372036854775807 - min(id)) FROM orders"
     plan = plan_of(query_block("good", BY_REGION), query_block("bad", overflow))
@@ -170,6 +191,7 @@ def test_cancel_takes_a_run_or_filters(system):
     requests = [{"db": db, "question": "Totals?"} for db in ("shop", "other", "other")]
     first, *others = system.batch(requests, "--detach")
     assert system.json("cancel", "--older-than", "1h") == {"cancelled": 0}
+    assert system.json("cancel", "--state", "executing") == {"cancelled": 0}
     assert system.json("cancel", "--db", "other") == {"cancelled": 2}
     assert system.json("cancel", first["id"])["error"]["kind"] == "cancelled"
     failed = system.json("runs", "--state", "failed", "--db", "other")["runs"]

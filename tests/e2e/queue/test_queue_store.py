@@ -47,6 +47,16 @@ def test_stored_steps_are_not_redone_after_a_restart(parts, model):
     assert system.json("wait", run)["answer"]["rows"] == [[100]]
 
 
+def test_two_systems_share_a_redis_under_their_own_prefixes(parts, start_system):
+    first = parts(ASKQ_REDIS_PREFIX="first:").start()
+    settings = {"ASKQ_REDIS_URL": first.env["ASKQ_REDIS_URL"], "ASKQ_REDIS_PREFIX": "second:"}
+    second = start_system(env=settings, planners=0, executors=0)
+    assert count(second)["error"]["kind"] == "not_found"
+    assert count(first)["answer"]["rows"] == [[100]]
+    assert {key.split(b":")[0] for key in first.redis.client.keys("*")} == {b"first", b"second"}
+    assert not second.redis_socket.exists()
+
+
 def test_an_idempotency_key_finds_the_same_run_after_a_restart(parts):
     system = parts().start()
     request = {"db": "numbers", "sql": "SELECT random()", "idempotency_key": "once"}
