@@ -131,6 +131,7 @@ bool command_list_settings(invocation *call)
            "1. a flag, such as `askq up --row-cap 500`;\n"
            "2. a variable, `ASKQ_ROW_CAP=500`;\n"
            "3. the line `ASKQ_ROW_CAP=500` in the file `settings` in the home.\n\n"
+           "Messages and other pages may call that setting `row_cap`.\n\n"
            "A secret has no flag. It may also come from the file that its variable with `_FILE` "
            "added names,\nsuch as `ASKQ_LLM_KEY_FILE`. `askq up` takes every setting and hands "
            "each to the parts that read it.\n");
