@@ -9,7 +9,7 @@ BLOCK_FILE = "<block>"
 FRAMES_MAX = 5
 CAUSE_MAX_CHARACTERS = 600
 LINE_MAX_CHARACTERS = 160
-ABOUT_NULLS = re.compile(r"\bNA(Type)?\b|\bInt64\b|not a None|\bNaN\b")
+ABOUT_NULLS = re.compile(r"\bNA(Type)?\b|\b(Int|Float)64|not a None|\bNaN\b")
 JAIL_RULES = (
     "The sandbox has no network, and starts no programs or threads. A block gets its data from its "
     "inputs, and may write files only in the current folder, by a name such as 'chart.png'."
@@ -44,6 +44,8 @@ def hint(error: BaseException, columns: dict[str, list[str]]) -> str:
         return JAIL_RULES
     if isinstance(error, (TypeError, ValueError)) and ABOUT_NULLS.search(str(error)):
         return "A column may hold NULLs. Use dropna(), fillna() or astype(float) on it first."
+    if isinstance(error, TypeError) and "'Period'" in str(error):
+        return "matplotlib cannot draw periods. Use astype(str) or to_timestamp() on them first."
     if isinstance(error, ImportError):
         return "Use pandas, numpy, matplotlib and the standard library."
     if isinstance(error, (KeyError, AttributeError, NameError)):

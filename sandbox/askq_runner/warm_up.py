@@ -12,7 +12,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from . import block, figures, jobs, nullable
+from . import block, corrections, figures, jobs, nullable, spellings, widening
 from .decode import Inputs
 
 IDLE_MS = 150
@@ -48,6 +48,9 @@ def prepare() -> set[str]:
     quieten()
     figures.install()
     nullable.install()
+    widening.install()
+    corrections.install()
+    spellings.install()
     for name in COMMON_MODULES:
         importlib.import_module(name)
     totals = rehearse_table()

@@ -1,6 +1,7 @@
 """Ordinary pandas and matplotlib code: what goes in, what comes out, and what a failure says."""
 
 import io
+import json
 import math
 import random
 
@@ -169,6 +170,39 @@ def test_outputs(sandbox, expression, columns, rows):
     assert [list(map(type, row)) for row in done.rows] == [list(map(type, row)) for row in rows]
 
 
+# `units` is 4, 6, 10 and NULL. Each line must give what it gives for floats with a NaN.
+WITH_A_NULL = """
+df.units[::-1].cumsum(), df.units[::-1].cummin(), (-df.units[::-1]).cummax()
+df[['units', 'year']][::-1].cumprod().units, df.units[::-1].cumsum(skipna=False)
+df.units[3:].cumsum(), df.units[:0].cumsum()
+((df.units - 4) / (df.units - 4)).sum(), np.sqrt(df.units - 6).mean()
+df.units.fillna(df.units.mean()), df.units.clip(4.5, 7.5), df.units[[0, 3, 2]].interpolate()
+df.fillna('none').units, df.units.replace(4, 4.5)
+df.fillna({'units': 0.5}, inplace=True), df.units
+df.units.corr(df.price), np.nanmean(df.units.values), df.units.rank(pct=True)
+np.polyfit(df.dropna().units.values, df.dropna().price.values, 1), df[['units', 'year']].values
+np.where(df.units > 5, 'a', 'b'), np.select([df.units > 9, df.units > 5], ['a', 'b'], 'c')
+df.pivot_table(index='region', columns='year', values='units', aggfunc='sum', margins=True).All
+df.set_index(['units', 'year']).index.to_numpy()[0], df.merge(df, on='units').year_x
+plt.imshow(df.pivot(index='region', columns='year', values='units')).get_array().sum()
+len(plt.scatter(df.units.values, df.price.values).get_offsets())
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("line", WITH_A_NULL)
+def test_a_nullable_integer_computes_as_a_float_does(sandbox, line):
+    def compute(prelude):
+        text = sandbox.value(f"{prelude}\nresult = [[[{line}]]]; plt.close()", df=SALES)
+        return json.loads(text, parse_float=lambda number: round(float(number), 9))
+
+    assert compute("") == compute("df['units'] = df.units.astype(float)")
+
+
+def test_a_column_is_filled_in_place(sandbox):
+    code = "df['units'].fillna(0.5, inplace=True); result = df.units.sum()"
+    assert sandbox.value(code, df=SALES) == 20.5
+
+
 SCRIPTS = {
     "one namespace": "k = 2\ndef f(x): return x * k\nresult = sum(f(n) for n in [1, 2]) + 1",
     "main guard": "if __name__ == '__main__':\n    result = 7",
@@ -180,6 +214,8 @@ SCRIPTS = {
     "result = sqlite3.connect(':memory:').execute('SELECT 7').fetchone()[0]",
     "time zones": "from zoneinfo import ZoneInfo\nfrom datetime import datetime\n"
     "result = datetime(2024, 1, 1, tzinfo=ZoneInfo('Asia/Bangkok')).utcoffset().seconds // 3600",
+    "names of pandas 2": "months = df.resample('ME', on='day').size().to_frame().map(abs)\n"
+    "result = len(months) // len(df.resample('YE', on='day').size())",
     "sleep": "import time; time.sleep(0.001); result = 7",
     "algebra": "result = int(np.linalg.lstsq(np.eye(300), np.full(300, 7.1), rcond=None)[0][0])",
     "large eval": "df = pd.DataFrame({'a': np.arange(2e6)})\nresult = len(df.query('a * 2 < 14'))",
@@ -241,7 +277,9 @@ def test_a_traceback_has_only_the_blocks_lines(sandbox):
         ("result = df.units.sum", "is a method, not data"),
         ("result = np.zeros((2, 2, 2))", "has 3 dimensions"),
         ("result = np.zeros((1, 5000))", "has 5000 columns"),
-        ("np.where(df.units > 5, 1, 0)", "A column may hold NULLs"),
+        ("[n for n in df.units if n > 5]", "A column may hold NULLs"),
+        ("pd.Series([2**60 + 1, None], dtype='Int64').fillna(0.5)", "Invalid value"),
+        ("float(df.day.dt.to_period('M')[0])", "Use astype(str) or to_timestamp()"),
         ("import no_such_package", "Use pandas, numpy, matplotlib"),
         ("pd.read_csv('orders.csv')", "gets its data from its inputs"),
     ],
@@ -255,6 +293,7 @@ CHARTS = {
         "plt.bar(df.day, df.units.values); plt.plot(df.day, df.units)",
         ["figure-1.png"],
     ),
+    "a null label": ("plt.barh(df.region.where(df.year > 2023, None), df.year)", ["figure-1.png"]),
     "shown twice": (
         "plt.plot([1]); plt.show(); plt.hist(df.units); plt.show()",
         ["figure-1.png", "figure-2.png"],
