@@ -139,8 +139,8 @@ static bool check_usage(const arguments *self, const subcommand *chosen, failure
             return fail(why, KIND_USAGE, "`askq eval %s` has no flag --%s", name,
                         flags[index].name);
         }
-        if (field_integer(self->flags, key, 1) == 0 && !text_equal(key, "seed")) {
-            return fail(why, KIND_USAGE, "--%s must be at least 1", flags[index].name);
+        if (field_number(self->flags, key, 1) == 0 && !text_equal(key, "seed")) {
+            return fail(why, KIND_USAGE, "--%s must be above 0", flags[index].name);
         }
     }
     size_t count = json_array_size(self->files);

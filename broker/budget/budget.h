@@ -44,3 +44,5 @@ json_t *tenant_keys(broker *self, const char *tenant);
 /* tenants.c */
 
 size_t tenant_count(broker *self);
+/* The same without those that only hold a benchmark's databases. */
+size_t team_count(broker *self);

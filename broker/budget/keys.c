@@ -45,7 +45,7 @@ static bool check_new_key(broker *self, const request *asked, const char *user, 
     if (text_equal(user, OWNER_USER))
         return fail(why, KIND_INVALID_REQUEST, "the user name %s is reserved; give --user",
                     OWNER_USER);
-    if (asked->owner && !request_field(asked, "tenant") && tenant_count(self) > 1)
+    if (asked->owner && !request_field(asked, "tenant") && team_count(self) > 1)
         return fail(why, KIND_INVALID_REQUEST,
                     "there are several tenants, so say whose key it is with --tenant");
     json_auto_t *keys = tenant_keys(self, asked->tenant);

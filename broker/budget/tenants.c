@@ -10,6 +10,17 @@ size_t tenant_count(broker *self)
     return json_object_size(tenants);
 }
 
+size_t team_count(broker *self)
+{
+    json_auto_t *tenants = records_under(self, "tenant:");
+    size_t count = 0;
+    const char *name;
+    json_t *tenant;
+    json_object_foreach (tenants, name, tenant)
+        count += !field_flag(tenant, "benchmark");
+    return count;
+}
+
 static bool check_limits(const request *asked, failure *why)
 {
     json_t *limits = request_field(asked, "limits");
@@ -94,6 +105,8 @@ static void write_tenant(broker *self, request *asked, bool is_new)
     change_limits(tenant, asked);
     if (is_new)
         field_set_text(tenant, "created_at", clock_format(self->now).text);
+    if (json_is_true(request_field(asked, "benchmark")))
+        field_set_flag(tenant, "benchmark", true);
     if (request_field(asked, "folders"))
         field_set(tenant, "folders", request_field(asked, "folders"));
     const char *plan = request_text(asked, "plan");

@@ -88,7 +88,7 @@ static bool ask_resumably(evaluation *self, const json_t *rows, failure *why)
     if (text_in(why->kind, NAMES(KIND_CANCELLED, KIND_NO_BROKER, KIND_OVERLOADED))) {
         return fail(why, why->kind, "%s. The same command resumes the evaluation", why->message);
     }
-    /* Resuming would only find the same failed runs. The cache has the replies that came. */
+    /* The cure may be another model, whose runs must not join these. The cache has the replies. */
     unlink(self->resume_path);
     return false;
 }

@@ -13,6 +13,7 @@ enum { DEFAULT_PARALLEL = 8, PROVIDER_ERRORS_MAX = 5 };
 
 typedef struct {
     const json_t *rows;
+    const json_t *submissions;
     size_t provider_errors; /* in a row */
 } asking;
 
@@ -77,6 +78,19 @@ static json_t *work_of(const json_t *run)
     return work;
 }
 
+/* Such a run may date from before an interruption, and its key would find it for ever. Without the
+ * key, the same request is a new run. */
+static bool ask_again(void *context, size_t index, const message *reply)
+{
+    const asking *self = context;
+    const char *kind = field_text_or(field(field(reply->head, "run"), "error"), "kind", "");
+    if (!text_in(kind, NAMES(KIND_PROVIDER_ERROR, KIND_CANCELLED, KIND_WORKER_LOST))) {
+        return false;
+    }
+    json_object_del(field(json_array_get(self->submissions, index), "request"), "idempotency_key");
+    return true;
+}
+
 /* A refused request, a bad option or a model that is down says nothing about accuracy. */
 static bool measures_the_model(asking *self, const message *reply, failure *why)
 {
@@ -117,9 +131,10 @@ bool ask_questions(workspace *place, const json_t *rows, const json_t *request,
         const json_t *row = json_array_get(ordered, index);
         json_array_append_new(submissions, question_submission(place, row, request, evaluation));
     }
-    asking state = {.rows = ordered};
+    asking state = {.rows = ordered, .submissions = submissions};
     size_t window = (size_t)field_integer(place->given->flags, "parallel", DEFAULT_PARALLEL);
     window = window < json_array_size(rows) ? window : json_array_size(rows);
-    pipeline questions = {"questions", "submit", submissions, window, record_answer, &state};
+    pipeline questions = {"questions",   "submit", submissions, window,
+                          record_answer, &state,   ask_again};
     return pipeline_run(&questions, place->broker, why);
 }

@@ -55,9 +55,9 @@ bool execute_side(workspace *place, const json_t *rows, const char *side, failur
 
     json_auto_t *finished_runs = json_array();
     execution state = {outcomes, finished_runs};
-    pipeline queries = {side, "submit", submissions, QUERIES_IN_FLIGHT, record, &state};
+    pipeline queries = {side, "submit", submissions, QUERIES_IN_FLIGHT, record, &state, NULL};
     /* These runs are the evaluator's working, and would bury the user's own. */
-    pipeline deletions = {NULL, "delete", finished_runs, QUERIES_IN_FLIGHT, NULL, NULL};
+    pipeline deletions = {NULL, "delete", finished_runs, QUERIES_IN_FLIGHT, NULL, NULL, NULL};
     return pipeline_run(&queries, place->broker, why) &&
            (place->own_system || pipeline_run(&deletions, place->broker, why));
 }

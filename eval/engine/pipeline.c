@@ -6,11 +6,13 @@
 #include "common/memory.h"
 #include "common/stop_signal.h"
 #include "common/text.h"
+#include "eval/engine/stall.h"
 
 enum { TICK_MS = 200, LOG_EVERY_MS = 30000, BAR_WIDTH = 24, REFUSED_MAX_MS = 300000 };
 
 typedef struct {
     bool busy;
+    bool retried;
     size_t index;
     int64_t id;       /* 0 while it waits to be sent */
     int64_t send_ms;  /* not before this time */
@@ -20,6 +22,7 @@ typedef struct {
 typedef struct {
     const pipeline *work;
     connection *broker;
+    stall_watch *stalls;
     slot *slots;
     size_t total;
     size_t started;
@@ -78,9 +81,14 @@ static bool take_reply(flight *self, slot *owner, const message *reply, failure 
         owner->send_ms = clock_monotonic_ms() + wait_ms;
         return owner->send_ms - owner->first_ms < REFUSED_MAX_MS || failure_from_json(why, error);
     }
+    const pipeline *work = self->work;
+    if (work->retry && !owner->retried && work->retry(work->context, owner->index, reply)) {
+        int64_t now_ms = clock_monotonic_ms();
+        *owner = (slot){.busy = true, .retried = true, .index = owner->index, .first_ms = now_ms};
+        return true;
+    }
     owner->busy = false;
     self->finished++;
-    const pipeline *work = self->work;
     return !work->handler || work->handler(work->context, owner->index, reply, why);
 }
 
@@ -91,6 +99,7 @@ static bool advance(flight *self, failure *why)
     }
     send_due(self);
     AUTO_MESSAGE message *reply = connection_receive(self->broker, TICK_MS);
+    stall_watch_observe(self->stalls, reply);
     show_progress(self);
     for (slot *at = self->slots; reply && at < self->slots + self->work->window; at++) {
         if (at->busy && at->id == field_integer(reply->head, "id", -1)) {
@@ -104,12 +113,14 @@ bool pipeline_run(const pipeline *work, connection *broker, failure *why)
 {
     AUTO_FREE slot *slots = memory_new(work->window, sizeof *slots);
     flight self = {.work = work, .broker = broker, .slots = slots};
+    self.stalls = stall_watch_new(broker);
     self.total = json_array_size(work->requests);
     self.start_ms = self.shown_ms = clock_monotonic_ms();
     bool going = true;
     while (going && self.finished < self.total) {
         going = advance(&self, why);
     }
+    stall_watch_destroy(&self.stalls);
     if (terminal_is_live(stderr)) {
         (void)fputs("\r\033[K", stderr);
     }

@@ -38,7 +38,8 @@ static bool enter_benchmark_tenant(workspace *self, failure *why)
                     why->message);
     }
     if (!find_named(field(listed->head, "tenants"), tenant) &&
-        !change(self, "tenant.create", json_pack("{s:s}", "name", tenant), why)) {
+        !change(self, "tenant.create", json_pack("{s:s, s:b}", "name", tenant, "benchmark", true),
+                why)) {
         return false;
     }
     self->user_tenant = text_copy(setting_text("tenant") ? setting_text("tenant") : "default");

@@ -118,6 +118,8 @@ def test_a_bad_file_of_predictions_is_refused(user, bird, content, cause):
         "run --dataset wiki --data .",
         "run --dataset bird",
         "run --questions q.csv --sample 0",
+        "run --questions q.csv --row-cap 0",
+        "run --questions q.csv --timeout 0",
         "run --questions q.csv --config best",
         "run --questions q.csv --min-accuracy 80",
         "compare one.json",

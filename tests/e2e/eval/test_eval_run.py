@@ -107,6 +107,42 @@ def test_an_interrupted_evaluation_resumes_without_asking_twice(system, model, b
     assert len(model.requests) == 4
 
 
+def test_resuming_asks_again_what_was_cancelled_meanwhile(system, model, bird):
+    release = threading.Event()
+    model.script(answer_rightly, hold=release)
+    line = ["eval", "run", *bird, "-o", "cancelled.json"]
+    process = system.spawn("askq", *line)
+    wait_until(lambda: model.in_flight == 4)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 1
+    system.run("cancel", "--tenant", "eval-bird", "--state", "planning").check()
+    release.set()
+    assert system.json(*line)["correct"] == 4
+
+
+def test_an_id_outlasts_a_providers_failure(system, model, bird):
+    line = ["eval", "run", *bird, "--id", "outage"]
+    model.script("bad key", status=401)
+    assert system.run(*line).status == 1
+    model.script(answer_rightly)
+    assert system.json(*line)["correct"] == 4
+
+
+def test_it_says_that_no_planner_is_connected_and_waits_for_one(start_system, model, bird):
+    system = start_system(planners=0, env=model.env)
+    model.script(answer_rightly)
+    process = system.spawn("askq", "eval", "run", *bird, "--min-accuracy", 1)
+    wait_until(lambda: "no planner worker" in system.logs("askq-0"))
+    system.spawn("askq-planner")
+    assert process.wait(60) == 0
+
+
+def test_a_benchmarks_tenant_does_not_make_a_key_need_one(system, bird):
+    system.run("eval", "run", *bird, "--sample", 1).check()
+    key = system.run("key", "create", "reader", "--json").check().json["key"]
+    assert system.json("usage", key=key)["tenant"] == "default"
+
+
 def test_questions_are_in_flight_together(system, model, bird):
     release = threading.Event()
     model.script("SELECT 1", hold=release)
