@@ -1,6 +1,7 @@
 /* The commands that start a run: ask, sql, run and replay. Also context, a dry ask. */
 #include "client/cli/commands.h"
 #include "client/cli/figures.h"
+#include "client/cli/flags.h"
 #include "client/cli/show/answer.h"
 #include "client/cli/show/progress.h"
 #include "client/cli/show/terminal.h"
@@ -29,9 +30,21 @@ static bool submit(invocation *call, const char *name, json_t *value)
     return reply && show_run(call, reply);
 }
 
+static bool check_limits(invocation *call)
+{
+    for (const char *const *name = NAMES("row-cap", "timeout", "deadline", "candidates"); *name;
+         name++) {
+        AUTO_FREE char *key = flag_key(*name);
+        if (field_number(call->flags, key, 1) == 0) {
+            return fail(&call->why, KIND_USAGE, "--%s must be above 0", *name);
+        }
+    }
+    return true;
+}
+
 static bool can_submit(invocation *call)
 {
-    return invocation_database(call) && figures_check_chart(call);
+    return check_limits(call) && invocation_database(call) && figures_check_chart(call);
 }
 
 /* The argument, or standard input for "-". Mending bad bytes would change what a query means. */

@@ -28,6 +28,8 @@ def idle():
         ("ask -d shop question --mode sloppy", "fast|accurate|debug"),
         ("ask -d shop question --option style", "NAME=VALUE"),
         ("sql -d shop query --row-cap many", "whole number"),
+        ("sql -d shop query --row-cap 0", "--row-cap must be above 0"),
+        ("sql -d shop query --timeout 0", "--timeout must be above 0"),
         ("sql -d shop query --timeout nan", "SECONDS"),
         ("sql -d shop query --json --csv", "one of"),
         ("sql -d shop query --chart chart.gif", ".png or .svg"),
