@@ -96,6 +96,9 @@ static bool read_flags(arguments *self, int argc, char **argv, failure *why)
         while (options[index].name && options[index].val != code) {
             index++;
         }
+        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_CODE && optopt != 'h') {
+            return fail(why, KIND_USAGE, "there is no flag -%c", optopt);
+        }
         if (!options[index].name) {
             return fail(why, KIND_USAGE, code == ':' ? "%s needs a value" : "there is no flag %s",
                         argv[optind - 1]);

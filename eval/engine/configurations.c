@@ -33,6 +33,12 @@ static const configuration configurations[] = {
     {0},
 };
 
+/* Workers ignore a name that they do not know, so a misspelt one would measure the wrong thing. */
+static const char *const option_names[] = {
+    "mode",        "candidates", "style",   "retrieval",    "bm25",     "embeddings", "key_hop",
+    "samples",     "values",     "hints",   "examples",     "python",   "structured", "skeleton",
+    "temperature", "vary",       "repairs", "repair_empty", "critique", NULL};
+
 const configuration *configurations_table(void)
 {
     return configurations;
@@ -58,7 +64,12 @@ static bool apply_override(json_t *request, const char *assignment, failure *why
         return fail(why, KIND_USAGE, "--option takes NAME=VALUE, not \"%s\"", assignment);
     }
     AUTO_FREE char *name = text_copy_size(assignment, (size_t)(equals - assignment));
-    json_t *value = json_loads(equals + 1, JSON_DECODE_ANY, NULL);
+    if (!text_in(name, option_names)) {
+        return fail(why, KIND_USAGE, "there is no option \"%s\"; docs/planner.md lists them", name);
+    }
+    json_t *value = text_in(equals + 1, NAMES("on", "off"))
+                        ? json_boolean(text_equal(equals + 1, "on"))
+                        : json_loads(equals + 1, JSON_DECODE_ANY, NULL);
     json_t *holder =
         text_in(name, NAMES("mode", "candidates")) ? request : field(request, "options");
     json_object_set_new(holder, name, value ? value : json_string(equals + 1));

@@ -120,6 +120,7 @@ def test_a_bad_file_of_predictions_is_refused(user, bird, content, cause):
         "run --questions q.csv --sample 0",
         "run --questions q.csv --row-cap 0",
         "run --questions q.csv --timeout 0",
+        "run --questions q.csv --option repair=0",
         "run --questions q.csv --config best",
         "run --questions q.csv --min-accuracy 80",
         "compare one.json",
@@ -130,6 +131,10 @@ def test_wrong_usage(user, line):
     result = user.run("eval", *line.split())
     assert result.status == 2
     assert "--help" in result.stderr
+
+
+def test_an_unknown_letter_is_named(user):
+    assert "no flag -x" in user.run("eval", "run", "-xy").stderr
 
 
 def test_run_needs_a_running_system(user, bird):

@@ -80,6 +80,12 @@ def test_each_configuration_adds_its_stage(
     assert (len(model.requests), report["correct"]) == (calls, correct)
 
 
+def test_an_option_takes_on_and_off_as_it_does_for_ask(system, model, bird):
+    model.script(["SELECT 1 WHERE 0", answer_rightly])
+    flags = ["--option", "repair_empty=on", "--option", "python=off", "--sample", 1]
+    assert system.json("eval", "run", *bird, *flags)["correct"] == 1
+
+
 def test_configurations_without_examples_get_none_that_an_earlier_run_left(system, model, bird):
     system.run("eval", "run", *bird).check()
     assert "training_mark" in prompts(model)
