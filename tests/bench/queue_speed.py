@@ -1,7 +1,7 @@
 """The queue beside Celery and RQ: the same one-row SQLite query, two workers each, the same Redis
 settings, and every result stored, fetched and checked.
 
-    queue_speed.py [ROW...] [--fsync everysec|always] [--scale 0.2] [--alone]
+    queue_speed.py [ROW...] [--fsync everysec|always] [--rounds 5] [--scale 0.2] [--alone]
 """
 
 import argparse
@@ -31,16 +31,23 @@ def measure_each(options, fsync, measure):
     return figures
 
 
-def compare(title, figures, unit, target):
+def measure_rounds(options, fsync, measure):
+    """The queues take turns, since a shared machine's speed drifts from minute to minute."""
+    return [measure_each(options, fsync, measure) for _ in range(options.rounds)]
+
+
+def compare(title, rounds, unit, target):
+    """Prints each queue's median, and the median and range of the rounds' own ratios."""
+    medians = {name: statistics.median(figures[name] for figures in rounds) for name in rounds[0]}
     shown = ", ".join(
-        f"{name} {figure:.{0 if figure > 999 else 2}f}" for name, figure in figures.items()
+        f"{name} {median:.{0 if median > 99 else 2}f}" for name, median in medians.items()
     )
-    ratio = (
-        f"; {figures['askq'] / figures['Celery']:.2f}x Celery ({target})"
-        if len(figures) > 1
-        else ""
-    )
-    print(f"{title}: {shown} {unit}{ratio}", flush=True)
+    line = f"{title}: {shown} {unit}"
+    if "Celery" in medians:
+        ratios = sorted(figures["askq"] / figures["Celery"] for figures in rounds)
+        line += f"; {statistics.median(ratios):.2f}x Celery"
+        line += f", from {ratios[0]:.2f} to {ratios[-1]:.2f} ({target})"
+    print(line, flush=True)
 
 
 def scaled(options, count):
@@ -59,8 +66,8 @@ def throughput(options):
         return count / queue.many(count)
 
     for fsync in options.fsync:
-        figures = measure_each(options, fsync, rate)
-        compare(f"throughput, fsync {fsync}", figures, "runs/s", "target: at least 8")
+        rounds = measure_rounds(options, fsync, rate)
+        compare(f"throughput, fsync {fsync}", rounds, "runs/s", "target: at least 8")
 
 
 def latency(options):
@@ -68,8 +75,8 @@ def latency(options):
         return statistics.median(latency_ms(queue) for _ in range(scaled(options, 500)))
 
     for fsync in options.fsync:
-        figures = measure_each(options, fsync, median)
-        compare(f"median latency, fsync {fsync}", figures, "ms", "target: at most 0.33")
+        rounds = measure_rounds(options, fsync, median)
+        compare(f"median latency, fsync {fsync}", rounds, "ms", "target: at most 0.33")
 
 
 def percentile_99(samples):
@@ -108,8 +115,8 @@ def memory(options):
         queue.many(scaled(options, 1000))
         return queue.memory_mib()
 
-    figures = measure_each(options, options.fsync[0], after_work)
-    compare("memory (PSS)", figures, "MiB", "target: at most 0.25")
+    rounds = measure_rounds(options, options.fsync[0], after_work)
+    compare("memory (PSS)", rounds, "MiB", "target: at most 0.25")
 
 
 def drain_backlog(fsync, count):
@@ -171,6 +178,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(rows))
     parser.add_argument("--fsync", action="append", choices=["everysec", "always"])
+    parser.add_argument("--rounds", type=int, default=5, help="turns beside Celery and RQ")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the numbers of runs")
     parser.add_argument("--alone", action="store_true", help="leave Celery and RQ out")
     options = parser.parse_args()
