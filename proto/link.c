@@ -122,7 +122,7 @@ static broker_link *link_open(json_t *endpoints)
     broker_link *self = NEW(broker_link);
     self->endpoints = endpoints;
     self->context = zmq_ctx_new();
-    self->socket = zmq_socket(self->context, ZMQ_DEALER);
+    self->socket = wire_first_socket(self->context, ZMQ_DEALER);
     size_t size = sizeof self->fd;
     zmq_getsockopt(self->socket, ZMQ_FD, &self->fd, &size);
     wire_set_option(self->socket, ZMQ_LINGER, 0);

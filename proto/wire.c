@@ -2,6 +2,7 @@
 #include "common/json.h"
 #include "proto/pack.h"
 #include <errno.h>
+#include <sched.h>
 
 static bool pack_head(const message *outgoing, size_t body_max_bytes, buffer *out, failure *why)
 {
@@ -152,6 +153,20 @@ bool wire_frames_pair(wire_frames *self, size_t first, frame_pair *out)
         out->chunk_size = zmq_msg_size(head + 1);
     }
     return true;
+}
+
+/* An ordinary I/O thread preempts its sender for each message, while a batch thread waits for a
+ * free core and then sends several at once. It inherits the policy from here because libzmq's own
+ * option aborts where the kernel refuses the change. */
+void *wire_first_socket(void *context, int type)
+{
+    const struct sched_param unranked = {0};
+    bool changed =
+        sched_getscheduler(0) == SCHED_OTHER && sched_setscheduler(0, SCHED_BATCH, &unranked) == 0;
+    void *socket = zmq_socket(context, type);
+    if (changed)
+        sched_setscheduler(0, SCHED_OTHER, &unranked);
+    return socket;
 }
 
 void wire_set_option(void *socket, int option, int value)

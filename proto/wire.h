@@ -32,4 +32,6 @@ void wire_frames_close(wire_frames *self);
 /* The head and chunk that start at frame `first`. False unless there are one or two from there. */
 bool wire_frames_pair(wire_frames *self, size_t first, frame_pair *out);
 
+/* Makes a context's first socket, which starts its I/O thread. */
+void *wire_first_socket(void *context, int type);
 void wire_set_option(void *socket, int option, int value);

@@ -60,7 +60,7 @@ router *router_new(failure *why)
 {
     router *self = NEW(router);
     self->context = zmq_ctx_new();
-    self->socket = zmq_socket(self->context, ZMQ_ROUTER);
+    self->socket = wire_first_socket(self->context, ZMQ_ROUTER);
     int64_t frame_max_bytes = HEAD_MAX_BYTES + 1024; /* with room for CURVE's own bytes */
     zmq_setsockopt(self->socket, ZMQ_MAXMSGSIZE, &frame_max_bytes, sizeof frame_max_bytes);
     wire_set_option(self->socket, ZMQ_ROUTER_MANDATORY, 1);
