@@ -1,8 +1,9 @@
-"""Converts a Llama-architecture model from safetensors to the GGUF that llama.cpp serves."""
+"""Converts a SmolLM2 or Granite MoE model from safetensors to the GGUF that llama.cpp serves."""
 
 import argparse
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,9 @@ from safetensors import safe_open
 
 Json = dict[str, Any]
 WEIGHT_TYPE = gguf.GGMLQuantizationType.Q8_0
+ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "granitemoe": gguf.MODEL_ARCH.GRANITE_MOE}
 # llama.cpp knows each way of splitting text by a name; tokenizer.json lists its steps.
-PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm"}
+PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
 
 
 class Unsupported(Exception):
@@ -29,10 +31,11 @@ def read_json(path: Path) -> Json:
 def pre_tokenizer(folder: Path) -> str:
     """llama.cpp's name for it. Needs no weights, so it can refuse a model before they download."""
     config = read_json(folder / "config.json")
-    steps = (read_json(folder / "tokenizer.json")["pre_tokenizer"] or {}).get("pretokenizers", [])
-    name = PRE_TOKENIZERS.get(tuple(step["type"] for step in steps))
-    if config.get("model_type") != "llama" or config.get("rope_scaling") or not name:
-        raise Unsupported("only Llama-architecture models with SmolLM's tokenizer are converted")
+    splitter = read_json(folder / "tokenizer.json")["pre_tokenizer"] or {}
+    steps = splitter.get("pretokenizers", [splitter])
+    name = PRE_TOKENIZERS.get(tuple(step.get("type") for step in steps))
+    if config.get("model_type") not in ARCHITECTURES or config.get("rope_scaling") or not name:
+        raise Unsupported("only the SmolLM2 and Granite MoE families are converted")
     return name
 
 
@@ -49,11 +52,19 @@ def add_architecture(writer: gguf.GGUFWriter, config: Json) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
     writer.add_vocab_size(config["vocab_size"])
+    if config["model_type"] == "granitemoe":
+        writer.add_expert_count(config["num_local_experts"])
+        writer.add_expert_used_count(config["num_experts_per_tok"])
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
 def add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
     tokenizer = read_json(folder / "tokenizer.json")
     numbers: dict[str, int] = tokenizer["model"]["vocab"]
+    numbers |= {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
     tokens = sorted(numbers, key=numbers.__getitem__)
     control = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
     writer.add_tokenizer_model("gpt2")
@@ -71,26 +82,46 @@ def pair_rotary_halves(weight: Any, heads: int) -> Any:
     return weight.reshape(heads, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
 
 
-def add_tensors(writer: gguf.GGUFWriter, path: Path, config: Json) -> None:
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+def rearranged(source: str, weight: Any, config: Json) -> Iterator[tuple[str, Any]]:
+    """The tensors that llama.cpp wants for one of Transformers', under names that gguf knows."""
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    layer = source.split(".")[-2]
+    if layer in heads:
+        yield source, pair_rotary_halves(weight, heads[layer])
+    elif layer == "input_linear":
+        # Each expert's gate and up projections are stored as one matrix.
+        block = source.split(".")[2]
+        gate, up = np.split(weight, 2, axis=1)
+        yield f"blk.{block}.ffn_gate_exps.weight", gate
+        yield f"blk.{block}.ffn_up_exps.weight", up
+    else:
+        yield source, weight
+
+
+def add_tensor(writer: gguf.GGUFWriter, name: str, weight: Any) -> None:
+    # Norms and the experts' router are small, and sensitive to rounding.
+    if weight.ndim == 1 or "ffn_gate_inp" in name:
+        writer.add_tensor(name, weight)
+    else:
+        writer.add_tensor(name, gguf.quantize(weight, WEIGHT_TYPE), raw_dtype=WEIGHT_TYPE)
+
+
+def add_tensors(writer: gguf.GGUFWriter, path: Path, config: Json) -> None:
+    architecture = ARCHITECTURES[config["model_type"]]
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     with safe_open(path, framework="numpy") as tensors:
         for source in tensors.offset_keys():
-            name = names.get_name(source, try_suffixes=(".weight",))
-            if name is None:
-                raise Unsupported(f"the tensor {source} is not one of the Llama architecture's")
-            weight = tensors.get_tensor(source).astype(np.float32)
-            if (layer := source.split(".")[-2]) in heads:
-                weight = pair_rotary_halves(weight, heads[layer])
-            if weight.ndim == 1:
-                writer.add_tensor(name, weight)
-            else:
-                writer.add_tensor(name, gguf.quantize(weight, WEIGHT_TYPE), raw_dtype=WEIGHT_TYPE)
+            stored = tensors.get_tensor(source).astype(np.float32)
+            for part, weight in rearranged(source, stored, config):
+                name = names.get_name(part, try_suffixes=(".weight",))
+                if name is None:
+                    raise Unsupported(f"the tensor {source} is not one of this architecture's")
+                add_tensor(writer, name, weight)
 
 
 def convert(folder: Path, target: Path) -> None:
     config = read_json(folder / "config.json")
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     add_architecture(writer, config)
     add_tokenizer(writer, folder)
     add_tensors(writer, folder / "model.safetensors", config)

@@ -36,19 +36,25 @@ import gguf, json, sys
 reader = gguf.GGUFReader(sys.argv[1])
 found = {name: field.contents() for name, field in reader.fields.items()}
 for tensor in reader.tensors:
-    found[tensor.name] = gguf.dequantize(tensor.data, tensor.tensor_type)[:, 0].round().tolist()
+    found[tensor.name] = gguf.dequantize(tensor.data, tensor.tensor_type)[..., 0].round().tolist()
 print(json.dumps(found))
 """
+ATTENTION = {
+    "self_attn.q_proj": [32, 32],
+    "self_attn.k_proj": [16, 32],
+    "self_attn.v_proj": [16, 32],
+}
 
 
-def write_model(folder, config):
+def write_model(folder, config, shapes=ATTENTION):
     """In each of its bfloat16 matrices, every cell holds the number of its row."""
     header, data = {}, b""
-    for layer, rows in {"q_proj": 32, "k_proj": 16, "v_proj": 16}.items():
-        cells = np.arange(rows, dtype="<f4").repeat(32).view("<u2")[1::2].tobytes()
-        header[f"model.layers.0.self_attn.{layer}.weight"] = {
+    for layer, shape in shapes.items():
+        rows = np.arange(np.prod(shape[:-1]), dtype="<f4")
+        cells = rows.repeat(32).view("<u2")[1::2].tobytes()
+        header[f"model.layers.0.{layer}.weight"] = {
             "dtype": "BF16",
-            "shape": [rows, 32],
+            "shape": shape,
             "data_offsets": [len(data), len(data) + len(cells)],
         }
         data += cells
@@ -74,6 +80,18 @@ def test_weights_and_tokens_arrive_in_the_order_that_llama_cpp_expects(tmp_path)
     assert found["tokenizer.ggml.tokens"] == ["<end>", "a", "b", "ab"]
     assert found["tokenizer.ggml.eos_token_id"] == 0
     assert found["tokenizer.chat_template"] == "T"
+
+
+def test_each_experts_matrix_is_split_into_its_gate_and_up_halves(tmp_path):
+    scales = ("attention_multiplier", "embedding_multiplier", "residual_multiplier")
+    config = {**CONFIG, **dict.fromkeys(scales, 0.5), "logits_scaling": 6.0}
+    config |= {"model_type": "granitemoe", "num_local_experts": 2, "num_experts_per_tok": 1}
+    write_model(tmp_path, config, {"block_sparse_moe.input_linear": [2, 4, 32]})
+    python(ROOT / "deploy/model/convert.py", tmp_path, tmp_path / "out.gguf").check_returncode()
+    found = json.loads(python("-c", READ_BACK, tmp_path / "out.gguf").stdout)
+    assert found["blk.0.ffn_gate_exps.weight"] == [[0, 1], [4, 5]]
+    assert found["blk.0.ffn_up_exps.weight"] == [[2, 3], [6, 7]]
+    assert (found["granitemoe.expert_count"], found["granitemoe.logit_scale"]) == (2, 6)
 
 
 def test_another_architecture_is_refused(tmp_path):
