@@ -172,10 +172,11 @@ static bool read_sample(sampler *self, source_call *call, const json_t *relation
     return read;
 }
 
-/* A table that is only slow or locked stays in the catalog, with what was read of it. */
+/* A table that is only slow or locked stays in the catalog, with what was read of it. So does one
+ * that has just lost a column to a migration (42703), until a query meets the change. */
 static bool is_broken(const postgres_link *link)
 {
-    static const char *const passing[] = {"", "57014", "55P03", "40001", "40P01", NULL};
+    static const char *const passing[] = {"", "57014", "55P03", "40001", "40P01", "42703", NULL};
     return !text_in(link->sqlstate, passing);
 }
 

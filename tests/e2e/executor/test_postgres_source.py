@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from executor.querying import failures, not_refused, rows, rows_of, run_all, run_one, tables
-from harness import wait_until
+from harness import System, wait_until
 
 SETUP = """
 CREATE EXTENSION pg_trgm;
@@ -236,6 +236,20 @@ def test_a_changed_schema_is_read_again(system, postgres, database):
         return "remark" in tables(system, "plain")["log"]["columns"]
 
     wait_until(noticed, interval=0.5)
+
+
+def test_a_table_that_is_altered_during_a_refresh_stays(postgres):
+    name = postgres.create_database("CREATE TABLE log (id INT, note TEXT)")
+    waiting = "SELECT 1 FROM pg_stat_activity WHERE datname = %s AND wait_event = 'relation'"
+    with System({"ASKQ_LOCK_TIMEOUT": 30}, planners=0) as system:
+        system.add("migrated", postgres.url(name))
+        with closing(postgres.connect(name)) as link, link.cursor() as cursor:
+            cursor.execute("BEGIN; ALTER TABLE log RENAME note TO remark")
+            refresh = system.spawn("askq", "db", "refresh", "migrated")
+            wait_until(lambda: postgres.query("postgres", waiting, [name]))
+            cursor.execute("COMMIT")
+        assert refresh.wait() == 0
+        assert "log" in tables(system, "migrated")
 
 
 def test_the_catalog(system, postgres):
