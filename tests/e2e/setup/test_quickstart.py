@@ -36,6 +36,9 @@ class Hub(BaseHTTPRequestHandler):
         found = self.path in self.server.files
         content = self.server.files.get(self.path, b"")
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        if start and start >= len(content):
+            self.send_error(416)
+            return b""
         self.send_response((206 if start else 200) if found else 403)
         self.send_header("Content-Length", len(content) - start)
         self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
@@ -166,11 +169,12 @@ def test_an_unquoted_question_is_wrong_usage(machine):
     assert not machine.home.exists()
 
 
-def test_a_broken_download_goes_on_where_it_stopped(machine, hub):
+@pytest.mark.parametrize("received", [1000, len(WEIGHTS)])
+def test_a_broken_download_goes_on_where_it_stopped(machine, hub, received):
     hub.files["/maker/tiny/resolve/main/tiny.gguf"] = WEIGHTS
     target = machine.home / "models/maker/tiny/tiny.gguf"
     target.parent.mkdir(parents=True)
-    target.with_suffix(".gguf.part").write_bytes(WEIGHTS[:1000])
+    target.with_suffix(".gguf.part").write_bytes(WEIGHTS[:received])
     printed = fetch(machine, "maker/tiny/tiny.gguf").check().stdout.splitlines()
     assert printed == [f"{machine.folder}/bin/llama-server", str(target)]
     assert target.read_bytes() == WEIGHTS
