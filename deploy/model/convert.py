@@ -1,4 +1,4 @@
-"""Converts a SmolLM2 or Granite MoE model from safetensors to the GGUF that llama.cpp serves."""
+"""Converts a SmolLM2 or Granite 3 model from safetensors to the GGUF that llama.cpp serves."""
 
 import argparse
 import json
@@ -14,7 +14,11 @@ from safetensors import safe_open
 
 Json = dict[str, Any]
 WEIGHT_TYPE = gguf.GGMLQuantizationType.Q8_0
-ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "granitemoe": gguf.MODEL_ARCH.GRANITE_MOE}
+ARCHITECTURES = {
+    "llama": gguf.MODEL_ARCH.LLAMA,
+    "granite": gguf.MODEL_ARCH.GRANITE,
+    "granitemoe": gguf.MODEL_ARCH.GRANITE_MOE,
+}
 # llama.cpp knows each way of splitting text by a name; tokenizer.json lists its steps.
 PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
 
@@ -35,7 +39,7 @@ def pre_tokenizer(folder: Path) -> str:
     steps = splitter.get("pretokenizers", [splitter])
     name = PRE_TOKENIZERS.get(tuple(step.get("type") for step in steps))
     if config.get("model_type") not in ARCHITECTURES or config.get("rope_scaling") or not name:
-        raise Unsupported("only the SmolLM2 and Granite MoE families are converted")
+        raise Unsupported("only the SmolLM2 and Granite 3 families are converted")
     return name
 
 
@@ -55,6 +59,7 @@ def add_architecture(writer: gguf.GGUFWriter, config: Json) -> None:
     if config["model_type"] == "granitemoe":
         writer.add_expert_count(config["num_local_experts"])
         writer.add_expert_used_count(config["num_experts_per_tok"])
+    if config["model_type"].startswith("granite"):
         writer.add_attention_scale(config["attention_multiplier"])
         writer.add_embedding_scale(config["embedding_multiplier"])
         writer.add_residual_scale(config["residual_multiplier"])
@@ -73,8 +78,9 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
     writer.add_token_types(
         [gguf.TokenType.CONTROL if token in control else gguf.TokenType.NORMAL for token in tokens]
     )
-    writer.add_add_bos_token(False)
-    gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
+    special = gguf.SpecialVocab(folder, load_merges=True)
+    special.add_special_token.setdefault("bos", False)
+    special.add_to_gguf(writer, quiet=True)
 
 
 def pair_rotary_halves(weight: Any, heads: int) -> Any:
@@ -124,7 +130,8 @@ def convert(folder: Path, target: Path) -> None:
     writer = gguf.GGUFWriter(target, config["model_type"])
     add_architecture(writer, config)
     add_tokenizer(writer, folder)
-    add_tensors(writer, folder / "model.safetensors", config)
+    for path in sorted(folder.glob("model*.safetensors")):
+        add_tensors(writer, path, config)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -26,6 +26,13 @@ CONFIG = {
     "rope_theta": 10000,
     "vocab_size": 4,
 }
+GRANITE = CONFIG | {
+    "model_type": "granite",
+    "attention_multiplier": 0.5,
+    "embedding_multiplier": 12.0,
+    "residual_multiplier": 0.25,
+    "logits_scaling": 6.0,
+}
 TOKENIZER = {
     "pre_tokenizer": {"pretokenizers": [{"type": "Digits"}, {"type": "ByteLevel"}]},
     "added_tokens": [{"id": 0, "content": "<end>", "special": True}],
@@ -46,7 +53,7 @@ ATTENTION = {
 }
 
 
-def write_model(folder, config, shapes=ATTENTION):
+def write_model(folder, config, shapes=ATTENTION, file="model.safetensors"):
     """In each of its bfloat16 matrices, every cell holds the number of its row."""
     header, data = {}, b""
     for layer, shape in shapes.items():
@@ -59,7 +66,7 @@ def write_model(folder, config, shapes=ATTENTION):
         }
         data += cells
     index = json.dumps(header).encode()
-    (folder / "model.safetensors").write_bytes(struct.pack("<Q", len(index)) + index + data)
+    (folder / file).write_bytes(struct.pack("<Q", len(index)) + index + data)
     (folder / "config.json").write_text(json.dumps(config))
     (folder / "tokenizer.json").write_text(json.dumps(TOKENIZER))
     (folder / "tokenizer_config.json").write_text('{"eos_token": "<end>", "chat_template": "T"}')
@@ -83,15 +90,25 @@ def test_weights_and_tokens_arrive_in_the_order_that_llama_cpp_expects(tmp_path)
 
 
 def test_each_experts_matrix_is_split_into_its_gate_and_up_halves(tmp_path):
-    scales = ("attention_multiplier", "embedding_multiplier", "residual_multiplier")
-    config = {**CONFIG, **dict.fromkeys(scales, 0.5), "logits_scaling": 6.0}
-    config |= {"model_type": "granitemoe", "num_local_experts": 2, "num_experts_per_tok": 1}
+    config = GRANITE | {"model_type": "granitemoe", "num_local_experts": 2}
+    config["num_experts_per_tok"] = 1
     write_model(tmp_path, config, {"block_sparse_moe.input_linear": [2, 4, 32]})
     python(ROOT / "deploy/model/convert.py", tmp_path, tmp_path / "out.gguf").check_returncode()
     found = json.loads(python("-c", READ_BACK, tmp_path / "out.gguf").stdout)
     assert found["blk.0.ffn_gate_exps.weight"] == [[0, 1], [4, 5]]
     assert found["blk.0.ffn_up_exps.weight"] == [[2, 3], [6, 7]]
     assert (found["granitemoe.expert_count"], found["granitemoe.logit_scale"]) == (2, 6)
+
+
+def test_a_model_in_two_files_is_joined(tmp_path):
+    write_model(tmp_path, GRANITE, ATTENTION, "model-00001-of-00002.safetensors")
+    write_model(tmp_path, GRANITE, {"mlp.up_proj": [2, 32]}, "model-00002-of-00002.safetensors")
+    python(ROOT / "deploy/model/convert.py", tmp_path, tmp_path / "out.gguf").check_returncode()
+    found = json.loads(python("-c", READ_BACK, tmp_path / "out.gguf").stdout)
+    assert found["blk.0.attn_v.weight"] == list(range(16))
+    assert found["blk.0.ffn_up.weight"] == [0, 1]
+    assert (found["granite.embedding_scale"], found["granite.residual_scale"]) == (12, 0.25)
+    assert found["tokenizer.ggml.add_bos_token"] is False
 
 
 def test_another_architecture_is_refused(tmp_path):

@@ -1,6 +1,7 @@
 """The quickstart, with loopback stand-ins for the model hub, Ollama and llama.cpp."""
 
 import hashlib
+import json
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -178,6 +179,15 @@ def test_a_broken_download_goes_on_where_it_stopped(machine, hub, received):
     printed = fetch(machine, "maker/tiny/tiny.gguf").check().stdout.splitlines()
     assert printed == [f"{machine.folder}/bin/llama-server", str(target)]
     assert target.read_bytes() == WEIGHTS
+
+
+def test_the_size_of_a_model_in_several_files_is_their_sum(machine, hub):
+    shards = [f"model-0000{number}-of-00002.safetensors" for number in (1, 2)]
+    index = {"weight_map": {"a": shards[0], "b": shards[0], "c": shards[1]}}
+    files = dict.fromkeys(shards, WEIGHTS)
+    files["model.safetensors.index.json"] = json.dumps(index).encode()
+    hub.files |= {f"/maker/large/resolve/main/{name}": data for name, data in files.items()}
+    assert "a download of 4.0MB" in fetch(machine, "maker/large").stderr
 
 
 def test_a_damaged_download_is_not_kept(machine, hub):
