@@ -1,6 +1,6 @@
 #include "broker/core/storage.h"
 
-enum { BULK_BATCH_MAX_BYTES = 1 << 20, BULK_READ_GUESS_BYTES = 64 << 10 };
+enum { BULK_BATCH_MAX_BYTES = 256 << 10, BULK_READ_GUESS_BYTES = 64 << 10 };
 
 typedef struct {
     store_op op; /* first, so that a batch's entries can be cast back */

@@ -3,6 +3,7 @@
 #include "broker/server/audit.h"
 #include "broker/server/router.h"
 #include "broker/server/seat.h"
+#include "broker/server/waiting.h"
 #include "broker/store/store.h"
 #include "common/clock.h"
 #include "common/file.h"
@@ -37,6 +38,7 @@ typedef struct {
     store_options options;
     router *router;
     audit *audit;
+    waiting waiting;
     int signal_fd;
     int64_t wall_offset;
     int64_t next_tick_ms, next_tidy_ms, next_open_ms;
@@ -226,7 +228,7 @@ static void wait_for_events(server *self, zmq_pollitem_t items[POLL_COUNT])
     bool opens_first = !self->broker && self->next_open_ms < self->next_tick_ms;
     int64_t wait_ms =
         (opens_first ? self->next_open_ms : self->next_tick_ms) - clock_monotonic_ms();
-    zmq_poll(items, admitting ? POLL_COUNT : POLL_GATE, wait_ms > 0 ? wait_ms : 0);
+    waiting_poll(&self->waiting, items, admitting ? POLL_COUNT : POLL_GATE, wait_ms);
 }
 
 static void serve(server *self)
@@ -261,6 +263,7 @@ static redis_address *address_from_settings(failure *why)
 int server_run(void)
 {
     server self = {.config = config_from_settings(), .signal_fd = stop_signal_watch()};
+    self.waiting.busy_poll_us = setting_integer("busy_poll_us");
     failure why;
     digest seat;
     redis_address *address = seat_take(&seat, &why) ? address_from_settings(&why) : NULL;

@@ -83,30 +83,36 @@ def percentile_99(samples):
     return statistics.quantiles(samples, n=100)[-1]
 
 
-def tail(options):
-    def run_large(askq, outcomes):
-        for _ in range(scaled(options, 3)):
-            flags = ("-d", "items", "--row-cap", 1000000, "--csv")
-            client = askq.system.spawn(
-                "askq", "sql", *flags, MILLION_ROWS, stdout=subprocess.DEVNULL
-            )
-            outcomes.append(client.wait())
+def run_large(askq, count, outcomes):
+    for _ in range(count):
+        flags = ("-d", "items", "--row-cap", 1000000, "--csv")
+        client = askq.system.spawn("askq", "sql", *flags, MILLION_ROWS, stdout=subprocess.DEVNULL)
+        outcomes.append(client.wait())
 
+
+def quiet_and_busy_tails(options, fsync):
+    with closing(Askq(fsync)) as askq:
+        askq.many(50)
+        quiet = [latency_ms(askq) for _ in range(scaled(options, 3000))]
+        outcomes, busy = [], []
+        large = threading.Thread(target=run_large, args=(askq, scaled(options, 3), outcomes))
+        large.start()
+        while large.is_alive():
+            busy.append(latency_ms(askq))
+        assert set(outcomes) == {0}, askq.system.logs("askq-*")
+    return percentile_99(quiet), percentile_99(busy)
+
+
+def tail(options):
     for fsync in options.fsync:
-        with closing(Askq(fsync)) as askq:
-            askq.many(50)
-            quiet = percentile_99([latency_ms(askq) for _ in range(scaled(options, 3000))])
-            outcomes, samples = [], []
-            large = threading.Thread(target=run_large, args=(askq, outcomes))
-            large.start()
-            while large.is_alive():
-                samples.append(latency_ms(askq))
-            assert set(outcomes) == {0}, askq.system.logs("askq-*")
-        busy = percentile_99(samples)
+        rounds = [quiet_and_busy_tails(options, fsync) for _ in range(options.rounds)]
+        medians = [statistics.median(figures) for figures in zip(*rounds, strict=True)]
+        ratios = sorted(busy / quiet for quiet, busy in rounds)
         print(
-            f"99th percentile, fsync {fsync}: quiet {quiet:.2f} ms, beside a million-row run "
-            f"{busy:.2f} ms (worst {max(samples):.1f} of {len(samples)}); "
-            f"{busy / quiet:.2f}x (target: at most 5)"
+            f"99th percentile, fsync {fsync}: quiet {medians[0]:.2f} ms, beside a million-row run "
+            f"{medians[1]:.2f} ms; {statistics.median(ratios):.2f}x, "
+            f"from {ratios[0]:.2f} to {ratios[-1]:.2f} (target: at most 5)",
+            flush=True,
         )
 
 
