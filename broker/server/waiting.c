@@ -2,22 +2,31 @@
 #include "common/clock.h"
 #include <sched.h>
 
-enum { LONG_YIELD_US = 1000, CROWDED_FOR_US = 250 * 1000 };
+enum { LONG_YIELD_US = 1000, PAUSE_MIN_US = 8000, PAUSE_MAX_US = 512000, CALM_US = 50000 };
 
 /* A process that yields to a long job waits out that job's turn, while one that sleeps is woken at
- * once. So a yield that takes long ends the polling for a while. */
+ * once. So a long yield pauses the polling, for longer each time while the cores stay crowded. */
+static void pause_polling(waiting *self, int64_t now)
+{
+    if (now - self->paused_until_us > CALM_US)
+        self->pause_us = PAUSE_MIN_US;
+    else if (self->pause_us < PAUSE_MAX_US)
+        self->pause_us *= 4;
+    self->paused_until_us = now + self->pause_us;
+}
+
 static bool poll_busily(waiting *self, zmq_pollitem_t *items, int count)
 {
     int64_t now = clock_monotonic_us();
     int64_t until = now + self->busy_poll_us;
-    while (now < until && now >= self->crowded_until_us) {
+    while (now < until && now >= self->paused_until_us) {
         if (zmq_poll(items, count, 0) > 0)
             return true;
         int64_t yielded = now;
         sched_yield();
         now = clock_monotonic_us();
         if (now - yielded > LONG_YIELD_US)
-            self->crowded_until_us = now + CROWDED_FOR_US;
+            pause_polling(self, now);
     }
     return false;
 }

@@ -9,7 +9,8 @@
 typedef struct {
     int64_t busy_poll_us; /* 0 to sleep at once */
     bool had_event;
-    int64_t crowded_until_us;
+    int64_t pause_us;
+    int64_t paused_until_us;
 } waiting;
 
 void waiting_poll(waiting *self, zmq_pollitem_t *items, int count, int64_t timeout_ms);
