@@ -24,6 +24,11 @@ install_converter() {
     install_environment converter deploy/model/requirements.txt
 }
 
+# Where no llama.cpp can be had, its tests skip.
+install_llama() {
+    deploy/model/install-llama "$ASKQ_TOOLS" >"$ASKQ_TOOLS/llama-server-path" || true
+}
+
 install_node_tools() {
     cmp -s package-lock.json node_modules/installed && return
     npm ci --loglevel error --ignore-scripts --no-audit --no-fund

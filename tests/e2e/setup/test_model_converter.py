@@ -1,42 +1,27 @@
 """deploy/model/convert.py, on a model of one tiny layer."""
 
 import json
-import os
-import struct
-import subprocess
-from pathlib import Path
 
 import numpy as np
-import pytest
 
-from harness import ROOT
+from setup.tiny_model import (
+    CONFIG,
+    WIDTH,
+    convert,
+    needs_converter,
+    python,
+    write_description,
+    write_weights,
+)
 
-PYTHON = Path(os.environ.get("ASKQ_TOOLS", "/nonexistent")) / "converter/bin/python"
-pytestmark = pytest.mark.skipif(not PYTHON.exists(), reason="tests/run installs the converter")
+pytestmark = needs_converter
 
-CONFIG = {
-    "model_type": "llama",
-    "hidden_size": 32,
-    "intermediate_size": 32,
-    "num_hidden_layers": 1,
-    "num_attention_heads": 4,
-    "num_key_value_heads": 2,
-    "max_position_embeddings": 64,
-    "rms_norm_eps": 1e-5,
-    "rope_theta": 10000,
-    "vocab_size": 4,
-}
 GRANITE = CONFIG | {
     "model_type": "granite",
     "attention_multiplier": 0.5,
     "embedding_multiplier": 12.0,
     "residual_multiplier": 0.25,
     "logits_scaling": 6.0,
-}
-TOKENIZER = {
-    "pre_tokenizer": {"pretokenizers": [{"type": "Digits"}, {"type": "ByteLevel"}]},
-    "added_tokens": [{"id": 0, "content": "<end>", "special": True}],
-    "model": {"vocab": {"ab": 3, "a": 1, "b": 2, "<end>": 0}, "merges": ["a b"]},
 }
 READ_BACK = """
 import gguf, json, sys
@@ -54,32 +39,23 @@ ATTENTION = {
 
 
 def write_model(folder, config, shapes=ATTENTION, file="model.safetensors"):
-    """In each of its bfloat16 matrices, every cell holds the number of its row."""
-    header, data = {}, b""
-    for layer, shape in shapes.items():
-        rows = np.arange(np.prod(shape[:-1]), dtype="<f4")
-        cells = rows.repeat(32).view("<u2")[1::2].tobytes()
-        header[f"model.layers.0.{layer}.weight"] = {
-            "dtype": "BF16",
-            "shape": shape,
-            "data_offsets": [len(data), len(data) + len(cells)],
-        }
-        data += cells
-    index = json.dumps(header).encode()
-    (folder / file).write_bytes(struct.pack("<Q", len(index)) + index + data)
-    (folder / "config.json").write_text(json.dumps(config))
-    (folder / "tokenizer.json").write_text(json.dumps(TOKENIZER))
-    (folder / "tokenizer_config.json").write_text('{"eos_token": "<end>", "chat_template": "T"}')
+    """In each of its matrices, every cell holds the number of its row."""
+    write_description(folder, config, {"ab": 3, "a": 1, "b": 2, "<end>": 0}, "T")
+    tensors = {
+        f"model.layers.0.{layer}": np.arange(np.prod(shape[:-1])).repeat(WIDTH).reshape(shape)
+        for layer, shape in shapes.items()
+    }
+    write_weights(folder / file, tensors)
 
 
-def python(*arguments):
-    return subprocess.run([PYTHON, *arguments], capture_output=True, text=True, env={})
+def converted(folder):
+    convert(folder, folder / "out.gguf").check_returncode()
+    return json.loads(python("-c", READ_BACK, folder / "out.gguf").stdout)
 
 
 def test_weights_and_tokens_arrive_in_the_order_that_llama_cpp_expects(tmp_path):
     write_model(tmp_path, CONFIG)
-    python(ROOT / "deploy/model/convert.py", tmp_path, tmp_path / "out.gguf").check_returncode()
-    found = json.loads(python("-c", READ_BACK, tmp_path / "out.gguf").stdout)
+    found = converted(tmp_path)
     paired = [8 * head + row for head in range(4) for row in (0, 4, 1, 5, 2, 6, 3, 7)]
     assert found["blk.0.attn_q.weight"] == paired
     assert found["blk.0.attn_k.weight"] == paired[:16]
@@ -93,8 +69,7 @@ def test_each_experts_matrix_is_split_into_its_gate_and_up_halves(tmp_path):
     config = GRANITE | {"model_type": "granitemoe", "num_local_experts": 2}
     config["num_experts_per_tok"] = 1
     write_model(tmp_path, config, {"block_sparse_moe.input_linear": [2, 4, 32]})
-    python(ROOT / "deploy/model/convert.py", tmp_path, tmp_path / "out.gguf").check_returncode()
-    found = json.loads(python("-c", READ_BACK, tmp_path / "out.gguf").stdout)
+    found = converted(tmp_path)
     assert found["blk.0.ffn_gate_exps.weight"] == [[0, 1], [4, 5]]
     assert found["blk.0.ffn_up_exps.weight"] == [[2, 3], [6, 7]]
     assert (found["granitemoe.expert_count"], found["granitemoe.logit_scale"]) == (2, 6)
@@ -103,8 +78,7 @@ def test_each_experts_matrix_is_split_into_its_gate_and_up_halves(tmp_path):
 def test_a_model_in_two_files_is_joined(tmp_path):
     write_model(tmp_path, GRANITE, ATTENTION, "model-00001-of-00002.safetensors")
     write_model(tmp_path, GRANITE, {"mlp.up_proj": [2, 32]}, "model-00002-of-00002.safetensors")
-    python(ROOT / "deploy/model/convert.py", tmp_path, tmp_path / "out.gguf").check_returncode()
-    found = json.loads(python("-c", READ_BACK, tmp_path / "out.gguf").stdout)
+    found = converted(tmp_path)
     assert found["blk.0.attn_v.weight"] == list(range(16))
     assert found["blk.0.ffn_up.weight"] == [0, 1]
     assert (found["granite.embedding_scale"], found["granite.residual_scale"]) == (12, 0.25)
@@ -113,6 +87,6 @@ def test_a_model_in_two_files_is_joined(tmp_path):
 
 def test_another_architecture_is_refused(tmp_path):
     write_model(tmp_path, {**CONFIG, "model_type": "gpt2"})
-    result = python(ROOT / "deploy/model/convert.py", tmp_path)
+    result = convert(tmp_path)
     assert result.returncode == 1
     assert "Name a GGUF file instead" in result.stderr
