@@ -37,6 +37,7 @@ const wire_format anthropic_format = {
     .chat_path = "/messages",
     .key_header = "x-api-key: ",
     .extra_header = "anthropic-version: 2023-06-01",
+    .omits_temperature = true,
     .write_chat = write_chat,
     .read_chat = read_chat,
 };

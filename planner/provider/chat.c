@@ -214,7 +214,9 @@ static json_t *add_stage(const exchange *self, const fault *problem, int64_t sta
     json_t *stage = job_add_stage(self->asker, self->question->stage, started_us);
     field_set_text(stage, "provider", self->target->provider->name);
     field_set_text(stage, "model", model_label(self->target));
-    field_set_number(stage, "temperature", self->request.temperature);
+    if (!self->target->provider->format->omits_temperature &&
+        !(self->target->refuses & REFUSES_TEMPERATURE))
+        field_set_number(stage, "temperature", self->request.temperature);
     field_set_integer(stage, "input_tokens", self->reply->input_tokens);
     field_set_integer(stage, "output_tokens", self->reply->output_tokens);
     field_set_flag(stage, "cache_hit", self->is_cache_hit);

@@ -30,6 +30,7 @@ typedef struct {
     const char *embedding_path;
     const char *key_header;   /* the key follows it */
     const char *extra_header; /* or NULL */
+    bool omits_temperature;
     /* A new request body. */
     json_t *(*write_chat)(const model *target, const chat_request *request);
     /* False when the body is no chat reply. */

@@ -45,6 +45,10 @@ static const struct {
     {70, "seventy семьдесят"},
     {80, "eighty восемьдесят"},
     {90, "ninety девяносто"},
+    {1e2, "hundred сто"}, /* not "cent", which is also in "per cent" */
+    {1e3, "thousand mille тысяча тысячи тысяч"},
+    {1e6, "million millions миллион миллиона миллионов"},
+    {1e9, "billion milliard milliards миллиард миллиарда миллиардов"},
 };
 
 /* One way to read a written number: 12.5 stands for whatever rounds to it. */

@@ -151,6 +151,7 @@ def test_a_provider_is_spoken_to_in_its_own_format(system, model, name):
     assert (run["usage"]["input_tokens"], run["usage"]["output_tokens"]) == (30, 5)
     assert (request.path, set(request.body)) == (path, {"model", *fields.split()})
     assert ["problem" in stage for stage in stages(run, "embed")] == [False, False] * embeds
+    assert ("temperature" in stages(run, "plan")[0]) == (name != "anthropic")
     if name == "anthropic":
         assert request.headers["x-api-key"] == "the-key"
         assert request.headers["anthropic-version"] == "2023-06-01"

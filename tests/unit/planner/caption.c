@@ -47,9 +47,21 @@ static void drops_invented_numbers_and_code(void **state)
 {
     (void)state;
     static const char *const dropped[] = {
-        "It lost 1,234,576.",    "It lost 234.",  "That is 27%.", "It has 26 orders.", "In 2023.",
-        "Seven days were bad.",  "Семь дней.",    "SELECT 1",     "{\"sql\": \"x\"}",  "  ",
-        "Twenty days were bad.", "Quinze jours.", "Сорок дней.",
+        "It lost 1,234,576.",
+        "It lost 234.",
+        "That is 27%.",
+        "It has 26 orders.",
+        "In 2023.",
+        "Seven days were bad.",
+        "Семь дней.",
+        "SELECT 1",
+        "{\"sql\": \"x\"}",
+        "  ",
+        "Twenty days were bad.",
+        "Quinze jours.",
+        "Сорок дней.",
+        "It lost a billion.",
+        "Около тысячи.",
     };
     for (size_t i = 0; i < COUNT_OF(dropped); i++) {
         AUTO_FREE char *caption = caption_of(dropped[i]);
