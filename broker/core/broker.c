@@ -1,6 +1,7 @@
 #include "broker/budget/budget.h"
 #include "broker/core/active.h"
 #include "broker/core/metrics.h"
+#include "broker/core/sources.h"
 #include "broker/core/tasks.h"
 
 enum { PULSE_EVERY = 500 * MS, OWN_PAUSE = 2 * SECOND };
@@ -37,6 +38,7 @@ broker *broker_new(const broker_config *config, broker_outlet outlet, const char
         .next_lease = now,
         .providers = json_object(),
         .refreshing = json_object(),
+        .outdated = json_object(),
         .sweeping = json_object(),
         .last_tick = now,
         .metrics = metrics_new(),
@@ -69,7 +71,7 @@ void broker_destroy(broker **self)
     json_t *owned[] = {ended->host,          ended->records,        ended->changed_records,
                        ended->sources_by_id, ended->runs_by_tenant, ended->providers,
                        ended->refreshing,    ended->sweeping,       ended->held_by_tenant,
-                       ended->permit_turns};
+                       ended->permit_turns,  ended->outdated};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         json_decref(owned[i]);
     free(ended->seed);
@@ -154,6 +156,7 @@ void broker_tick(broker *self, int64_t now)
     active_expire(self);
     jobs_expire(self);
     permits_on_tick(self);
+    sources_refresh_outdated(self);
     sweep_on_tick(self);
 }
 

@@ -213,13 +213,29 @@ static void refresh_unless_recent(broker *self, json_t *source, int64_t recent)
         self->now - field_integer(self->refreshing, id, 0) < recent)
         return;
     field_set_integer(self->refreshing, id, self->now);
+    json_object_del(self->outdated, id);
     json_auto_t *draft = json_copy(source);
     try_draft(self, NULL, draft, source);
 }
 
 void source_refresh_soon(broker *self, json_t *source)
 {
+    field_set_flag(self->outdated, field_text(source, "id"), true);
     refresh_unless_recent(self, source, REFRESH_AT_MOST_EVERY);
+}
+
+void sources_refresh_outdated(broker *self)
+{
+    const char *id;
+    json_t *mark;
+    void *next;
+    json_object_foreach_safe (self->outdated, next, id, mark) {
+        json_t *source = field(self->sources_by_id, id);
+        if (source)
+            refresh_unless_recent(self, source, REFRESH_AT_MOST_EVERY);
+        else
+            json_object_del(self->outdated, id);
+    }
 }
 
 void source_refresh_if_stale(broker *self, json_t *source)

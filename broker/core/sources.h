@@ -15,6 +15,8 @@ json_t *source_siblings(broker *self, const json_t *source);
 
 /* Reads the schema again in the background. */
 void source_refresh_soon(broker *self, json_t *source);
+/* Starts the refreshes that had to wait, because another had only just begun. */
+void sources_refresh_outdated(broker *self);
 void source_refresh_if_stale(broker *self, json_t *source);
 /* Also cancels its runs, and removes all that was stored for it. */
 void source_remove(broker *self, json_t *source);

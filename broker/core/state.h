@@ -66,6 +66,7 @@ struct broker {
     int64_t permits_granted;
     json_t *providers;  /* when each may next be called */
     json_t *refreshing; /* source id to when its last background refresh began */
+    json_t *outdated;   /* the ids of sources whose schema changed since then */
     json_t *sweeping;   /* the tenants whose old runs are being removed */
     bool trimming_cache;
     int64_t last_tick, last_pulse, last_sweep, last_expiry;

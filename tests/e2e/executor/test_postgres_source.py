@@ -229,13 +229,9 @@ def test_a_changed_schema_is_read_again(system, postgres, database):
     postgres.psql(database, "CREATE FUNCTION newer() RETURNS int IMMUTABLE RETURN 5")
     assert rows(system, "plain", "SELECT newer()") == [[5]]
     postgres.psql(database, "ALTER TABLE log RENAME note TO remark")
-
-    def noticed():
-        # Refreshes are spaced out, so it may take a later query to set off the second one.
-        assert run_one(system, "plain", "SELECT note FROM log")["state"] == "failed"
-        return "remark" in tables(system, "plain")["log"]["columns"]
-
-    wait_until(noticed, interval=0.5)
+    # This comes right after the refresh that found the function, so its own has to wait.
+    assert run_one(system, "plain", "SELECT note FROM log")["state"] == "failed"
+    wait_until(lambda: "remark" in tables(system, "plain")["log"]["columns"])
 
 
 def test_a_table_that_is_altered_during_a_refresh_stays(postgres):
