@@ -2,6 +2,7 @@
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "planner/context/cards.h"
 #include "planner/context/examples.h"
 #include "planner/context/hints.h"
@@ -72,9 +73,11 @@ static bool fits_whole(schema *database, const context_request *request)
 
 static void add_hints(assembly *self)
 {
+    const context_request *request = self->request;
+    AUTO_FREE char *asked = text_format("%s\n%s", request->question, request->earlier_questions);
     AUTO_BUFFER buffer hints = {0};
-    if (self->request->options->hints)
-        hints_append(&hints, &self->search, self->database, self->request->question);
+    if (request->options->hints)
+        hints_append(&hints, &self->search, self->database, asked);
     field_set_text(self->values, "hints", buffer_text(&hints));
 }
 

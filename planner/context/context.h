@@ -11,6 +11,7 @@ typedef enum {
 
 typedef struct {
     const char *question;
+    const char *earlier_questions; /* their hints and terms still apply to a follow-up */
     const char *clues; /* more text to search by: evidence, earlier turns, a failed query */
     context_breadth breadth;
     const plan_options *options;

@@ -88,6 +88,16 @@ static void add_history(const job *asker, json_t *values)
     field_set_text(values, "history", buffer_text(&text));
 }
 
+static char *gather_earlier_questions(const job *asker)
+{
+    buffer questions = {0};
+    size_t index;
+    json_t *turn;
+    json_array_foreach (field(asker->fields, "history"), index, turn)
+        buffer_printf(&questions, "%s\n", field_text_or(turn, "question", ""));
+    return buffer_take(&questions);
+}
+
 /* Text beside the question that tells which tables it needs. It never leaves the planner. */
 static char *gather_clues(const job *asker)
 {
@@ -133,8 +143,14 @@ json_t *conversation_values(job *asker, schema *database, const plan_options *op
                             context_breadth breadth)
 {
     AUTO_FREE char *clues = gather_clues(asker);
-    context_request request = {field_text_or(asker->fields, "question", ""), clues, breadth,
-                               options};
+    AUTO_FREE char *earlier_questions = gather_earlier_questions(asker);
+    context_request request = {
+        .question = field_text_or(asker->fields, "question", ""),
+        .earlier_questions = earlier_questions,
+        .clues = clues,
+        .breadth = breadth,
+        .options = options,
+    };
     json_t *values = context_build(asker, database, &request);
     field_set_text(values, "question", request.question);
     field_set_text(values, "evidence", field_text(asker->fields, "evidence"));

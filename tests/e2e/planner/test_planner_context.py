@@ -125,6 +125,17 @@ def test_hints_keep_to_their_database_and_triggers(system):
     assert context(system, "gmv", "hinted", retrieval="always")["tables"][0] == "orders"
 
 
+def test_a_follow_up_keeps_the_notes_of_the_question_before_it(system, model):
+    system.add_sqlite("followed", SHOP)
+    add_notes(system, "followed", "hint", [{"text": "Two orders or more", "triggers": ["loyal"]}])
+    add_notes(system, "followed", "glossary", [{"term": "GMV", "meaning": "the sum over orders"}])
+    model.script(["SELECT 1", "SELECT 2"])
+    first = ask(system, "The GMV of loyal buyers", db="followed")
+    ask(system, "And by country?", db="followed", follow=first["id"])
+    assert "Two orders or more" in model.requests[1].text
+    assert "the sum over orders" in model.requests[1].text
+
+
 def test_the_nearest_examples_are_shown_and_borrowed(system):
     topics = ["apples sold", "pears sold", "apples and pears", "ripe apples", "rain", "snow"]
     system.add_sqlite("orchard", "CREATE TABLE fruit (kind TEXT);")
