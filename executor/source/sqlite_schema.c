@@ -26,11 +26,19 @@ typedef struct {
     bool reads_denied;
 } view_trial;
 
+static bool has_internal_name(const char *relation)
+{
+    return sqlite3_strnicmp(relation, "sqlite_", sizeof "sqlite_" - 1) == 0;
+}
+
 static bool note_read(void *context, const char *relation, const char *column, failure *why)
 {
     (void)why;
     view_trial *trial = context;
-    if (strcasecmp(relation, trial->view) != 0)
+    /* SQLite's own tables hold the definitions and statistics of hidden ones. */
+    if (has_internal_name(relation))
+        trial->reads_denied |= access_restricts(trial->rules);
+    else if (strcasecmp(relation, trial->view) != 0)
         trial->reads_denied |= access_denies(trial->rules, (column_path){"main", relation, column});
     return true;
 }
@@ -117,7 +125,7 @@ static int by_name(const void *left, const void *right)
 static bool is_internal(const json_t *listed)
 {
     return text_equal(text_at(listed, LIST_TYPE), "shadow") ||
-           sqlite3_strnicmp(text_at(listed, LIST_NAME), "sqlite_", sizeof "sqlite_" - 1) == 0;
+           has_internal_name(text_at(listed, LIST_NAME));
 }
 
 json_t *sqlite_read_schema(sqlite_file *file, access_rules *rules, json_t *warnings, failure *why)

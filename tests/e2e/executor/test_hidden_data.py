@@ -149,6 +149,18 @@ def test_a_pattern_that_matches_nothing_is_pointed_out(system):
     assert set(tables(system, "typo")) - set(tables(system, "typo2")) == {"a.b"}
 
 
+def test_a_view_of_sqlite_master_is_hidden_by_any_list(system):
+    views = """
+        CREATE VIEW definitions AS SELECT sql FROM sqlite_master;
+        CREATE VIEW numbers AS SELECT value FROM json_each('[1]');
+    """
+    path = system.add_sqlite("unlisted", SETUP + views)
+    assert "definitions" in tables(system, "unlisted")
+    system.add("listed", path, "--deny", "depts")
+    assert not_refused(system, "listed", {"SELECT * FROM definitions": "definitions"}) == {}
+    assert rows(system, "listed", "SELECT * FROM numbers") == [[1]]
+
+
 def test_rowid_does_not_reach_a_hidden_key(system):
     setup = SETUP + "CREATE TABLE bare (k PRIMARY KEY) WITHOUT ROWID; INSERT INTO bare VALUES (1)"
     system.add_sqlite("keys", setup, "--deny", "vault.id")
