@@ -66,6 +66,14 @@ static bool check_from(review *self, scope *level, const tree *from)
     return passed;
 }
 
+/* The tree gives a locking clause no place, so this points at the start of its SELECT. */
+static bool refuse_row_locks(review *self, const tree *select)
+{
+    const tree *first_target = tree_field(tree_first(select, "targetList"), "ResTarget");
+    return review_refuse(self, first_target,
+                         "FOR UPDATE and FOR SHARE are not allowed: this SELECT would lock rows");
+}
+
 static bool check_select(review *self, const scope *in, const tree *select)
 {
     static const char *const apart[] = {"withClause", "fromClause", "larg", "rarg", NULL};
@@ -73,8 +81,7 @@ static bool check_select(review *self, const scope *in, const tree *select)
         return review_refuse(self, tree_field(tree_field(select, "intoClause"), "rel"),
                              "SELECT INTO is not allowed: it creates a table");
     if (tree_field(select, "lockingClause"))
-        return review_refuse(self, NULL,
-                             "FOR UPDATE and FOR SHARE are not allowed: they lock rows");
+        return refuse_row_locks(self, select);
     scope with = {.outer = in};
     scope level = {.outer = &with};
     /* The two sides of a set operation are SELECTs with no type around them. */

@@ -71,7 +71,7 @@ REFUSED = {
     "(WITH i AS (INSERT INTO t VALUES (1)) SELECT 1) UNION SELECT 2": "INSERT",
     "SELECT 1 INTO u": "INTO",
     "(SELECT 1 INTO u) UNION SELECT 2": "INTO",
-    "SELECT * FROM (SELECT * FROM t FOR KEY SHARE) s": "lock",
+    "SELECT * FROM (SELECT * FROM t FOR KEY SHARE) s": "lock rows (line 1, column 23)",
     "SELECT 1;\n  COMMIT": "second statement is not allowed: the query must be one SELECT (line 2,",
     "SELECT 'a\\'; DELETE FROM t --'": "second statement",
     "-- nothing": "empty",
