@@ -50,7 +50,7 @@ def question_of(request):
 
 
 def is_repair(request):
-    return "corrected answer" in request.body["messages"][-1]["content"]
+    return "corrected query or plan" in request.body["messages"][-1]["content"]
 
 
 def is_embedding(request):
