@@ -245,6 +245,19 @@ char *find_python(const char *text)
     return last.start ? copy_trimmed(last.start, last.end) : NULL;
 }
 
+char *split_off_python(char *query, const dialect *language)
+{
+    size_t query_size = (size_t)(bare_query_end(query, language) - query);
+    if (query[query_size] != ';')
+        return NULL;
+    const char *rest = skip_blank(query + query_size + 1, language);
+    if (!text_starts_with(rest, "import "))
+        return NULL;
+    char *code = text_copy(rest);
+    query[query_size] = '\0';
+    return code;
+}
+
 char *fence_contents(const char *text)
 {
     fence only;

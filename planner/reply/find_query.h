@@ -9,5 +9,7 @@ bool starts_statement(const char *at, const dialect *language);
 char *find_query(const char *text, const dialect *language);
 /* The last fence of Python. */
 char *find_python(const char *text);
+/* Cuts off the Python that a model wrote after the query's semicolon, in the same fence. */
+char *split_off_python(char *query, const dialect *language);
 /* What is inside, when the whole text is one Markdown fence. */
 char *fence_contents(const char *text);

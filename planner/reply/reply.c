@@ -193,7 +193,9 @@ static bool read_text_answer(const char *text, const dialect *language, json_t *
     if (query) {
         if (!check_declining_label(query, why))
             return false;
-        AUTO_FREE char *code = find_python(text);
+        AUTO_FREE char *code = split_off_python(query, language);
+        if (!code)
+            code = find_python(text);
         json_auto_t *plan = plan_from_text(query, code);
         return set_plan(result, plan, why);
     }

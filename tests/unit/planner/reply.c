@@ -118,6 +118,21 @@ static void joins_a_query_and_its_python(void **state)
     assert_int_equal(plan_block_count(field(tutorial, "plan")), 1);
 }
 
+static void splits_python_from_the_fence_of_its_query(void **state)
+{
+    (void)state;
+    failure why;
+    json_auto_t *result =
+        read_as("sqlite", "```sql\nSELECT a FROM t;\n-- Plot\nimport math\ndf.plot()\n```", &why);
+    const json_t *plan = field(result, "plan");
+    assert_string_equal(field_text(plan_block(plan, 0), "sql"), "SELECT a FROM t");
+    assert_string_equal(field_text(plan_block(plan, 1), "code"), "import math\ndf.plot()");
+
+    json_auto_t *quoted = read_as("sqlite", "```sql\nSELECT 'a;\nimport df'\n```", &why);
+    assert_string_equal(field_text(plan_block(field(quoted, "plan"), 0), "sql"),
+                        "SELECT 'a;\nimport df'");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -125,6 +140,7 @@ int main(void)
         cmocka_unit_test(finds_piped_queries),
         cmocka_unit_test(refuses_what_is_no_whole_answer),
         cmocka_unit_test(joins_a_query_and_its_python),
+        cmocka_unit_test(splits_python_from_the_fence_of_its_query),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
