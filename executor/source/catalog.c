@@ -27,12 +27,17 @@ json_t *catalog_add_column(json_t *entry, const char *name, const char *sql_name
     return append_named(field(entry, "columns"), column, name, sql_name);
 }
 
-json_t *catalog_add_foreign_key(json_t *entry, const char *referenced_table)
+void catalog_add_foreign_key(json_t *entry, json_t *columns, const char *referenced_table,
+                             json_t *references)
 {
-    json_t *key = json_pack("{s[]sns[]}", "columns", "table", "references");
+    json_auto_t *key = json_pack("{sOsnsO}", "columns", columns, "table", "references", references);
     field_set_text(key, "table", referenced_table);
-    json_array_append_new(field(entry, "foreign_keys"), key);
-    return key;
+    json_t *keys = field(entry, "foreign_keys");
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        if (json_equal(json_array_get(keys, i), key))
+            return;
+    }
+    json_array_append(keys, key);
 }
 
 void catalog_list_add(json_t *entry, const char *list, const char *text)

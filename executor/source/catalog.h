@@ -7,8 +7,9 @@ json_t *catalog_add_table(json_t *catalog, const char *name, const char *sql_nam
                           const char *kind);
 /* Appends a nullable column with no comment, counts or values. */
 json_t *catalog_add_column(json_t *entry, const char *name, const char *sql_name, const char *type);
-/* Appends a foreign key whose `columns` and `references` are still empty. */
-json_t *catalog_add_foreign_key(json_t *entry, const char *referenced_table);
+/* Appends a foreign key, unless the entry has it: a database lets one be declared twice. */
+void catalog_add_foreign_key(json_t *entry, json_t *columns, const char *referenced_table,
+                             json_t *references);
 /* Appends `text` to the array `list` of an entry. */
 void catalog_list_add(json_t *entry, const char *list, const char *text);
 /* A new warning that a table is left out of the catalog. */

@@ -70,10 +70,8 @@ static void add_key(json_t *relations, const PGresult *rows, int row)
     if (columns && postgres_flag(rows, row, K_IS_PRIMARY)) {
         field_set(field(relation, "entry"), "primary_key", columns);
     } else if (columns && references) {
-        json_t *key = catalog_add_foreign_key(field(relation, "entry"),
-                                              field_text(field(parent, "entry"), "name"));
-        field_set(key, "columns", columns);
-        field_set(key, "references", references);
+        catalog_add_foreign_key(field(relation, "entry"), columns,
+                                field_text(field(parent, "entry"), "name"), references);
     }
 }
 

@@ -85,21 +85,19 @@ static void add_foreign_key(json_t *entry, json_t *schema, const json_t *rows, s
         schema, json_string_value(json_array_get(json_array_get(rows, first), KEY_TABLE)));
     if (!parent)
         return;
-    json_t *key = catalog_add_foreign_key(entry, parent);
+    json_auto_t *key = json_pack("{s[]s[]}", "columns", "references");
     for (size_t i = first; i < end; i++) {
         const json_t *row = json_array_get(rows, i);
         const char *from = find_column(field(schema, field_text(entry, "name")),
                                        json_string_value(json_array_get(row, KEY_FROM)), 0);
         const char *to = find_column(field(schema, parent),
                                      json_string_value(json_array_get(row, KEY_TO)), i - first + 1);
-        if (!from || !to) {
-            json_t *keys = field(entry, "foreign_keys");
-            json_array_remove(keys, json_array_size(keys) - 1);
+        if (!from || !to)
             return;
-        }
         catalog_list_add(key, "columns", from);
         catalog_list_add(key, "references", to);
     }
+    catalog_add_foreign_key(entry, field(key, "columns"), parent, field(key, "references"));
 }
 
 static void add_foreign_keys(sqlite_file *file, json_t *entry, json_t *schema)

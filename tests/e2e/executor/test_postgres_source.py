@@ -253,7 +253,8 @@ def test_the_catalog(system, postgres):
         CREATE SCHEMA "Sales";
         CREATE TABLE seats (hall INT, num INT, PRIMARY KEY (num, hall));
         CREATE TABLE "Sales"."order" (state TEXT, card TEXT, seat INT, hall INT NOT NULL DEFAULT 1,
-            doc JSON, FOREIGN KEY (seat, hall) REFERENCES seats);
+            doc JSON, FOREIGN KEY (seat, hall) REFERENCES seats,
+            CONSTRAINT declared_again FOREIGN KEY (seat, hall) REFERENCES seats (num, hall));
         COMMENT ON TABLE seats IS 'Where people sit';
         COMMENT ON COLUMN seats.num IS 'From the aisle';
         INSERT INTO "Sales"."order" (state) VALUES ('new'), ('paid'), ('paid'), (NULL);

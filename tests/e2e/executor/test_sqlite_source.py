@@ -248,7 +248,8 @@ def test_the_catalog(system):
         CREATE TABLE seats (hall INT, num INT, PRIMARY KEY (num, hall)) WITHOUT ROWID;
         CREATE TABLE "order" (id INTEGER PRIMARY KEY AUTOINCREMENT, "seat no" INT, hall INT,
             state TEXT, twice AS (hall * 2), gone REFERENCES absent,
-            FOREIGN KEY ("seat no", hall) REFERENCES SEATS);
+            FOREIGN KEY ("seat no", hall) REFERENCES SEATS,
+            FOREIGN KEY ("seat no", hall) REFERENCES seats (num, hall));
         INSERT INTO "order" (state) VALUES ('new'), ('paid'), ('paid'), (NULL);
         CREATE VIRTUAL TABLE notes USING fts5(body);
         CREATE VIEW unresolved AS SELECT * FROM absent;
