@@ -2,6 +2,8 @@ include(GNUInstallDirs)
 
 add_library(askq_shared SHARED client.c run.c)
 target_link_libraries(askq_shared PRIVATE askq_client)
+# Hidden visibility does not reach archives that were compiled elsewhere, such as gcov's runtime.
+target_link_options(askq_shared PRIVATE -Wl,--exclude-libs,ALL)
 target_include_directories(askq_shared INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 set_target_properties(askq_shared PROPERTIES
   OUTPUT_NAME askq VERSION ${PROJECT_VERSION} SOVERSION 0 PUBLIC_HEADER askq.h)
