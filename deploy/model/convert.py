@@ -1,4 +1,4 @@
-"""Converts a SmolLM2 or Granite 3 model from safetensors to the GGUF that llama.cpp serves."""
+"""Converts a SmolLM or Granite 3 model from safetensors to the GGUF that llama.cpp serves."""
 
 import argparse
 import json
@@ -16,11 +16,16 @@ Json = dict[str, Any]
 WEIGHT_TYPE = gguf.GGMLQuantizationType.Q8_0
 ARCHITECTURES = {
     "llama": gguf.MODEL_ARCH.LLAMA,
+    "smollm3": gguf.MODEL_ARCH.SMOLLM3,
     "granite": gguf.MODEL_ARCH.GRANITE,
     "granitemoe": gguf.MODEL_ARCH.GRANITE_MOE,
 }
 # llama.cpp knows each way of splitting text by a name; tokenizer.json lists its steps.
-PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
+PRE_TOKENIZERS = {
+    ("Digits", "ByteLevel"): "smollm",
+    ("ByteLevel",): "gpt-2",
+    ("Split", "ByteLevel"): "llama-bpe",
+}
 
 
 class Unsupported(Exception):
@@ -39,7 +44,7 @@ def pre_tokenizer(folder: Path) -> str:
     steps = splitter.get("pretokenizers", [splitter])
     name = PRE_TOKENIZERS.get(tuple(step.get("type") for step in steps))
     if config.get("model_type") not in ARCHITECTURES or config.get("rope_scaling") or not name:
-        raise Unsupported("only the SmolLM2 and Granite 3 families are converted")
+        raise Unsupported("only the SmolLM2, SmolLM3 and Granite 3 families are converted")
     return name
 
 
