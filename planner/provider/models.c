@@ -286,6 +286,11 @@ int64_t models_schema_tokens(void)
     return setting_or("context_tokens", is_hosted ? HOSTED_SCHEMA_TOKENS : LOCAL_SCHEMA_TOKENS);
 }
 
+bool models_are_local(void)
+{
+    return models.usable && models.voters.items[0]->provider->is_local;
+}
+
 bool models_are_structured(void)
 {
     return models.usable && models.voters.items[0]->is_structured;

@@ -43,6 +43,8 @@ model *model_fallback(size_t index);
 
 /* The size up to which a schema is shown whole. */
 int64_t models_schema_tokens(void);
+/* Whether the plan model is a small one, on llama.cpp or Ollama. */
+bool models_are_local(void);
 /* Whether the plan model is asked for JSON. */
 bool models_are_structured(void);
 

@@ -11,6 +11,8 @@ static json_t *write_chat(const model *target, const chat_request *request)
     field_set_integer(options, "num_ctx", target->context_window);
     if (request->seed)
         field_set_integer(options, "seed", request->seed);
+    if (request->stop)
+        json_object_set_new(options, "stop", json_pack("[s]", request->stop));
 
     json_t *body = json_object();
     field_set_text(body, "model", target->name);
@@ -18,6 +20,8 @@ static json_t *write_chat(const model *target, const chat_request *request)
     field_set_flag(body, "stream", false);
     field_set_flag(body, "truncate", false);
     field_set_flag(body, "shift", false);
+    if (request->skips_thinking)
+        field_set_flag(body, "think", false);
     json_object_set_new(body, "options", options);
     if (request->schema)
         field_set(body, "format", request->schema);

@@ -20,6 +20,19 @@ static json_t *write_chat(const model *target, const chat_request *request)
         field_set_integer(body, preset->seed_field, request->seed);
     if (request->schema)
         json_object_set_new(body, "response_format", response_format_new(request->schema));
+    if (request->stop)
+        json_object_set_new(body, "stop", json_pack("[s]", request->stop));
+    return body;
+}
+
+static json_t *write_llamacpp_chat(const model *target, const chat_request *request)
+{
+    json_t *body = write_chat(target, request);
+    if (request->grammar)
+        field_set_text(body, "grammar", request->grammar);
+    if (request->skips_thinking)
+        json_object_set_new(body, "chat_template_kwargs",
+                            json_pack("{s:b}", "enable_thinking", false));
     return body;
 }
 
@@ -67,6 +80,15 @@ const wire_format openai_format = {
     .embedding_path = "/embeddings",
     .key_header = "Authorization: Bearer ",
     .write_chat = write_chat,
+    .read_chat = read_chat,
+    .read_embeddings = read_embeddings,
+};
+
+const wire_format llamacpp_format = {
+    .chat_path = "/chat/completions",
+    .embedding_path = "/embeddings",
+    .key_header = "Authorization: Bearer ",
+    .write_chat = write_llamacpp_chat,
     .read_chat = read_chat,
     .read_embeddings = read_embeddings,
 };

@@ -13,6 +13,10 @@ typedef struct {
     double temperature;
     int64_t seed; /* 0 for none */
     int64_t max_tokens;
+    /* These only save time, so a server that cannot act on one is not sent it. */
+    const char *stop;    /* a text that ends the reply and is left out of it, or NULL */
+    const char *grammar; /* the reply's form in llama.cpp's GBNF, or NULL */
+    bool skips_thinking;
 } chat_request;
 
 typedef enum { FINISH_COMPLETE, FINISH_CUT, FINISH_REFUSED, FINISH_FAILED } finish_reason;
@@ -39,7 +43,8 @@ typedef struct {
     json_t *(*read_embeddings)(const json_t *body);
 } wire_format;
 
-extern const wire_format openai_format, anthropic_format, perplexity_format, ollama_format;
+extern const wire_format openai_format, llamacpp_format, anthropic_format, perplexity_format,
+    ollama_format;
 
 typedef struct {
     const char *name;
@@ -55,6 +60,7 @@ typedef struct {
     int64_t max_tokens;
     int64_t context_window; /* 0 for a server that refuses what does not fit */
     bool is_hosted;         /* needs a key, and holds a large schema */
+    bool is_local;          /* serves a small model, for which every token takes time */
     bool is_structured;
     bool is_command;
 } provider;
