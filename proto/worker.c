@@ -163,6 +163,14 @@ static void cancel_tasks(worker *self, int64_t lease)
     }
 }
 
+static json_t *abilities_of(const worker_role *role)
+{
+    json_t *names = json_array();
+    for (const char *const *name = role->abilities; name && *name; name++)
+        json_array_append_new(names, json_string(*name));
+    return names;
+}
+
 static void send_heartbeat(worker *self)
 {
     json_t *held = json_array();
@@ -183,6 +191,7 @@ static void send_heartbeat(worker *self)
     field_set_integer(heartbeat->head, "slots", self->role->slots);
     field_set_flag(heartbeat->head, "draining", self->phase != PHASE_SERVING);
     field_set_flag(heartbeat->head, "traces", self->role->exports_traces);
+    json_object_set_new(heartbeat->head, "abilities", abilities_of(self->role));
     field_set_integer(heartbeat->head, "mark", self->mark);
     failure why;
     if (self->phase != PHASE_LEAVING)

@@ -2,6 +2,7 @@
  * Everything runs on one czmq zloop, to which a role adds its own descriptors and timers. No
  * handler may block for more than a moment, or the heartbeats stop. */
 #pragma once
+#include "proto/ability.h"
 #include "proto/message.h"
 #include <czmq.h>
 
@@ -11,6 +12,9 @@ typedef struct {
     const char *role;
     int slots;
     bool exports_traces;
+    /* Names of what it can do beyond the first release's tasks. NULL, or a list that ends in NULL.
+     */
+    const char *const *abilities;
     /* Begins a task. The role must end every task with task_finish or task_fail, now or later. */
     void (*start)(task *started, void *context);
     /* Asks the role to stop the work and then end the task. Callbacks that the task was waiting

@@ -74,6 +74,15 @@ static int64_t book_call(broker *self, const request *asked)
     return slot;
 }
 
+static void set_wait(broker *self, lease *held, int64_t until)
+{
+    const assignment *waiting = (const assignment *)held->task;
+    bool is_news = held->wait_until || until > self->now;
+    held->wait_until = until > self->now ? until : 0;
+    if (is_news && waiting && waiting->run && !waiting->run->list)
+        active_report_progress(self, waiting->run);
+}
+
 static void grant(broker *self, request *asked)
 {
     lease *held = caller_lease(self, asked);
@@ -83,8 +92,9 @@ static void grant(broker *self, request *asked)
         return;
     }
     field_set_integer(self->permit_turns, asked->tenant, ++self->permits_granted);
-    held->wait_until = book_call(self, asked);
-    json_int_t wait_ms = (held->wait_until - self->now + MS - 1) / MS;
+    int64_t booked = book_call(self, asked);
+    set_wait(self, held, booked);
+    json_int_t wait_ms = (booked - self->now + MS - 1) / MS;
     reply(self, asked, json_pack("{sI}", "wait_ms", wait_ms));
 }
 
@@ -107,7 +117,7 @@ void on_permit(broker *self, request *asked)
         grant(self, asked);
         return;
     }
-    held->wait_until = INT64_MAX;
+    set_wait(self, held, INT64_MAX);
     TAILQ_INSERT_TAIL(&self->permits, asked, waiting);
 }
 
@@ -140,7 +150,7 @@ void on_backoff(broker *self, request *asked)
         set_provider_free_at(self, provider, until);
     lease *held = caller_lease(self, asked);
     if (held)
-        held->wait_until = until;
+        set_wait(self, held, until);
     reply(self, asked, NULL);
 }
 

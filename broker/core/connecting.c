@@ -103,7 +103,9 @@ static void on_catalog_stored(broker *self, const continuation *then, findings f
             refuse_with(self, then->request, &why);
         return;
     }
-    const json_t *source = commit_draft(self, context);
+    json_t *source = commit_draft(self, context);
+    if (!field(context, "base_revision"))
+        errand_warm(self, source);
     json_auto_t *none = json_array();
     json_t *warnings = field(field(context, "found"), "warnings");
     if (then->request)

@@ -108,12 +108,26 @@ static void ignore(broker *self, request *asker, const json_t *context, const me
 
 void errand_export_trace(broker *self, const active_run *active)
 {
-    if (!queue_can_serve(self->queue, &(task){.role = ROLE_PLANNER, .needs_traces = true}))
+    if (!queue_can_serve(self->queue, &(task){.role = ROLE_PLANNER, .ability = ABILITY_TRACES}))
         return;
     message *body = errand_body("trace", active->source, ROLE_PLANNER);
     field_set_text(body->head, "run", active->run->id);
     field_set_text(body->head, "tenant", active->run->tenant);
     json_object_set_new(body->head, "record", run_view(active->run, &self->config));
     /* Under no tenant and no source, traces wait in a lane of their own and hold up no question. */
-    job_start(self, ROLE_PLANNER, "", (job){.body = body, .finish = ignore});
+    job_start(self, ROLE_PLANNER, "",
+              (job){.body = body, .finish = ignore, .ability = ABILITY_TRACES});
+}
+
+void errand_warm(broker *self, json_t *source)
+{
+    const json_t *tenant = record_find(self, "tenant:%s", field_text(source, "tenant"));
+    if (field_flag(tenant, "benchmark") ||
+        !queue_can_serve(self->queue, &(task){.role = ROLE_PLANNER, .ability = ABILITY_WARM}))
+        return;
+    job_start(self, ROLE_PLANNER, "",
+              (job){.body = errand_body("warm", source, ROLE_PLANNER),
+                    .finish = ignore,
+                    .source = source,
+                    .ability = ABILITY_WARM});
 }

@@ -49,7 +49,7 @@ void job_start(broker *self, role which, const char *tenant, job values)
         .tenant = started->job->tenant,
         .source = values.source,
         .urgent = true,
-        .needs_traces = text_equal(assignment_kind(started), "trace"),
+        .ability = values.ability,
         .queued = self->now,
     };
     started->list = &self->jobs;

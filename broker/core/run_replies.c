@@ -52,6 +52,11 @@ message *run_message(broker *self, const char *type, const request *asked, const
     const char *missing = active ? tasks_missing_role(self, active) : NULL;
     if (missing)
         field_set_text(view, "waiting", short_format("no %s worker is connected", missing).text);
+    else if (active && tasks_wait_for_provider(self, active))
+        field_set_text(view, "waiting", "the model's provider is limiting calls");
+    /* Clients take an answer to have rows, and a progress message has no part for them. */
+    if (text_equal(type, "progress"))
+        field_set(view, "answer", NULL);
     if (field_flag(asked->body->head, "sign"))
         run_view_sign(self, view);
     message *made = message_new(type);

@@ -147,6 +147,18 @@ const char *tasks_missing_role(broker *self, const active_run *active)
     return NULL;
 }
 
+bool tasks_wait_for_provider(const broker *self, const active_run *active)
+{
+    for (size_t i = 0; i < active->run->candidate_count; i++) {
+        const candidate *each = &active->run->candidates[i];
+        for (const work *item = each->items; item < each->items + each->item_count; item++) {
+            if (item->task && item->task->lease && item->task->lease->wait_until > self->now)
+                return true;
+        }
+    }
+    return false;
+}
+
 void assignment_finish(broker *self, assignment *finished, const message *result)
 {
     if (finished->run) {

@@ -14,6 +14,7 @@ typedef struct {
     job_handler *finish;
     json_t *context;
     json_t *source;
+    const char *ability;
     char *tenant;
     int losses;
     int64_t needs_worker_by;
@@ -37,6 +38,7 @@ void tasks_drop_unwanted(broker *self, active_run *active);
 void tasks_drop_all(broker *self, active_run *active);
 /* The role that one of the run's tasks waits for in vain, or NULL. */
 const char *tasks_missing_role(broker *self, const active_run *active);
+bool tasks_wait_for_provider(const broker *self, const active_run *active);
 void tasks_dispatch(broker *self);
 
 /* Frees it, and tells its worker to stop. */
@@ -79,6 +81,8 @@ bool job_failed(broker *self, request *asker, const message *result);
 /* errands.c */
 
 void errand_export_trace(broker *self, const active_run *active);
+/* Lets a planner get ready for the first question about a new source. */
+void errand_warm(broker *self, json_t *source);
 
 /* workers.c */
 

@@ -19,12 +19,23 @@ static bool is_serving(const worker *self, role which)
     return self->role == which && !self->draining && !self->gone_since;
 }
 
+static bool has_ability(const worker *self, const char *ability)
+{
+    size_t index;
+    json_t *name;
+    json_array_foreach (field(self->heartbeat, "abilities"), index, name) {
+        if (text_equal(json_string_value(name), ability))
+            return true;
+    }
+    return text_equal(ability, ABILITY_TRACES) && field_flag(self->heartbeat, "traces");
+}
+
 static bool suits(const worker *self, const task *waiting)
 {
     const char *site = field_text(source_options(waiting), "site");
     return is_serving(self, waiting->role) &&
            (!site || text_equal(site, field_text(self->heartbeat, "site"))) &&
-           (!waiting->needs_traces || field_flag(self->heartbeat, "traces")) &&
+           (!waiting->ability || has_ability(self, waiting->ability)) &&
            !(waiting->tried && field(waiting->tried, field_text(self->heartbeat, "worker")));
 }
 

@@ -1,6 +1,7 @@
 /* Decides which worker gets which task. Tenants take turns, and within a tenant its sources do. */
 #pragma once
 #include "broker/peer.h"
+#include "proto/ability.h"
 #include "proto/message.h"
 #include <stdint.h>
 #include <sys/queue.h>
@@ -23,8 +24,8 @@ typedef struct task {
     const json_t *source; /* its record, or NULL; `options` has max_concurrent and site */
     bool urgent;          /* goes before the rest of its lane: its run has begun */
     bool alone;           /* must have a worker to itself */
-    bool needs_traces;
-    json_t *tried; /* ids of the executors that could not reach the source, or NULL */
+    const char *ability;  /* that its worker must have, or NULL */
+    json_t *tried;        /* ids of the executors that could not reach the source, or NULL */
     int64_t queued;
 
     lane *lane;   /* set while it waits */

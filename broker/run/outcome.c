@@ -125,6 +125,20 @@ bool error_is_repairable(const json_t *error)
     return text_in(field_text(error, "kind"), kinds);
 }
 
+candidate *run_captioning(const run *self)
+{
+    for (size_t i = 0; i < self->candidate_count; i++) {
+        if (self->candidates[i].items[WORK_CAPTION].state == WORK_WANTED)
+            return &self->candidates[i];
+    }
+    return NULL;
+}
+
+bool run_is_decided(const run *self)
+{
+    return self->finished || run_captioning(self);
+}
+
 static bool was_cancelled(const run *self)
 {
     return text_equal(field_text(self->stop, "kind"), KIND_CANCELLED);

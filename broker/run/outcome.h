@@ -24,6 +24,11 @@ choice run_choose(const run *self);
  * that are voted among did; else NULL. */
 const candidate *run_declining_majority(const run *self);
 
+/* The candidate whose answer stands and only lacks its caption, or NULL. */
+candidate *run_captioning(const run *self);
+/* Whether the answer is decided: the run has finished, or only its caption remains. */
+bool run_is_decided(const run *self);
+
 /* pending, planning, executing, success, partial or failed. */
 const char *run_state_name(const run *self);
 /* A new error, or NULL for a run that is unfinished or has succeeded. */

@@ -1,4 +1,5 @@
 #include "broker/run/run.h"
+#include "broker/run/outcome.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -160,6 +161,15 @@ void run_record_result(run *self, size_t candidate_index, size_t item, json_t *r
 
 void run_stop(run *self, json_t *error)
 {
+    candidate *answered = run_captioning(self);
+    if (answered) {
+        if (text_equal(field_text(error, "kind"), KIND_CANCELLED))
+            answered->items[WORK_CAPTION].state = WORK_SKIPPED;
+        else
+            fail_work(&answered->items[WORK_CAPTION], error);
+        json_decref(error);
+        return;
+    }
     json_decref(self->stop);
     self->stop = error;
     for (size_t i = 0; i < self->candidate_count; i++) {

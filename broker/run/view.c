@@ -17,7 +17,7 @@ static const char *const header_fields[] = {"format",    "columns",   "types",
 /* While a run is unfinished, its newest plan is the one to watch. */
 static const candidate *shown_candidate(const run *self)
 {
-    if (self->finished)
+    if (run_is_decided(self))
         return &self->candidates[run_choose(self).chosen];
     size_t index = self->candidate_count - 1;
     while (index > 0 && !self->candidates[index].plan)
@@ -27,7 +27,7 @@ static const candidate *shown_candidate(const run *self)
 
 json_t *run_answer_header(const run *self)
 {
-    if (!self->finished || text_equal(run_state_name(self), "failed"))
+    if (!run_is_decided(self) || text_equal(run_state_name(self), "failed"))
         return NULL;
     return candidate_answer(shown_candidate(self));
 }
@@ -182,6 +182,25 @@ static json_t *artifacts_view(const run *self)
     return artifacts;
 }
 
+static const char *awaited_name(const candidate *owner, size_t item)
+{
+    static const char *const names[] = {"plan", "check", "check", "critique", "caption"};
+    if (item >= WORK_STEPS)
+        return block_is_query(plan_block(owner->plan, item - WORK_STEPS)) ? "query" : "python";
+    return item == WORK_PLAN && owner->repair ? "repair" : names[item];
+}
+
+static const char *waiting_for(const run *self)
+{
+    for (size_t i = 0; i < self->candidate_count; i++) {
+        for (size_t item = 0; item < self->candidates[i].item_count; item++) {
+            if (self->candidates[i].items[item].state == WORK_WANTED)
+                return awaited_name(&self->candidates[i], item);
+        }
+    }
+    return "query"; /* a reopened run reads its queries' results back */
+}
+
 static json_t *common_view(const run *self, const broker_config *config, bool with_working)
 {
     const json_t *header = run_answer_header(self);
@@ -192,6 +211,8 @@ static json_t *common_view(const run *self, const broker_config *config, bool wi
     json_t *view = json_object();
     field_set_text(view, "id", self->id);
     field_set_text(view, "state", run_state_name(self));
+    if (!self->finished)
+        field_set_text(view, "waiting_for", waiting_for(self));
     field_set(view, "db", field(self->request, "db"));
     field_set(view, "question", field(self->request, "question"));
     field_set_text(view, "user", self->user);
@@ -232,7 +253,7 @@ static json_t *candidates_view(const run *self)
         json_t *view = json_object();
         set_queries(view, each->plan);
         field_set_flag(view, "repair", each->repair != NULL);
-        field_set_flag(view, "chosen", self->finished && each == shown_candidate(self));
+        field_set_flag(view, "chosen", run_is_decided(self) && each == shown_candidate(self));
         field_set(view, "error", failed ? field(failed->result, "error") : NULL);
         fields_copy(view, candidate_answer(each), from_header);
         json_array_append_new(list, view);

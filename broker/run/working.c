@@ -136,7 +136,7 @@ static void add_cut_warning(json_t *warnings, const candidate *chosen)
 json_t *run_warnings(const run *self, double confidence, const broker_config *config)
 {
     json_t *warnings = json_array();
-    if (!self->finished)
+    if (!run_is_decided(self))
         return warnings;
     const candidate *chosen = &self->candidates[run_choose(self).chosen];
     add_workers_warnings(warnings, chosen);
@@ -150,5 +150,9 @@ json_t *run_warnings(const run *self, double confidence, const broker_config *co
             notice_new("low_confidence",
                        "confidence is only %.0f%%: check the working before you rely on it",
                        confidence * 100));
+    const json_t *no_caption = field(chosen->items[WORK_CAPTION].result, "error");
+    if (no_caption)
+        json_array_append_new(warnings, notice_new("no_caption", "there is no caption: %s",
+                                                   field_text_or(no_caption, "message", "")));
     return warnings;
 }

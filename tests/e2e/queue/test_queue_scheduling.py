@@ -68,8 +68,11 @@ def test_runs_are_listed_in_the_order_of_their_submission(parts):
 def test_a_providers_backoff_shows_in_status(parts, model):
     system = parts().start(planners=1)
     model.script("slow down", status=429, headers={"Retry-After": "50"})
-    system.submit(question="How many?")
+    run = system.submit(question="How many?")
     wait_until(lambda: reasons(system, "planner") == {"provider_backoff": 1})
+    waiting = system.json("get", run)
+    assert waiting["waiting_for"] == "plan"
+    assert "provider" in waiting["waiting"]
     system.run("cancel", "--all")
 
 

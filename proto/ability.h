@@ -1,0 +1,9 @@
+/* What a worker may announce in its heartbeat. A worker ignores fields that it does not know, so a
+ * task that depends on a newer field or kind names an ability, and goes only to those that have it.
+ */
+#pragma once
+
+/* A planner that takes `trace` tasks. It says so with the heartbeat's flag `traces`. */
+#define ABILITY_TRACES "traces"
+/* A planner that takes `warm` tasks. */
+#define ABILITY_WARM "warm"
