@@ -9,7 +9,7 @@ function(simulator name)
 endfunction()
 
 simulator(sim)
-add_test(NAME sim COMMAND sim 1 30)
+add_test(NAME sim COMMAND sim 1 16)
 
 # The simulator must fail with this complaint once a copy of a broker's file has a bug planted in it.
 function(planted_bug name file right wrong complaint)
@@ -26,3 +26,8 @@ planted_bug(sim_acknowledges_early broker/core/storage.c
   "if (all_is_stored(self))" "if (all_is_stored(self) || to)" "was lost|two final states")
 planted_bug(sim_forgets_reservations broker/budget/permits.c
   "charge(self, held, more)" "charge(self, held, 0)" "tokens were spent")
+# Only the runs that follow the faults show these two.
+planted_bug(sim_refuses_results broker/core/results.c
+  "== expected_outputs(finished)" "> expected_outputs(finished)" "did not succeed")
+planted_bug(sim_loses_votes broker/run/outcome.c
+  "agreeing > best.agreeing" "agreeing < best.agreeing" "minority")

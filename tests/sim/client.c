@@ -1,128 +1,183 @@
-/* A tenant's client, which submits more than its quota and remembers all that it is told. */
+/* The tenants' clients, which submit more than their quotas and remember all that they are told.
+ * Every tenant uses the same questions and idempotency keys. */
 #include "tests/sim/world.h"
 
-enum { SUBMISSIONS = QUESTION_QUOTA + 10, SET_UP_STEPS = 3, SET_UP_IDS = 1000, AUDIT_IDS = 2000 };
+/* A message's id is its submission's number plus one of these. Each wave has ids of its own. */
+enum { SUBMISSIONS_MAX = 100, DELETE_IDS = 100, AUDIT_IDS = 200, IDS_PER_WAVE = 300 };
+
+typedef enum { BY_SQL, BY_QUESTION, BY_REPAIR, BY_VOTE } asking;
 
 typedef struct {
+    int tenant, source;
+    asking how;
+    char *label;
+    bool to_be_deleted;
+
     int64_t next_send;
     char *run;     /* once acknowledged */
     json_t *final; /* once seen finished */
-    bool refused;
-    bool audited;
+    bool refused, deletion_sent, deleted, audited;
 } submission;
 
 static struct {
-    submission submissions[SUBMISSIONS];
-    int set_up;
-    int64_t next_set_up;
-    char *key;
+    submission submissions[SUBMISSIONS_MAX];
+    int count;
+    int first_id;
+    bool calm;
     bool auditing;
 } client;
 
-static void send_request(const char *type, int id, const char *key, json_t *fields)
+void client_begin_wave(int count)
 {
-    AUTO_MESSAGE message *request = message_with(type, fields);
-    field_set_integer(request->head, "id", id);
-    field_set_text(request->head, "key", key);
-    network_to_broker(CLIENT_PEER, request);
+    static const asking mix[] = {BY_SQL, BY_QUESTION, BY_SQL, BY_REPAIR, BY_VOTE};
+    client.count = count;
+    client.calm = !sim.faults;
+    client.first_id = client.calm ? IDS_PER_WAVE : 0;
+    for (int index = 0; index < count; index++) {
+        int number = index / TENANT_COUNT;
+        asking how = mix[number % (int)COUNT_OF(mix)];
+        client.submissions[index] = (submission){
+            .tenant = index % TENANT_COUNT,
+            .source = random_below(client.calm ? SOURCE_COUNT - 1 : SOURCE_COUNT),
+            .how = how,
+            .label = text_format("%s %d", how == BY_REPAIR ? NEEDS_REPAIR : "easy",
+                                 client.first_id + number),
+            .to_be_deleted = random_below(8) == 0,
+            .next_send = sim.now + random_below(client.calm ? 2000 : 20000) * MS,
+        };
+    }
 }
 
-static void send_set_up(void)
+static int id_of(const submission *each)
 {
-    int id = SET_UP_IDS + client.set_up;
-    if (client.set_up == 0)
-        send_request("tenant.set", id, "owner",
-                     json_pack("{sss{sisisi}}", "name", "default", "limits", "questions",
-                               QUESTION_QUOTA, "tokens", TOKEN_QUOTA, "requests_per_minute", 0));
-    else if (client.set_up == 1)
-        send_request("key.create", id, "owner", json_pack("{ss}", "name", "analyst"));
-    else
-        send_request("source.add", id, "owner",
-                     json_pack("{ssss}", "name", "db", "target", "file"));
+    return client.first_id + (int)(each - client.submissions);
 }
 
-static char *label_of(int index)
+static void send_call(const submission *each, const char *type, int id_base, json_t *fields)
 {
-    return text_format("label %d", index);
+    AUTO_MESSAGE message *sent = message_with(type, fields);
+    field_set_integer(sent->head, "id", id_base + id_of(each));
+    field_set_text(sent->head, "key", sim.tenants[each->tenant].key);
+    network_to_broker(CLIENT_PEER, sent);
 }
 
-static void submit(int index)
+static void submit(const submission *each)
 {
-    AUTO_FREE char *label = label_of(index);
-    json_t *request = json_pack("{sssssssi}", "db", "db", index % 2 ? "sql" : "question", label,
-                                "idempotency_key", label, "candidates", index % 10 ? 1 : 3);
-    send_request("submit", index, client.key, json_pack("{so}", "request", request));
+    json_t *request =
+        json_pack("{sosssssi}", "db", json_sprintf("db%d%d", each->tenant, each->source),
+                  each->how == BY_SQL ? "sql" : "question", each->label, "idempotency_key",
+                  each->label, "candidates", each->how == BY_VOTE ? 3 : 1);
+    send_call(each, "submit", 0, json_pack("{so}", "request", request));
 }
 
-static void follow_up(int index, submission *each)
+static void send_about_run(const submission *each, const char *type, int id_base)
 {
-    if (client.auditing && each->run)
-        send_request("wait", AUDIT_IDS + index, client.key, json_pack("{ss}", "run", each->run));
-    else if (!each->run || random_below(4) == 0)
-        submit(index);
-    else
-        send_request(fault(40) ? "cancel" : "wait", index, client.key,
-                     json_pack("{ss}", "run", each->run));
+    send_call(each, type, id_base, json_pack("{ss}", "run", each->run));
+}
+
+static void follow_up(submission *each)
+{
+    if (each->run && each->to_be_deleted && !each->deleted) {
+        /* A submission that came after the deletion would rightly make the run again. */
+        each->deletion_sent |= !network_carries("submit", id_of(each));
+        if (each->deletion_sent)
+            send_about_run(each, "delete", DELETE_IDS);
+    } else if (each->run && client.auditing) {
+        send_about_run(each, "wait", AUDIT_IDS);
+    } else if (!each->run || random_below(4) == 0) {
+        submit(each);
+    } else {
+        send_about_run(each, fault(40) ? "cancel" : "wait", 0);
+    }
+}
+
+static bool is_settled(const submission *each)
+{
+    if (each->refused || client.auditing)
+        return each->refused || each->audited;
+    return each->to_be_deleted ? each->deleted : each->final != NULL;
 }
 
 void client_step(void)
 {
-    if (!client_is_set_up() && sim.now >= client.next_set_up) {
-        client.next_set_up = sim.now + 2 * SECOND;
-        send_set_up();
-    }
-    for (int index = 0; client_is_set_up() && index < SUBMISSIONS; index++) {
-        submission *each = &client.submissions[index];
-        if (each->next_send == 0)
-            each->next_send = sim.now + random_below(20000) * MS;
-        bool settled = client.auditing ? each->audited : each->final != NULL;
-        if (settled || each->refused || sim.now < each->next_send)
+    for (submission *each = client.submissions; each < client.submissions + client.count; each++) {
+        if (is_settled(each) || sim.now < each->next_send)
             continue;
         each->next_send = sim.now + 1500 * MS;
-        follow_up(index, each);
+        follow_up(each);
     }
 }
 
-static void note_run(int index, submission *each, const message *received)
+static bool is_on_last_source(const submission *each)
+{
+    return each->source == SOURCE_COUNT - 1;
+}
+
+static void check_answer(const submission *each, const json_t *run, const message *received)
+{
+    AUTO_FREE char *right = text_format("file%d%d: %s", each->tenant, each->source, each->label);
+    AUTO_FREE char *astray = text_format("%s" ASTRAY, right);
+    const char *given = field(run, "answer") ? bytes_data(message_part(received, 0)) : NULL;
+    const char *caption = field_text(field(run, "answer"), "caption");
+    require(!given || text_equal(given, right) ||
+                (each->how == BY_VOTE && text_equal(given, astray)),
+            "run %s has a wrong answer", each->run);
+    require(!caption || text_equal(caption, given), "run %s has a wrong caption", each->run);
+    if (!client.calm || !field(run, "finished_at"))
+        return;
+    require(given && text_equal(field_text(run, "state"), "success"),
+            "with no fault left, run %s did not succeed: %s", each->run,
+            field_text_or(field(run, "error"), "message", ""));
+    require(text_equal(given, right), "with no fault left, run %s took the minority's answer",
+            each->run);
+    require((each->how == BY_SQL) == !caption, "run %s lacks its caption", each->run);
+    require(field_integer(field(run, "usage"), "repairs", 0) == (each->how == BY_REPAIR),
+            "run %s took the wrong number of repairs", each->run);
+}
+
+static void note_run(submission *each, const message *received)
 {
     json_t *run = field(received->head, "run");
     if (!each->run)
         each->run = text_copy(field_text(run, "id"));
     each->refused = false;
-    require(text_equal(each->run, field_text(run, "id")), "submission %d became two runs", index);
+    require(text_equal(each->run, field_text(run, "id")), "%s became two runs", each->label);
+    check_answer(each, run, received);
     if (!field(run, "finished_at"))
         return;
     if (!each->final)
         each->final = json_incref(run);
     require(json_equal(each->final, run), "run %s has two final states", each->run);
-    AUTO_FREE char *label = label_of(index);
-    require(!field(run, "answer") || text_equal(bytes_data(message_part(received, 0)), label),
-            "run %s has a wrong answer", each->run);
+}
+
+static void note_refusal(submission *each, const char *kind)
+{
+    bool may_be_gone =
+        each->deletion_sent || (is_on_last_source(each) && sim.tenants[each->tenant].removal_sent);
+    bool is_gone = text_equal(kind, KIND_NOT_FOUND) || text_equal(kind, KIND_CANCELLED);
+    require(!is_gone || may_be_gone, "the acknowledged run %s was lost", each->run);
+    require(is_gone || !client.calm, "with no fault left, %s was refused: %s", each->label, kind);
+    if (is_gone || text_equal(kind, KIND_QUOTA_EXCEEDED))
+        each->refused = !each->run;
 }
 
 void client_receive(const message *received)
 {
-    int id = (int)field_integer(received->head, "id", 0);
-    const char *error = field_text(field(received->head, "error"), "kind");
-    if (id >= SET_UP_IDS && id < AUDIT_IDS) {
-        if (field(received->head, "key"))
-            client.key = text_copy(field_text(received->head, "key"));
-        client.set_up += !error;
-        client.next_set_up = 0;
+    int id = (int)field_integer(received->head, "id", 0) - client.first_id;
+    if (id < 0 || id % SUBMISSIONS_MAX >= client.count)
         return;
+    submission *each = &client.submissions[id % SUBMISSIONS_MAX];
+    const char *error = field_text(field(received->head, "error"), "kind");
+    if (error)
+        note_refusal(each, error);
+    if (id >= AUDIT_IDS) {
+        require(error || !each->deleted, "the deleted run %s came back", each->run);
+        each->audited = true;
     }
-    submission *each = &client.submissions[id % AUDIT_IDS];
-    require(!text_equal(error, KIND_NOT_FOUND), "the acknowledged run %s was lost", each->run);
-    if (text_equal(error, KIND_QUOTA_EXCEEDED))
-        each->refused = !each->run;
-    if (!error)
-        note_run(id % AUDIT_IDS, each, received);
-    each->audited |= id >= AUDIT_IDS && !error;
-}
-
-bool client_is_set_up(void)
-{
-    return client.set_up >= SET_UP_STEPS;
+    if (id >= DELETE_IDS && id < AUDIT_IDS)
+        each->deleted = true;
+    else if (!error)
+        note_run(each, received);
 }
 
 void client_begin_audit(void)
@@ -132,24 +187,45 @@ void client_begin_audit(void)
 
 bool client_is_done(void)
 {
-    for (const submission *each = client.submissions; each < client.submissions + SUBMISSIONS;
-         each++) {
-        if (!each->refused && !each->audited)
+    for (int index = 0; index < client.count; index++) {
+        if (!is_settled(&client.submissions[index]))
             return false;
     }
     return true;
 }
 
-void client_finish(void)
+static void check_erased(const submission *each)
 {
-    int admitted = 0;
-    for (submission *each = client.submissions; each < client.submissions + SUBMISSIONS; each++) {
-        admitted += each->run != NULL;
+    AUTO_FREE char *key = text_format("run/%s", each->run);
+    const json_t *stored = field(store_contents(), key);
+    /* A crash can strand the chunks of a large result that was on its way to the store. */
+    require(client.calm ? json_object_size(stored) == 0 : !field(stored, "record"),
+            "the deleted run %s is still stored", each->run);
+}
+
+static void check_quotas(const int admitted[TENANT_COUNT])
+{
+    for (int tenant = 0; tenant < TENANT_COUNT; tenant++) {
+        require(admitted[tenant] > 0 && admitted[tenant] <= QUESTION_QUOTA, "%d runs were admitted",
+                admitted[tenant]);
+        require(sim.tenants[tenant].tokens_spent <= TOKEN_QUOTA, "%lld tokens were spent",
+                (long long)sim.tenants[tenant].tokens_spent);
+    }
+}
+
+void client_end_wave(void)
+{
+    int admitted[TENANT_COUNT] = {0};
+    for (submission *each = client.submissions; each < client.submissions + client.count; each++) {
+        admitted[each->tenant] += each->run != NULL;
+        bool removed = is_on_last_source(each) && sim.tenants[each->tenant].removal_done;
+        if (each->run && (each->deleted || removed))
+            check_erased(each);
         memory_release((void *)&each->run);
+        memory_release((void *)&each->label);
         json_decref(each->final);
     }
-    require(admitted > 0 && admitted <= QUESTION_QUOTA, "%d runs were admitted", admitted);
-    require(sim.tokens_spent <= TOKEN_QUOTA, "%lld tokens were spent", (long long)sim.tokens_spent);
-    memory_release((void *)&client.key);
+    if (!client.calm)
+        check_quotas(admitted);
     memset(&client, 0, sizeof client);
 }

@@ -5,6 +5,9 @@
 #include <unistd.h>
 
 enum { STEP = 50 * MS, FAULTY_STEPS = 700, PATIENCE_STEPS = 3000 };
+/* Long enough for the last stale message to arrive, and for a sweep. */
+enum { QUIET_STEPS = 240 };
+enum { FAULTY_RUNS = TENANT_COUNT * (QUESTION_QUOTA + 5), CALM_RUNS = TENANT_COUNT * 10 };
 
 world sim;
 static broker *current;
@@ -64,11 +67,12 @@ static void restart_broker(void)
                          secret, host, sim.now);
 }
 
-static void step(void)
+void world_step(void)
 {
     sim.now += STEP;
     if (!current || fault(120))
         restart_broker();
+    owner_step();
     client_step();
     workers_step();
     network_deliver(broker_is_ready(current) ? current : NULL);
@@ -85,28 +89,54 @@ static void step(void)
     broker_dispatch(current, sim.now);
 }
 
-static void step_until(bool (*reached)(void), const char *what)
+static void take_steps(int count)
 {
-    for (int count = 0; !reached(); count++) {
-        require(count < PATIENCE_STEPS, "with no fault left, %s", what);
-        step();
+    while (count-- > 0)
+        world_step();
+}
+
+static void wait_for_client(void)
+{
+    for (int count = 0; !client_is_done(); count++) {
+        require(count < PATIENCE_STEPS, "with no fault left, a run never finished");
+        world_step();
     }
+}
+
+static void meet_faults(void)
+{
+    sim.faults = true;
+    client_begin_wave(FAULTY_RUNS);
+    take_steps(FAULTY_STEPS);
+    sim.faults = false;
+    sim.now += STEP;
+    restart_broker();
+    client_begin_audit();
+    wait_for_client();
+    take_steps(QUIET_STEPS);
+    client_end_wave();
+}
+
+static void succeed_afterwards(void)
+{
+    owner_lift_quotas();
+    client_begin_wave(CALM_RUNS);
+    wait_for_client();
+    client_begin_audit();
+    wait_for_client();
+    take_steps(QUIET_STEPS);
+    client_end_wave();
+    leftovers_check();
 }
 
 static void simulate(unsigned seed)
 {
     sim = (world){.seed = seed, .random_state = seed, .now = 1700000000 * SECOND};
-    step_until(client_is_set_up, "the set-up never ended");
-    sim.faults = true;
-    for (int count = 0; count < FAULTY_STEPS; count++)
-        step();
-    sim.faults = false;
-    sim.now += STEP;
-    restart_broker();
-    client_begin_audit();
-    step_until(client_is_done, "a run never finished");
+    owner_set_up();
+    meet_faults();
+    succeed_afterwards();
 
-    client_finish();
+    owner_clear();
     memset((void *)under_way, 0, sizeof under_way);
     broker_destroy(&current);
     workers_clear();

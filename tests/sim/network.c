@@ -10,7 +10,7 @@ typedef struct packet {
 } packet;
 
 static TAILQ_HEAD(, packet) in_flight = TAILQ_HEAD_INITIALIZER(in_flight);
-static int64_t last_due[WORKER_COUNT + 1][2];
+static int64_t last_due[FIRST_WORKER_PEER + WORKER_COUNT][2];
 
 static void post(int peer_index, bool to_broker, const message *sent, int64_t due)
 {
@@ -46,6 +46,16 @@ bool network_to_peer(void *context, const peer *to, const message *sent)
     return true;
 }
 
+bool network_carries(const char *type, int id)
+{
+    const packet *each;
+    TAILQ_FOREACH (each, &in_flight, entry) {
+        if (message_is(each->content, type) && field_integer(each->content->head, "id", -1) == id)
+            return true;
+    }
+    return false;
+}
+
 static void discard(packet *done)
 {
     TAILQ_REMOVE(&in_flight, done, entry);
@@ -65,8 +75,10 @@ void network_deliver(broker *target)
             broker_receive(target, &from, NULL, &current->content, sim.now);
         else if (!current->to_broker && current->peer == CLIENT_PEER)
             client_receive(current->content);
+        else if (!current->to_broker && current->peer == OWNER_PEER)
+            owner_receive(current->content);
         else if (!current->to_broker)
-            workers_receive(current->peer - 1, current->content);
+            workers_receive(current->peer - FIRST_WORKER_PEER, current->content);
         discard(current);
     }
 }

@@ -70,6 +70,11 @@ void store_apply(store_batch *batch)
     batch->store_full = fault(50);
 }
 
+json_t *store_contents(void)
+{
+    return keys;
+}
+
 void store_clear(void)
 {
     json_decref(keys);

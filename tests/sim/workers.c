@@ -1,9 +1,8 @@
-/* Workers that crash and freeze. Every result begins with its run's question or query, so that the
- * client can tell whether it got its own answer. */
+/* Workers that crash and freeze. */
 #include "tests/sim/world.h"
 #include <stdio.h>
 
-enum { SLOTS = 3, HELD_MAX = 32, RESERVED_TOKENS = 300, USED_TOKENS = 100 };
+enum { SLOTS = 3, HELD_MAX = 32, RESERVED_TOKENS = 300 };
 
 typedef struct {
     message *task;
@@ -28,53 +27,9 @@ static int64_t lease_of(const held_task *held)
 static void finish(int index, held_task *held, message *done)
 {
     field_set_integer(done->head, "lease", lease_of(held));
-    network_to_broker(index + 1, done);
+    network_to_broker(FIRST_WORKER_PEER + index, done);
     message_destroy(&done);
     message_destroy(&held->task);
-}
-
-static void add_output(message *done, const char *label)
-{
-    /* One size for each way of keeping a result: with the record, in bulk, and not at all. */
-    static const size_t sizes[] = {0, 0, 0, 0, 0, 0, 0, 40 << 10, 300 << 10, 5 << 20};
-    buffer content = {0};
-    buffer_append_text(&content, label);
-    size_t padding = sizes[random_below(COUNT_OF(sizes))];
-    memset(buffer_reserve(&content, padding + 1), 0, padding + 1);
-    content.size += padding + 1;
-    AUTO_BYTES bytes *part = bytes_from_buffer(&content);
-    message_add_part(done, part);
-    json_object_set_new(done->head, "outputs",
-                        json_pack("[{siss}]", "row_count", 1, "digest", "same"));
-}
-
-static json_t *plan_for(const char *question)
-{
-    return json_pack("{sss[{ssssssss}{sssssss[s]s[s]}]}", "version", "1", "blocks", "type", "sql",
-                     "id", "q", "sql", question, "output_var", "rows", "type", "sandbox", "id", "p",
-                     "code", "pass", "inputs", "rows", "outputs", "result");
-}
-
-static message *result_of(const message *task)
-{
-    const char *kind = field_text(task->head, "kind");
-    message *done = message_with("done", json_pack("{sf}", "ms", 1.0));
-    if (text_equal(kind, "connect")) {
-        AUTO_BYTES bytes *catalog = bytes_copy("\x80", 1);
-        message_add_part(done, catalog);
-        message_add_part(done, catalog);
-    } else if (text_equal(kind, "plan")) {
-        json_object_set_new(done->head, "plan", plan_for(field_text(task->head, "question")));
-        json_object_set_new(done->head, "usage", json_pack("{si}", "input_tokens", USED_TOKENS));
-    } else if (fault(12)) {
-        json_object_set_new(done->head, "error", notice_new(KIND_EXECUTION_FAILED, "it failed"));
-    } else if (text_equal(kind, "query")) {
-        add_output(done, field_text(task->head, "sql"));
-    } else if (text_equal(kind, "python")) {
-        require(bytes_size(message_part(task, 0)) > 0, "a Python block was sent no input");
-        add_output(done, bytes_data(message_part(task, 0)));
-    }
-    return done;
 }
 
 static held_task *find(fake_worker *self, int64_t lease)
@@ -111,7 +66,7 @@ static void take_permit(int index, held_task *held, const message *reply)
     AUTO_FREE char *lease = text_format("%lld", (long long)lease_of(held));
     if (!paid_leases)
         paid_leases = json_object();
-    sim.tokens_spent += field(paid_leases, lease) ? 0 : USED_TOKENS;
+    tenant_of(held->task)->tokens_spent += field(paid_leases, lease) ? 0 : USED_TOKENS;
     field_set_flag(paid_leases, lease, true);
     held->needs_permit = false;
     held->due = sim.now + random_below(2000) * MS;
@@ -147,7 +102,7 @@ static void send_heartbeat(int index)
     AUTO_MESSAGE message *heartbeat = message_with(
         "heartbeat", json_pack("{sssssisIso}", "worker", id, "role", roles[index % COUNT_OF(roles)],
                                "slots", SLOTS, "mark", (json_int_t)self->mark, "tasks", tasks));
-    network_to_broker(index + 1, heartbeat);
+    network_to_broker(FIRST_WORKER_PEER + index, heartbeat);
     self->next_heartbeat = sim.now + 500 * MS;
 }
 
@@ -156,7 +111,7 @@ static void ask_permit(int index, held_task *held)
     json_int_t lease = lease_of(held);
     AUTO_MESSAGE message *permit = message_with(
         "permit", json_pack("{sIsIsi}", "id", lease, "lease", lease, "tokens", RESERVED_TOKENS));
-    network_to_broker(index + 1, permit);
+    network_to_broker(FIRST_WORKER_PEER + index, permit);
     held->due = sim.now + SECOND;
 }
 

@@ -1,19 +1,31 @@
-/* A seeded world around the broker's real state machine: a store, a faulty network, workers and a
- * client. Everything follows from the seed, so a failure replays. */
+/* A seeded world around the broker's real state machine: a store, a faulty network, workers, an
+ * owner and the clients of several tenants. Everything follows from the seed, so a failure replays.
+ *
+ * One wave of runs meets the faults, and may fail but never lie. A second comes once the faults
+ * have stopped, and must succeed. */
 #pragma once
 #include "broker/core/broker.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 
-enum { CLIENT_PEER = 0, WORKER_COUNT = 6, QUESTION_QUOTA = 50, TOKEN_QUOTA = 4000 };
+enum { CLIENT_PEER, OWNER_PEER, FIRST_WORKER_PEER, WORKER_COUNT = 6 };
+/* The quotas are each tenant's. Its last source is removed while the faults last. */
+enum { TENANT_COUNT = 3, SOURCE_COUNT = 3, QUESTION_QUOTA = 20, TOKEN_QUOTA = 1600 };
+
+typedef struct {
+    char *key;
+    int64_t tokens_spent;
+    bool removal_sent; /* of its last source */
+    bool removal_done;
+} sim_tenant;
 
 typedef struct {
     unsigned seed;
     unsigned random_state;
     int64_t now;
     bool faults; /* off while the world is set up, and while it heals */
-    int64_t tokens_spent;
+    sim_tenant tenants[TENANT_COUNT];
 } world;
 
 extern world sim;
@@ -22,29 +34,56 @@ int random_below(int bound);
 /* True once in `times`, and never while faults are off. */
 bool fault(int times);
 __attribute__((format(printf, 2, 3))) void require(bool holds, const char *format, ...);
+void world_step(void);
 
 /* network.c: each direction keeps its order, but for stale copies that arrive much later. */
 void network_to_broker(int from, const message *sent);
 bool network_to_peer(void *context, const peer *to, const message *sent);
+/* Whether a client's message with this type and id is still on its way. */
+bool network_carries(const char *type, int id);
 /* `target` is NULL while no broker serves. */
 void network_deliver(broker *target);
 void network_clear(void);
 
 /* store.c */
 void store_apply(store_batch *batch);
+/* Borrowed: an object of the hashes and indexes, by key. */
+json_t *store_contents(void);
 void store_clear(void);
+
+/* leftovers.c: requires that the store holds nothing that it should have let go. */
+void leftovers_check(void);
 
 /* workers.c */
 void workers_receive(int index, const message *received);
 void workers_step(void);
 void workers_clear(void);
 
+/* results.c: what a worker computes. An answer reads "TARGET: QUESTION", so it tells which source
+ * and which run it came from. */
+enum { USED_TOKENS = 100 };
+/* A question with this in it gets a first plan that fails. */
+#define NEEDS_REPAIR "hard"
+/* Ends the answer of the one candidate that disagrees with the others. */
+#define ASTRAY " astray"
+message *result_of(const message *task);
+
+/* owner.c */
+void owner_set_up(void);
+void owner_step(void);
+void owner_receive(const message *received);
+void owner_lift_quotas(void);
+void owner_clear(void);
+/* The tenant of a task's source, whose name is "db" and two digits: the tenant's and its own. */
+sim_tenant *tenant_of(const message *task);
+
 /* client.c */
+/* Begins a wave of runs. If faults are off, each must succeed. */
+void client_begin_wave(int count);
 void client_receive(const message *received);
 void client_step(void);
-bool client_is_set_up(void);
 /* Asks again for every run, as after a disaster. */
 void client_begin_audit(void);
 bool client_is_done(void);
-/* Checks the budgets, and forgets everything. */
-void client_finish(void);
+/* Checks the wave as a whole, and forgets it. */
+void client_end_wave(void);

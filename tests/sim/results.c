@@ -1,0 +1,72 @@
+#include "tests/sim/world.h"
+
+static void add_output(message *done, const char *text)
+{
+    /* One size for each way of keeping a result: with the record, in bulk, and not at all. */
+    static const size_t sizes[] = {40 << 10, 40 << 10, 300 << 10, 300 << 10, 5 << 20};
+    buffer content = {0};
+    buffer_append_text(&content, text);
+    size_t padding = random_below(3) ? 0 : sizes[random_below(COUNT_OF(sizes))];
+    memset(buffer_reserve(&content, padding + 1), 0, padding + 1);
+    content.size += padding + 1;
+    AUTO_BYTES bytes *part = bytes_from_buffer(&content);
+    message_add_part(done, part);
+    json_object_set_new(done->head, "outputs",
+                        json_pack("[{siss}]", "row_count", 1, "digest", text));
+}
+
+static void add_catalog(message *done, const json_t *source)
+{
+    AUTO_BYTES bytes *catalog = bytes_copy("\x80", 1);
+    message_add_part(done, catalog);
+    message_add_part(done, catalog);
+    field_set_text(done->head, "dialect", "sqlite");
+    field_set(done->head, "target", field(source, "target"));
+}
+
+static void add_plan(message *done, const json_t *task)
+{
+    const char *question = field_text(task, "question");
+    bool strays = field_integer(task, "candidates", 1) > 1 && !field_integer(task, "candidate", 0);
+    bool fails = strstr(question, NEEDS_REPAIR) && !field(task, "repair");
+    json_t *query =
+        json_pack("{sssssoss}", "type", "sql", "id", "q", "sql",
+                  json_sprintf("%s%s", question, strays ? ASTRAY : ""), "output_var", "rows");
+    json_t *python = json_pack("{sssssss[s]s[s]}", "type", "sandbox", "id", "p", "code",
+                               fails ? "raise" : "pass", "inputs", "rows", "outputs", "result");
+    json_object_set_new(done->head, "plan",
+                        json_pack("{sss[oo]}", "version", "1", "blocks", query, python));
+    json_object_set_new(done->head, "usage", json_pack("{si}", "input_tokens", USED_TOKENS));
+}
+
+static const char *input_of(const message *task)
+{
+    require(bytes_size(message_part(task, 0)) > 0, "a %s task was sent no input",
+            field_text(task->head, "kind"));
+    return bytes_data(message_part(task, 0));
+}
+
+message *result_of(const message *task)
+{
+    const char *kind = field_text(task->head, "kind");
+    const json_t *source = field(task->head, "source");
+    message *done = message_with("done", json_pack("{sf}", "ms", 1.0));
+    if (text_equal(kind, "connect")) {
+        add_catalog(done, source);
+    } else if (text_equal(kind, "plan")) {
+        add_plan(done, task->head);
+    } else if (fault(12) || text_equal(field_text(task->head, "code"), "raise")) {
+        if (text_equal(kind, "compile"))
+            field_set_text(done->head, "step", "p");
+        json_object_set_new(done->head, "error", notice_new(KIND_EXECUTION_FAILED, "it failed"));
+    } else if (text_equal(kind, "query")) {
+        AUTO_FREE char *text =
+            text_format("%s: %s", field_text(source, "target"), field_text(task->head, "sql"));
+        add_output(done, text);
+    } else if (text_equal(kind, "python")) {
+        add_output(done, input_of(task));
+    } else if (text_equal(kind, "caption")) {
+        field_set_text(done->head, "caption", input_of(task));
+    }
+    return done;
+}
