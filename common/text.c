@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <utf8proc.h>
 
 char *text_copy(const char *text)
@@ -62,6 +63,53 @@ static size_t valid_prefix_size(const char *text, size_t size)
         valid += (size_t)length;
     }
     return valid;
+}
+
+enum { NEAREST_MAX_BYTES = 63 };
+
+static size_t smaller(size_t left, size_t right)
+{
+    return left < right ? left : right;
+}
+
+/* Insertions, deletions, replacements and swaps of neighbours, whatever the case. */
+static size_t edit_distance(const char *left, size_t left_size, const char *right,
+                            size_t right_size)
+{
+    unsigned char edits[NEAREST_MAX_BYTES + 1][NEAREST_MAX_BYTES + 1];
+    for (size_t i = 0; i <= left_size; i++) {
+        for (size_t j = 0; j <= right_size; j++) {
+            size_t best = i + j;
+            if (i > 0 && j > 0) {
+                bool differs = strncasecmp(&left[i - 1], &right[j - 1], 1) != 0;
+                best = smaller(edits[i - 1][j], edits[i][j - 1]) + 1;
+                best = smaller(best, edits[i - 1][j - 1] + differs);
+            }
+            if (i > 1 && j > 1 && left[i - 1] == right[j - 2] && left[i - 2] == right[j - 1])
+                best = smaller(best, edits[i - 2][j - 2] + 1);
+            edits[i][j] = (unsigned char)best;
+        }
+    }
+    return edits[left_size][right_size];
+}
+
+const char *text_nearest(const char *text, const char *const *list)
+{
+    size_t size = strlen(text);
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (; *list; list++) {
+        size_t known_size = strlen(*list);
+        size_t longer = size > known_size ? size : known_size;
+        if (longer > NEAREST_MAX_BYTES)
+            continue;
+        size_t distance = edit_distance(text, size, *list, known_size);
+        if (distance < least && 2 * distance <= longer) {
+            least = distance;
+            nearest = *list;
+        }
+    }
+    return nearest;
 }
 
 bool text_is_utf8(const char *text, size_t size)

@@ -13,6 +13,8 @@ bool text_equal(const char *left, const char *right);
 bool text_starts_with(const char *text, const char *prefix);
 /* Whether `text` is one of the strings in a NULL-terminated list. */
 bool text_in(const char *text, const char *const *list);
+/* The string of such a list that `text` is most likely a misspelling of; NULL when none is near. */
+const char *text_nearest(const char *text, const char *const *list);
 
 bool text_is_utf8(const char *text, size_t size);
 /* Appends `text` with U+FFFD in place of each invalid byte. */

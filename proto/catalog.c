@@ -1,0 +1,102 @@
+#include "proto/catalog.h"
+#include "common/text.h"
+
+#define WRITTEN .when_default = DEFAULT_WRITTEN
+#define NULL_IF_UNKNOWN .fallback = COUNT_UNKNOWN, .when_default = DEFAULT_AS_NULL
+
+static const shape_field column_fields[] = {
+    {"name", AS_TEXT(catalog_column, name), .required = true},
+    {"sql_name", AS_TEXT(catalog_column, sql_name), .required = true},
+    {"type", AS_TEXT(catalog_column, type), WRITTEN},
+    {"nullable", AS_FLAG(catalog_column, nullable), .fallback = true, WRITTEN},
+    {"comment", AS_TEXT(catalog_column, comment), WRITTEN},
+    {"null_count", AS_INTEGER(catalog_column, null_count), NULL_IF_UNKNOWN},
+    {"distinct_count", AS_INTEGER(catalog_column, distinct_count), NULL_IF_UNKNOWN},
+    {"samples", AS_TEXTS(catalog_column, samples), WRITTEN},
+    {"values", AS_TEXTS(catalog_column, values), WRITTEN},
+    {"enum", AS_TEXTS(catalog_column, labels), WRITTEN},
+};
+const shape catalog_column_shape = {SHAPE_OF(catalog_column, column_fields)};
+
+static const shape_field key_fields[] = {
+    {"columns", AS_TEXTS(catalog_key, columns), WRITTEN},
+    {"table", AS_TEXT(catalog_key, table), .required = true},
+    {"references", AS_TEXTS(catalog_key, references), WRITTEN},
+};
+const shape catalog_key_shape = {SHAPE_OF(catalog_key, key_fields)};
+
+static const shape_field table_fields[] = {
+    {"name", AS_TEXT(catalog_table, name), .required = true},
+    {"sql_name", AS_TEXT(catalog_table, sql_name), .required = true},
+    {"kind", AS_TEXT(catalog_table, kind), WRITTEN},
+    {"comment", AS_TEXT(catalog_table, comment), WRITTEN},
+    {"row_count", AS_INTEGER(catalog_table, row_count), NULL_IF_UNKNOWN},
+    {"primary_key", AS_TEXTS(catalog_table, primary_key), WRITTEN},
+    {"columns", AS_STRUCTS(catalog_table, columns, catalog_column_shape), WRITTEN},
+    {"foreign_keys", AS_STRUCTS(catalog_table, foreign_keys, catalog_key_shape), WRITTEN},
+};
+const shape catalog_table_shape = {SHAPE_OF(catalog_table, table_fields)};
+
+static const shape_field catalog_fields[] = {
+    {"v", AS_INTEGER(source_catalog, version), .fallback = CATALOG_VERSION, WRITTEN},
+    {"dialect", AS_TEXT(source_catalog, dialect), WRITTEN},
+    {"server_version", AS_TEXT(source_catalog, server_version), WRITTEN},
+    {"tables", AS_STRUCTS(source_catalog, tables, catalog_table_shape), WRITTEN},
+    {"timezone", AS_TEXT(source_catalog, timezone), WRITTEN},
+    {"guard", AS_JSON(source_catalog, guard)},
+};
+const shape source_catalog_shape = {SHAPE_OF(source_catalog, catalog_fields)};
+
+static void default_to(char **text, const char *fallback)
+{
+    if (!*text)
+        *text = text_copy(fallback);
+}
+
+static void complete_names(catalog_table *entry)
+{
+    default_to(&entry->name, "");
+    default_to(&entry->sql_name, entry->name);
+    for (size_t i = 0; i < entry->columns.count; i++) {
+        catalog_column *column = &entry->columns.items[i];
+        default_to(&column->name, "");
+        default_to(&column->sql_name, column->name);
+    }
+    for (size_t i = 0; i < entry->foreign_keys.count; i++)
+        default_to(&entry->foreign_keys.items[i].table, "");
+}
+
+bool catalog_decode(const json_t *document, source_catalog *out, failure *why)
+{
+    shape_decode(&source_catalog_shape, document, out, (shape_rules){.lenient = true}, NULL);
+    if (out->version > CATALOG_VERSION) {
+        catalog_release(out);
+        return fail(why, KIND_INVALID_REQUEST, "the catalog was written by a newer askq");
+    }
+    for (size_t i = 0; i < out->tables.count; i++)
+        complete_names(&out->tables.items[i]);
+    return true;
+}
+
+void catalog_release(source_catalog *self)
+{
+    shape_release(&source_catalog_shape, self);
+}
+
+catalog_table *catalog_find_table(const source_catalog *self, const char *name)
+{
+    for (size_t i = 0; i < self->tables.count; i++) {
+        if (text_equal(self->tables.items[i].name, name))
+            return &self->tables.items[i];
+    }
+    return NULL;
+}
+
+catalog_column *catalog_find_column(const catalog_table *self, const char *name)
+{
+    for (size_t i = 0; i < self->columns.count; i++) {
+        if (text_equal(self->columns.items[i].name, name))
+            return &self->columns.items[i];
+    }
+    return NULL;
+}
