@@ -278,6 +278,11 @@ bool setting_is_given(const char *name)
     return values[index_of(name)].from != FROM_DEFAULT;
 }
 
+bool setting_outranks(const char *name, const char *other)
+{
+    return values[index_of(name)].from > values[index_of(other)].from;
+}
+
 static char *default_home(void)
 {
     const char *state = getenv("XDG_STATE_HOME");

@@ -56,6 +56,8 @@ double setting_number(const char *name);
 bool setting_on(const char *name);
 /* Whether the user gave it, as opposed to the default applying. */
 bool setting_is_given(const char *name);
+/* Whether it was given with a higher precedence than `other`, as a flag has over a variable. */
+bool setting_outranks(const char *name, const char *other);
 
 /* `relative` inside the home. The caller frees it. */
 char *settings_home_path(const char *relative);

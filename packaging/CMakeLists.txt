@@ -18,6 +18,15 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/askq.pc DESTINATION ${CMAKE_INSTALL_LI
 set(root ${PROJECT_SOURCE_DIR})
 install(DIRECTORY ${root}/deploy/demo ${root}/deploy/systemd ${root}/deploy/monitoring
   DESTINATION share/askq OPTIONAL)
+
+# `askq up --model` runs these, in a build as in an installation.
+set(model ${root}/deploy/model)
+askq_data(model ${model}/convert.py ${model}/defaults.txt ${model}/progress.sh ${model}/requirements.txt)
+foreach(script choose fetch install-llama)
+  configure_file(${model}/${script} ${PROJECT_BINARY_DIR}/share/askq/model/${script} COPYONLY)
+  install(PROGRAMS ${model}/${script} DESTINATION share/askq/model)
+endforeach()
+
 install(DIRECTORY ${root}/docs DESTINATION share/doc/askq)
 install(FILES ${root}/README.md DESTINATION share/doc/askq OPTIONAL)
 install(FILES ${root}/LICENSE DESTINATION share/doc/askq RENAME copyright)

@@ -12,7 +12,7 @@
 
 /* A row with no handler belongs to a sibling program, which main.c starts. */
 static const command commands[] = {
-    {"up", "", "detach json", command_up, "Run the whole system on this machine"},
+    {"up", "", "detach model json", command_up, "Run the whole system on this machine"},
     {"down", "", "", command_down, "Stop it, and keep its data"},
     {"restart", "[PART]", "", command_restart, "Restart its parts one by one, as after an upgrade"},
     {"db add", "NAME TARGET", SOURCE, command_db_add,

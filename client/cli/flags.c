@@ -20,6 +20,8 @@ static const flag flags[] = {
     {"deadline", 0, FLAG_DURATION, "SECONDS", "Time for the whole run"},
     {"idempotency-key", 0, FLAG_TEXT, "KEY", "The same key again gives the same run"},
     {"detach", 0, FLAG_SWITCH, NULL, "Return once it has started"},
+    {"model", 0, FLAG_TEXT, "auto|off|FILE|OWNER/REPOSITORY[/FILE.gguf]",
+     "Set up a local model and remember it; auto may download several GB"},
     {"window", 0, FLAG_INTEGER, "N", "Requests in flight (default 256)"},
     {"step", 0, FLAG_TEXT, "ID", "Show this step's result"},
     {"state", 0, FLAG_CHOICE, "pending|planning|executing|success|partial|failed", "Only these"},

@@ -21,11 +21,14 @@ ARCHITECTURES = {
     "granitemoe": gguf.MODEL_ARCH.GRANITE_MOE,
 }
 # llama.cpp knows each way of splitting text by a name; tokenizer.json lists its steps.
-PRE_TOKENIZERS = {
-    ("Digits", "ByteLevel"): "smollm",
-    ("ByteLevel",): "gpt-2",
-    ("Split", "ByteLevel"): "llama-bpe",
-}
+PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
+# A Split step can hold any pattern. This one is SmolLM3's, which llama.cpp calls llama-bpe.
+SMOLLM3_PATTERN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+# llama.cpp takes every fourth layer of SmolLM3 to have no rotary positions, whatever the file says.
+SMOLLM3_NO_ROPE_INTERVAL = 4
 
 
 class Unsupported(Exception):
@@ -37,12 +40,23 @@ def read_json(path: Path) -> Json:
     return document
 
 
+def is_smollm3(config: Json, steps: list[Json]) -> bool:
+    return (
+        [step.get("type") for step in steps] == ["Split", "ByteLevel"]
+        and steps[0].get("pattern") == {"Regex": SMOLLM3_PATTERN}
+        and config.get("no_rope_layer_interval") == SMOLLM3_NO_ROPE_INTERVAL
+    )
+
+
 def pre_tokenizer(folder: Path) -> str:
     """llama.cpp's name for it. Needs no weights, so it can refuse a model before they download."""
     config = read_json(folder / "config.json")
     splitter = read_json(folder / "tokenizer.json")["pre_tokenizer"] or {}
     steps = splitter.get("pretokenizers", [splitter])
-    name = PRE_TOKENIZERS.get(tuple(step.get("type") for step in steps))
+    if config.get("model_type") == "smollm3":
+        name = "llama-bpe" if is_smollm3(config, steps) else None
+    else:
+        name = PRE_TOKENIZERS.get(tuple(step.get("type") for step in steps))
     if config.get("model_type") not in ARCHITECTURES or config.get("rope_scaling") or not name:
         raise Unsupported("only the SmolLM2, SmolLM3 and Granite 3 families are converted")
     return name
@@ -117,17 +131,24 @@ def add_tensor(writer: gguf.GGUFWriter, name: str, weight: Any) -> None:
         writer.add_tensor(name, gguf.quantize(weight, WEIGHT_TYPE), raw_dtype=WEIGHT_TYPE)
 
 
-def add_tensors(writer: gguf.GGUFWriter, path: Path, config: Json) -> None:
+def stored_tensors(folder: Path) -> Iterator[tuple[str, Any]]:
+    """Counts them on standard output as llama-quantize does, for `fetch` to show."""
+    files = [safe_open(path, "numpy") for path in sorted(folder.glob("model*.safetensors"))]
+    places = [(file, source) for file in files for source in file.offset_keys()]
+    for number, (file, source) in enumerate(places, 1):
+        print(f"[{number}/{len(places)}] {source}", flush=True)
+        yield source, file.get_tensor(source).astype(np.float32)
+
+
+def add_tensors(writer: gguf.GGUFWriter, folder: Path, config: Json) -> None:
     architecture = ARCHITECTURES[config["model_type"]]
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
-    with safe_open(path, framework="numpy") as tensors:
-        for source in tensors.offset_keys():
-            stored = tensors.get_tensor(source).astype(np.float32)
-            for part, weight in rearranged(source, stored, config):
-                name = names.get_name(part, try_suffixes=(".weight",))
-                if name is None:
-                    raise Unsupported(f"the tensor {source} is not one of this architecture's")
-                add_tensor(writer, name, weight)
+    for source, stored in stored_tensors(folder):
+        for part, weight in rearranged(source, stored, config):
+            name = names.get_name(part, try_suffixes=(".weight",))
+            if name is None:
+                raise Unsupported(f"the tensor {source} is not one of this architecture's")
+            add_tensor(writer, name, weight)
 
 
 def convert(folder: Path, target: Path) -> None:
@@ -135,8 +156,7 @@ def convert(folder: Path, target: Path) -> None:
     writer = gguf.GGUFWriter(target, config["model_type"])
     add_architecture(writer, config)
     add_tokenizer(writer, folder)
-    for path in sorted(folder.glob("model*.safetensors")):
-        add_tensors(writer, path, config)
+    add_tensors(writer, folder, config)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -153,7 +173,7 @@ def main() -> None:
         if arguments.target:
             convert(arguments.folder, arguments.target)
     except Unsupported as error:
-        sys.exit(f"Cannot convert this model: {error}. Name a GGUF file instead.")
+        sys.exit(f"{error}. Name a GGUF file instead.")
 
 
 if __name__ == "__main__":

@@ -194,8 +194,9 @@ static bool load_main(failure *why)
     if (!name && !models.main.url)
         return fail(
             why, KIND_PROVIDER_ERROR,
-            "No model is set. Set ASKQ_LLM_PROVIDER (such as ollama, or mistral with "
-            "ASKQ_LLM_KEY), or ASKQ_LLM_URL for a compatible server, and start askq again.");
+            "No model is set. Start askq again with `askq up --model auto`, which downloads one, "
+            "or with ASKQ_LLM_PROVIDER (such as ollama, or mistral with ASKQ_LLM_KEY), or "
+            "ASKQ_LLM_URL for a compatible server.");
     if (name && !models.main.provider)
         return refuse_provider(name, why);
     models.voters.items[0] = model_new(&models.main, why);

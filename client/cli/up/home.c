@@ -11,7 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SMALL_FILE_MAX_BYTES = 1 << 16, FERNET_KEY_BYTES = 32, FERNET_KEY_LETTERS = 44 };
+enum {
+    SMALL_FILE_MAX_BYTES = 1 << 16,
+    SETTINGS_MAX_BYTES = 1 << 20,
+    FERNET_KEY_BYTES = 32,
+    FERNET_KEY_LETTERS = 44,
+};
 
 #define HOME_FORMAT "1"
 
@@ -36,6 +41,26 @@ void home_remove(const char *relative)
 {
     AUTO_FREE char *path = settings_home_path(relative);
     unlink(path);
+}
+
+bool home_remember(const char *variable, const char *value, failure *why)
+{
+    AUTO_FREE char *path = settings_home_path("settings");
+    AUTO_BUFFER buffer before = {0};
+    if (access(path, F_OK) == 0 && !file_read_text(path, SETTINGS_MAX_BYTES, &before, why)) {
+        return false;
+    }
+    AUTO_FREE char *assignment = text_format("%s=", variable);
+    AUTO_BUFFER buffer after = {0};
+    for (char *rest = before.data; rest && *rest;) {
+        const char *line = strsep(&rest, "\n");
+        if (!text_starts_with(line, assignment)) {
+            buffer_printf(&after, "%s\n", line);
+        }
+    }
+    /* The last line wins, also over one that spells the variable in another way. */
+    buffer_printf(&after, "%s%s\n", assignment, value);
+    return home_write("settings", after.data, why);
 }
 
 static bool write_if_missing(const char *relative, const char *text, failure *why)

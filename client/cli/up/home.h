@@ -21,6 +21,8 @@ char *home_read_line(const char *relative);
 /* Replaces a private file in the home. */
 bool home_write(const char *relative, const char *text, failure *why);
 void home_remove(const char *relative);
+/* Sets a variable in the settings file, whose other lines stay as they are. */
+bool home_remember(const char *variable, const char *value, failure *why);
 
 /* A new Fernet key and a line feed. The caller frees it. */
 char *fernet_key_line(void);

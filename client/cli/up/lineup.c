@@ -103,6 +103,11 @@ static bool add_llama(lineup *self, failure *why)
     return true;
 }
 
+bool lineup_has_provider(void)
+{
+    return setting_is_given("llm_provider") || setting_is_given("llm_url");
+}
+
 bool lineup_from_settings(lineup *out, failure *why)
 {
     if (!setting_text("redis_url") && !add_redis(out, why)) {
@@ -115,8 +120,7 @@ bool lineup_from_settings(lineup *out, failure *why)
     if (!text_equal(setting_text("http"), "off")) {
         add_gateway(out);
     }
-    bool has_provider = setting_is_given("llm_provider") || setting_is_given("llm_url");
-    bool needs_model = setting_integer("planners") > 0 && !has_provider;
+    bool needs_model = setting_integer("planners") > 0 && !lineup_has_provider();
     return !needs_model || !setting_text("llama_model") || add_llama(out, why);
 }
 

@@ -10,6 +10,8 @@ typedef struct {
     int64_t trim_logs_ms;
 } lineup;
 
+/* Whether the settings name a provider, in which case no local model is served. */
+bool lineup_has_provider(void);
 bool lineup_from_settings(lineup *out, failure *why);
 /* Has a restarted gateway come back on the port that it got, so that printed links stay good. */
 void lineup_keep_gateway_port(const lineup *self);

@@ -12,6 +12,8 @@
 
 /* The planner's defaults for llama.cpp, schema and reply included, fit in this. */
 #define WINDOW_TOKENS "8192"
+/* For the prompts of databases other than the last one asked. The server's default is 8 GiB. */
+#define PROMPT_CACHE_MIB "1024"
 
 static struct sockaddr_in loopback(int port)
 {
@@ -45,6 +47,9 @@ void llama_configure(process *server, int port, const char *key)
         json_array_append_new(server->arguments, json_string_nocheck(*arguments));
     }
     environment_set(server->environment, "LLAMA_API_KEY", key);
+    /* Variables, because an older server would refuse these as flags. */
+    environment_set(server->environment, "LLAMA_ARG_REASONING", "off");
+    environment_set(server->environment, "LLAMA_ARG_CACHE_RAM", PROMPT_CACHE_MIB);
 }
 
 void llama_direct_planner(json_t *environment, int port, const char *key)

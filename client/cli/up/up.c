@@ -2,6 +2,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/show/terminal.h"
 #include "client/cli/up/home.h"
+#include "client/cli/up/local_model.h"
 #include "client/cli/up/readiness.h"
 #include "client/cli/up/supervisor.h"
 #include "common/json.h"
@@ -51,7 +52,8 @@ static void report_absences(const lineup *system)
     bool has_model = setting_text("llm_provider") || setting_text("llm_url") || system->model_port;
     if (!has_model && setting_integer("planners") > 0) {
         say(stderr, STYLE_DIM,
-            "No model is set: queries and plans work, and questions need ASKQ_LLM_PROVIDER.\n");
+            "No model is set. For questions, start with `askq up --model auto`, which downloads "
+            "one, or set ASKQ_LLM_PROVIDER.\n");
     }
 }
 
@@ -148,12 +150,16 @@ bool command_up(invocation *call)
     if (!setting_override("home", home, &call->why)) {
         return false;
     }
+    /* A home that is running gets no download: it is joined, or its lock refuses this start. */
+    pid_t holder = home_holder();
+    if (holder <= 0 && !local_model_set_up(call)) {
+        return false;
+    }
     if (!field_flag(call->flags, "detach")) {
         return supervise(call);
     }
-    pid_t holder = home_holder();
-    return holder > 0 && !call->overrides_settings ? join_running(call, holder)
-                                                   : supervise_detached(call);
+    bool wants_change = call->overrides_settings || field(call->flags, "model");
+    return holder > 0 && !wants_change ? join_running(call, holder) : supervise_detached(call);
 }
 
 bool command_down(invocation *call)

@@ -184,6 +184,8 @@ def test_a_local_model_is_served_and_supervised(start_system):
     server.chmod(0o755)
     system.up("--llama-server", server, "--llama-model", "tiny.gguf")
     system.add_sqlite("shop", SHOP)
+    given = environment(pids(system)["llama"])
+    assert (given["LLAMA_ARG_REASONING"], given["LLAMA_ARG_CACHE_RAM"]) == ("off", "1024")
     os.kill(pids(system)["llama"], signal.SIGKILL)
     ask = ("ask", "-d", "shop", "Private?", "--no-caption")
     answer = wait_until(lambda: system.json(*ask)["answer"])

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from harness import ScriptedModel, System
+from harness import ScriptedModel, System, free_port
 
 PROGRAM = "#include <askq.h>\n#include <stdio.h>\nint main(void) { puts(askq_version()); }\n"
 
@@ -25,6 +25,16 @@ def check_an_answer(system, model, prefix):
         assert "<html" in shell(system, 'curl -fsS "$1/"', system.url)
     finally:
         askq("down")
+
+
+def check_a_local_model(system, prefix):
+    """The installed scripts run, and find their list of models. The hub's port is closed."""
+    env = {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
+    env |= dict.fromkeys(name for name in system.env if name.startswith("ASKQ_LLM_"))
+    result = system.run("up", "--model", "auto", program=prefix / "bin/askq", env=env)
+    assert result.status == 1
+    assert result.stderr.startswith("Cannot download "), result.stderr
+    assert "None of the default models can be had" in result.stderr
 
 
 def shell(system, script, *arguments):
@@ -59,6 +69,7 @@ def check_completion(system, prefix):
     assert complete("askq db re") == {"refresh", "remove"}
     assert complete("askq db add shop --password-s") == {"--password-stdin"}
     assert complete("askq ask -d shop --mode ") == {"fast", "accurate", "debug"}
+    assert complete("askq up --model a") == {"auto"}
     assert complete("askq run ") == set()
 
 
@@ -67,6 +78,7 @@ def main(prefix, flags):
         system.env["PATH"] = f"{prefix}/bin:/usr/bin:/bin"
         system.env["PKG_CONFIG_PATH"] = str(next(prefix.glob("lib*/**/askq.pc")).parent)
         check_an_answer(system, model, prefix)
+        check_a_local_model(system, prefix)
         check_the_library(system, flags)
         check_the_manual(system, prefix)
         check_completion(system, prefix)

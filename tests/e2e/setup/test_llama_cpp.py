@@ -8,8 +8,11 @@ import numpy as np
 import pytest
 
 from harness import free_port, wait_until
+from setup.stand_ins import on_hub
 from setup.tiny_model import (
     CONFIG,
+    SMOLLM3,
+    SMOLLM3_PATTERN,
     TOOLS,
     WIDTH,
     convert,
@@ -122,3 +125,23 @@ def test_a_prompt_past_the_context_is_an_overflow(start_system, gguf):
     with serving(gguf, 256) as env:
         run = ask(start_system, {**env, "ASKQ_LLM_PROVIDER": "llamacpp"})
     assert fault(run) == "context_overflow"
+
+
+def test_up_converts_quantises_and_serves_a_model_from_the_hub(machine, hub, tmp_path):
+    vocabulary = {token: number for number, token in enumerate(TOKENS)}
+    write_description(tmp_path, SMOLLM3, vocabulary, TEMPLATE, SMOLLM3_PATTERN)
+    write_weights(tmp_path / "model.safetensors", weights())
+    hub.files = {
+        on_hub(f"maker/tiny/{file.name}"): file.read_bytes() for file in tmp_path.iterdir()
+    }
+    # pip finds the converter's packages installed already, and asks no index.
+    packages = next(TOOLS.glob("converter/lib/*/site-packages"))
+    env = {"PYTHONPATH": packages, "PIP_NO_INDEX": 1, "ASKQ_LLAMA_SERVER": SERVER}
+    shown = machine.up("--model", "maker/tiny", env=env).stderr
+    assert "Converting: tensor 12 of 12" in shown
+    assert "Quantising to 4 bits: tensor 12 of 12" in shown
+    folder = machine.home / "models/maker/tiny"
+    assert TEMPLATE.encode() in (folder / "tiny.gguf").read_bytes()
+    assert not [*folder.glob("*.safetensors"), *folder.glob("?-bit*"), *folder.glob("converter")]
+    machine.add_sqlite("zoo", "CREATE TABLE pets (name); INSERT INTO pets VALUES ('Rex');")
+    assert machine.json("ask", "--no-caption", "-d", "zoo", "How many?")["answer"]["rows"] == [[1]]

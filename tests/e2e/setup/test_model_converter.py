@@ -3,9 +3,12 @@
 import json
 
 import numpy as np
+import pytest
 
 from setup.tiny_model import (
     CONFIG,
+    SMOLLM3,
+    SMOLLM3_PATTERN,
     WIDTH,
     convert,
     needs_converter,
@@ -38,9 +41,9 @@ ATTENTION = {
 }
 
 
-def write_model(folder, config, shapes=ATTENTION, file="model.safetensors"):
+def write_model(folder, config, shapes=ATTENTION, file="model.safetensors", pattern=None):
     """In each of its matrices, every cell holds the number of its row."""
-    write_description(folder, config, {"ab": 3, "a": 1, "b": 2, "<end>": 0}, "T")
+    write_description(folder, config, {"ab": 3, "a": 1, "b": 2, "<end>": 0}, "T", pattern)
     tensors = {
         f"model.layers.0.{layer}": np.arange(np.prod(shape[:-1])).repeat(WIDTH).reshape(shape)
         for layer, shape in shapes.items()
@@ -85,8 +88,26 @@ def test_a_model_in_two_files_is_joined(tmp_path):
     assert found["tokenizer.ggml.add_bos_token"] is False
 
 
-def test_another_architecture_is_refused(tmp_path):
-    write_model(tmp_path, {**CONFIG, "model_type": "gpt2"})
+def test_smollm3_keeps_its_way_of_splitting_and_its_template(tmp_path):
+    write_model(tmp_path, SMOLLM3, pattern=SMOLLM3_PATTERN)
+    found = converted(tmp_path)
+    assert found["general.architecture"] == "smollm3"
+    assert found["tokenizer.ggml.pre"] == "llama-bpe"
+    assert found["tokenizer.chat_template"] == "T"
+    assert found["blk.0.attn_q.weight"][:4] == [0, 4, 1, 5]
+
+
+@pytest.mark.parametrize(
+    ("config", "pattern"),
+    [
+        (CONFIG | {"model_type": "gpt2"}, None),
+        (CONFIG, SMOLLM3_PATTERN),
+        (SMOLLM3, SMOLLM3_PATTERN.replace("{1,3}", "")),
+        (SMOLLM3 | {"no_rope_layer_interval": 2}, SMOLLM3_PATTERN),
+    ],
+)
+def test_another_family_is_refused(tmp_path, config, pattern):
+    write_model(tmp_path, config, pattern=pattern)
     result = convert(tmp_path)
     assert result.returncode == 1
     assert "Name a GGUF file instead" in result.stderr

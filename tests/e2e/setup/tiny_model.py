@@ -26,12 +26,19 @@ CONFIG = {
     "rms_norm_eps": 1e-5,
     "rope_theta": 10000,
 }
+SMOLLM3 = CONFIG | {"model_type": "smollm3", "no_rope_layer_interval": 4}
+SMOLLM3_PATTERN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 
 
-def write_description(folder, config, vocabulary, template):
-    """The vocabulary has `<end>` first, and holds the one merge, `ab`."""
+def write_description(folder, config, vocabulary, template, pattern=None):
+    """The vocabulary has `<end>` first, and holds the one merge, `ab`. With a pattern to split
+    text by, the files are laid out as SmolLM3's."""
+    first_step = {"type": "Split", "pattern": {"Regex": pattern}} if pattern else {"type": "Digits"}
     tokenizer = {
-        "pre_tokenizer": {"pretokenizers": [{"type": "Digits"}, {"type": "ByteLevel"}]},
+        "pre_tokenizer": {"pretokenizers": [first_step, {"type": "ByteLevel"}]},
         "added_tokens": [{"id": 0, "content": "<end>", "special": True}],
         "model": {"vocab": vocabulary, "merges": ["a b"]},
     }
@@ -40,6 +47,9 @@ def write_description(folder, config, vocabulary, template):
         "tokenizer": tokenizer,
         "tokenizer_config": {"eos_token": "<end>", "chat_template": template},
     }
+    if pattern:
+        del documents["tokenizer_config"]["chat_template"]
+        (folder / "chat_template.jinja").write_text(template)
     for name, document in documents.items():
         (folder / f"{name}.json").write_text(json.dumps(document))
 
