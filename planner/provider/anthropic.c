@@ -35,6 +35,7 @@ static bool read_chat(const json_t *body, chat_reply *reply)
 
 const wire_format anthropic_format = {
     .chat_path = "/messages",
+    .models_path = "/models?limit=1000",
     .key_header = "x-api-key: ",
     .extra_header = "anthropic-version: 2023-06-01",
     .omits_temperature = true,

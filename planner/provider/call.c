@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "planner/provider/address.h"
 #include "planner/provider/command.h"
 #include <math.h>
 
@@ -49,22 +50,28 @@ static void share_backoff(const job *asker, const model *target, int64_t ms)
     task_call(asker->task, &request, NULL, NULL);
 }
 
-static void send_request(const model_call *call, response *answer)
+void model_send(const model *target, const char *url, const buffer *body, int64_t limit_ms,
+                response *answer)
 {
-    const model *target = call->target;
     const wire_format *format = target->provider->format;
-    int64_t limit_ms = call->is_probe ? PROBE_TIMEOUT_MS : timeout_ms();
-    if (target->provider->is_command) {
-        command_run(target->address, call->body, limit_ms, answer);
-        return;
-    }
     json_auto_t *headers = json_array();
     if (target->key)
         json_array_append_new(headers, json_sprintf("%s%s", format->key_header, target->key));
     if (format->extra_header)
         json_array_append_new(headers, json_string(format->extra_header));
-    AUTO_FREE char *url = text_format("%s%s", target->address, call->path);
-    http_post(url, headers, call->body, limit_ms, answer);
+    http_send(url, headers, body, limit_ms, answer);
+}
+
+static void send_request(const model_call *call, response *answer)
+{
+    const model *target = call->target;
+    int64_t limit_ms = call->is_probe ? PROBE_TIMEOUT_MS : timeout_ms();
+    if (target->provider->is_command) {
+        command_run(target->address, call->body, limit_ms, answer);
+        return;
+    }
+    AUTO_FREE char *url = address_of(target->address, call->path);
+    model_send(target, url, call->body, limit_ms, answer);
 }
 
 static bool try_once(job *asker, const model_call *call, fault *problem)

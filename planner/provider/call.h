@@ -15,5 +15,9 @@ typedef struct {
     void *reader;
 } model_call;
 
+/* Sends one bare request with the model's key, as http_send does. */
+void model_send(const model *target, const char *url, const buffer *body, int64_t limit_ms,
+                response *answer);
+
 /* False sets *problem, and for FAULT_STOPPED the job's `why` too. */
 bool model_call_run(job *asker, const model_call *call, fault *problem);

@@ -17,7 +17,8 @@ typedef struct {
     json_t *stage;     /* the last entry added to the job's trace; borrowed */
 } chat_outcome;
 
-/* False sets the job's `why`. A reply that was cut off is a success: see its `finish`. */
+/* False sets the job's `why`. A reply that was cut off is a success, unless it was spent on
+ * thinking: see its `finish`. */
 bool chat_ask(job *asker, const chat *question, chat_outcome *outcome);
 void chat_outcome_release(chat_outcome *self);
 

@@ -6,6 +6,7 @@
 #include "planner/prompt.h"
 #include "planner/provider/cache.h"
 #include "planner/provider/call.h"
+#include "planner/provider/listing.h"
 #include <math.h>
 
 /* A batch fits the smallest limits among the providers. */
@@ -103,7 +104,7 @@ static bool report_fault(const embedding *self, const fault *problem)
         return false;
     self->target->resting_until_ms = clock_monotonic_ms() + REST_MS;
     AUTO_BUFFER buffer sentence = {0};
-    fault_describe(&sentence, problem, self->target);
+    listing_describe_fault(&sentence, problem, self->target);
     log_write(LEVEL_WARNING, task_run_id(self->asker->task),
               "Retrieval goes by words alone for a minute: embedding with %s at %s failed: %s",
               model_label(self->target), self->target->server, fault_name(problem->class));

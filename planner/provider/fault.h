@@ -11,9 +11,11 @@ typedef enum {
     FAULT_SERVER,
     FAULT_TIMEOUT,
     FAULT_AUTHENTICATION,
+    FAULT_FORBIDDEN, /* the key may be good, yet it is not allowed this */
     FAULT_QUOTA,
     FAULT_NOT_FOUND,
     FAULT_OVERFLOW,
+    FAULT_THINKING, /* it left no room for the answer */
     FAULT_REFUSED,
     FAULT_BAD_REQUEST,
     FAULT_BAD_REPLY,

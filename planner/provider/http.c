@@ -163,8 +163,10 @@ static CURL *new_handle(transfer *self, struct curl_slist *headers, const buffer
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, buffer_text(body));
-    curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body->size);
+    if (body) {
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, buffer_text(body));
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body->size);
+    }
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, keep_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &self->response->body);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, self->response->problem);
@@ -265,7 +267,7 @@ static bool wait_for_end(transfer *self, int64_t timeout_ms)
     }
 }
 
-void http_post(const char *url, const json_t *headers, const buffer *body, int64_t timeout_ms,
+void http_send(const char *url, const json_t *headers, const buffer *body, int64_t timeout_ms,
                response *out)
 {
     int64_t now_ms = clock_monotonic_ms();

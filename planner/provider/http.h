@@ -1,4 +1,4 @@
-/* HTTP POSTs through one libcurl multi handle on the worker's loop. */
+/* HTTP requests through one libcurl multi handle on the worker's loop. */
 #pragma once
 #include "common/buffer.h"
 #include <czmq.h>
@@ -30,11 +30,12 @@ void response_release(response *self);
 void http_start(zloop_t *loop);
 void http_stop(void);
 
-/* Posts JSON and waits in the calling fiber. `headers` is a list of "Name: value".
+/* Posts JSON, or gets the URL if `body` is NULL, and waits in the calling fiber. `headers` is a
+ * list of "Name: value".
  *
  * A small server works through its calls one by one, so the timeout starts again whenever the
  * same URL answers a call that may have been ahead of this one. */
-void http_post(const char *url, const json_t *headers, const buffer *body, int64_t timeout_ms,
+void http_send(const char *url, const json_t *headers, const buffer *body, int64_t timeout_ms,
                response *out);
 
 /* The URL without its user, password or query, fit for a message; NULL unless it is an http or

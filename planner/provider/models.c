@@ -2,9 +2,17 @@
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "planner/provider/address.h"
 #include "planner/provider/http.h"
+#include <sys/param.h>
 
-enum { HOSTED_SCHEMA_TOKENS = 24000, LOCAL_SCHEMA_TOKENS = 5000 };
+enum {
+    LARGE_SCHEMA_TOKENS = 24000,
+    MODEST_SCHEMA_TOKENS = 5000,
+    SCHEMA_MIN_TOKENS = 1000,
+    REST_OF_PROMPT_TOKENS = 2000,
+    WINDOW_PER_REPLY = 4,
+};
 
 typedef struct {
     model *items[MODEL_LIST_MAX];
@@ -17,7 +25,10 @@ typedef struct {
     const char *name;
     const char *url;
     const char *key;
+    const char *setting;
+    const char *key_setting; /* that `key` came from */
     bool embeds;
+    bool shares_url; /* with the plan model */
 } choice;
 
 static struct {
@@ -38,6 +49,8 @@ static void model_destroy(model *self)
     free(self->address);
     free(self->server);
     free(self->key);
+    json_decref(self->listing.names);
+    free(self->listing.shutdown_date);
     free(self);
 }
 
@@ -60,20 +73,23 @@ static bool refuse_provider(const char *name, failure *why)
                 buffer_text(&names));
 }
 
-/* Accepts the URL with or without a last slash, and with or without the /v1 of these two APIs. */
-static char *base_url(const char *url, const wire_format *format)
+/* On Azure a model goes by its deployment, which the URL may name. That one serves the plan model,
+ * and the resource's other deployments lie beside it. */
+static bool set_deployment(model *self, const choice *chosen, failure *why)
 {
-    size_t size = strlen(url);
-    while (size > 0 && url[size - 1] == '/')
-        size--;
-    bool has_version = size > 3 && strncmp(url + size - 3, "/v1", 3) == 0;
-    if (format == &ollama_format && has_version)
-        size -= 3;
-    bool needs_version = format == &anthropic_format && !has_version;
-    return text_format("%.*s%s", (int)size, url, needs_version ? "/v1" : "");
+    AUTO_FREE char *deployment = address_deployment(self->address);
+    if (deployment && self->name && chosen->shares_url) {
+        AUTO_FREE char *shared = self->address;
+        self->address = address_with_deployment(shared, self->name);
+    }
+    if (!self->name)
+        self->name = text_copy(deployment);
+    return self->name ||
+           fail(why, KIND_PROVIDER_ERROR,
+                "The provider azure needs the name of a deployment in %s.", chosen->setting);
 }
 
-static bool set_address(model *self, const char *url, failure *why)
+static bool set_address(model *self, const choice *chosen, failure *why)
 {
     if (self->provider->is_command) {
         self->address = text_copy(setting_text("llm_command"));
@@ -82,7 +98,16 @@ static bool set_address(model *self, const char *url, failure *why)
                fail(why, KIND_PROVIDER_ERROR,
                     "The provider command needs ASKQ_LLM_COMMAND, the program to run.");
     }
-    self->address = base_url(url ? url : self->provider->url, self->provider->format);
+    const provider *preset = self->provider;
+    const char *usual_url = preset->url_variable ? getenv(preset->url_variable) : preset->url;
+    const char *url = chosen->url ? chosen->url : usual_url;
+    if (!url)
+        return fail(why, KIND_PROVIDER_ERROR,
+                    "The provider %s needs a URL. Set %s or ASKQ_LLM_URL.", preset->name,
+                    preset->url_variable);
+    self->address = address_base(url, preset->format);
+    if (preset->format == &azure_format && !set_deployment(self, chosen, why))
+        return false;
     self->server = http_public_url(self->address);
     return self->server || fail(why, KIND_PROVIDER_ERROR,
                                 "A model's URL, such as ASKQ_LLM_URL, must be a whole http:// or "
@@ -93,8 +118,12 @@ static bool set_key(model *self, const choice *chosen, failure *why)
 {
     const char *variable = chosen->provider->key_variable;
     const char *key = chosen->key;
-    if (!key && variable)
+    self->key_setting = chosen->key_setting ? chosen->key_setting : "ASKQ_LLM_KEY";
+    if (!key && variable) {
         key = getenv(variable);
+        if (key || !chosen->key_setting)
+            self->key_setting = variable;
+    }
     /* A pasted key often ends in a line break, which would break the header. */
     if (key && key[0])
         self->key = text_copy_size(key, strcspn(key, "\r\n"));
@@ -110,21 +139,35 @@ static int64_t setting_or(const char *name, int64_t fallback)
     return setting_is_given(name) ? setting_integer(name) : fallback;
 }
 
+/* OpenAI's format at another URL is some other server's. */
+static const provider *preset_for(const choice *chosen)
+{
+    const provider *named = chosen->provider;
+    bool is_elsewhere =
+        named == provider_find("openai") && chosen->url && !text_equal(chosen->url, named->url);
+    if (!is_elsewhere && named != provider_compatible())
+        return named;
+    assert(chosen->url);
+    AUTO_FREE char *deployment = address_deployment(chosen->url);
+    return deployment && strstr(chosen->url, "api-version=") ? provider_find("azure")
+                                                             : provider_compatible();
+}
+
 static model *model_new(const choice *chosen, failure *why)
 {
-    const provider *preset = chosen->provider;
-    const char *usual_name = chosen->embeds ? preset->embedding_model : preset->plan_model;
-    if (preset == provider_find("openai") && chosen->url && !text_equal(chosen->url, preset->url))
-        preset = provider_compatible();
+    const provider *preset = preset_for(chosen);
+    const provider *namer = preset->format == &azure_format ? preset : chosen->provider;
+    const char *usual_name = chosen->embeds ? namer->embedding_model : namer->plan_model;
 
     model *self = NEW(model);
     self->provider = preset;
+    self->setting = chosen->setting;
     self->name = text_copy(chosen->name ? chosen->name : usual_name);
     self->max_tokens = setting_or("llm_max_tokens", preset->max_tokens);
     self->context_window = setting_or("llm_context_window", preset->context_window);
     self->is_structured =
         setting_is_given("llm_structured") ? setting_on("llm_structured") : preset->is_structured;
-    if (set_address(self, chosen->url, why) && set_key(self, chosen, why))
+    if (set_address(self, chosen, why) && set_key(self, chosen, why))
         return self;
     model_destroy(self);
     return NULL;
@@ -138,8 +181,11 @@ static void inherit_from_main(choice *chosen)
     if (chosen->provider != models.main.provider || chosen->url)
         return;
     chosen->url = models.main.url;
-    if (!chosen->key)
-        chosen->key = models.main.key;
+    chosen->shares_url = true;
+    if (chosen->key)
+        return;
+    chosen->key = models.main.key;
+    chosen->key_setting = models.main.key_setting;
 }
 
 /* Reads PROVIDER or [PROVIDER:]MODEL[@URL], over the parts that `chosen` already has. */
@@ -164,7 +210,8 @@ static model *model_from_text(const char *text, choice chosen, failure *why)
     return model_new(&chosen, why);
 }
 
-static bool load_list(const char *setting_name, model_list *list, failure *why)
+static bool load_list(const char *setting_name, const char *variable, model_list *list,
+                      failure *why)
 {
     AUTO_FREE char *copy = text_copy(setting_text(setting_name));
     char *rest = copy;
@@ -174,7 +221,7 @@ static bool load_list(const char *setting_name, model_list *list, failure *why)
         if (list->count == MODEL_LIST_MAX)
             return fail(why, KIND_PROVIDER_ERROR, "The setting %s lists more than %d models.",
                         setting_name, MODEL_LIST_MAX - 1);
-        model *added = model_from_text(item, (choice){0}, why);
+        model *added = model_from_text(item, (choice){.setting = variable}, why);
         if (!added)
             return false;
         list->items[list->count++] = added;
@@ -190,6 +237,8 @@ static bool load_main(failure *why)
         .name = setting_text("llm_model"),
         .url = setting_text("llm_url"),
         .key = setting_text("llm_key"),
+        .setting = "ASKQ_LLM_MODEL",
+        .key_setting = "ASKQ_LLM_KEY",
     };
     if (!name && !models.main.url)
         return fail(
@@ -210,7 +259,7 @@ static bool load_captions(failure *why)
     if (!text)
         text = models.voters.items[0]->provider->caption_model;
     if (text)
-        models.captions = model_from_text(text, (choice){0}, why);
+        models.captions = model_from_text(text, (choice){.setting = "ASKQ_LLM_CAPTION_MODEL"}, why);
     return !text || models.captions;
 }
 
@@ -219,6 +268,8 @@ static bool load_embeddings(failure *why)
     choice chosen = {
         .url = setting_text("embedding_url"),
         .key = setting_text("embedding_key"),
+        .setting = "ASKQ_EMBEDDING_MODEL",
+        .key_setting = "ASKQ_EMBEDDING_KEY",
         .embeds = true,
     };
     const char *text = setting_text("embedding_model");
@@ -238,9 +289,10 @@ static bool load_embeddings(failure *why)
 void models_load(void)
 {
     failure *why = &models.problem;
-    models.usable = load_main(why) && load_list("llm_vote_models", &models.voters, why) &&
-                    load_list("llm_fallback", &models.fallbacks, why) && load_captions(why) &&
-                    load_embeddings(why);
+    models.usable = load_main(why) &&
+                    load_list("llm_vote_models", "ASKQ_LLM_VOTE_MODELS", &models.voters, why) &&
+                    load_list("llm_fallback", "ASKQ_LLM_FALLBACK", &models.fallbacks, why) &&
+                    load_captions(why) && load_embeddings(why);
 }
 
 void models_release(void)
@@ -281,10 +333,36 @@ model *model_fallback(size_t index)
     return index < models.fallbacks.count ? models.fallbacks.items[index] : NULL;
 }
 
+int64_t model_window(const model *self)
+{
+    if (self->context_window && self->told_window)
+        return MIN(self->context_window, self->told_window);
+    return self->context_window ? self->context_window : self->told_window;
+}
+
+/* Most servers refuse a prompt unless the whole cap fits beside it. The local ones do not. */
+int64_t model_reply_tokens(const model *self)
+{
+    if (!self->told_window || self->provider->is_local || setting_is_given("llm_max_tokens"))
+        return self->max_tokens;
+    return MIN(self->max_tokens, self->told_window / WINDOW_PER_REPLY);
+}
+
+/* A local model's time goes into reading, so a large window buys it no larger schema. */
+static int64_t schema_tokens_for(const model *target)
+{
+    int64_t window = model_window(target);
+    if (!window)
+        return target->provider->is_hosted ? LARGE_SCHEMA_TOKENS : MODEST_SCHEMA_TOKENS;
+    int64_t most = target->provider->is_local ? MODEST_SCHEMA_TOKENS : LARGE_SCHEMA_TOKENS;
+    int64_t room = window - model_reply_tokens(target) - REST_OF_PROMPT_TOKENS;
+    return room < SCHEMA_MIN_TOKENS ? SCHEMA_MIN_TOKENS : MIN(room, most);
+}
+
 int64_t models_schema_tokens(void)
 {
-    bool is_hosted = models.usable && models.voters.items[0]->provider->is_hosted;
-    return setting_or("context_tokens", is_hosted ? HOSTED_SCHEMA_TOKENS : LOCAL_SCHEMA_TOKENS);
+    return setting_or("context_tokens", models.usable ? schema_tokens_for(models.voters.items[0])
+                                                      : MODEST_SCHEMA_TOKENS);
 }
 
 bool models_are_local(void)

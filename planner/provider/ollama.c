@@ -31,6 +31,8 @@ static json_t *write_chat(const model *target, const chat_request *request)
 static bool read_chat(const json_t *body, chat_reply *reply)
 {
     content_append_text(&reply->text, field(field(body, "message"), "content"), "text");
+    if (json_array_size(field(field(body, "message"), "tool_calls")) == 0)
+        reply_add_reasoning(reply, field_text(field(body, "message"), "thinking"));
     if (text_equal(field_text(body, "done_reason"), "length") || !field_flag_or(body, "done", true))
         reply->finish = FINISH_CUT;
     reply->input_tokens = field_integer(body, "prompt_eval_count", 0);
@@ -46,6 +48,8 @@ static json_t *read_embeddings(const json_t *body)
 const wire_format ollama_format = {
     .chat_path = "/api/chat",
     .embedding_path = "/api/embed",
+    .models_path = "/api/tags",
+    .switches_thinking = true,
     .key_header = "Authorization: Bearer ",
     .write_chat = write_chat,
     .read_chat = read_chat,

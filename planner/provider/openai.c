@@ -1,6 +1,7 @@
 /* OpenAI's chat completions, which most servers speak. */
 #include "common/json.h"
-#include "common/text.h"
+#include "common/memory.h"
+#include "planner/excerpt.h"
 #include "planner/provider/models.h"
 
 static json_t *write_chat(const model *target, const chat_request *request)
@@ -36,17 +37,48 @@ static json_t *write_llamacpp_chat(const model *target, const chat_request *requ
     return body;
 }
 
-static finish_reason read_finish(const json_t *choice)
+/* Gemini adds its own cause to the usual word, as in "content_filter: RECITATION", and a gateway
+ * may pass on the cause alone. */
+static finish_reason finish_of(const char *reason)
 {
-    const char *reason = field_text(choice, "finish_reason");
-    const char *refusal = field_text_or(field(choice, "message"), "refusal", "");
-    if (text_equal(reason, "length") || text_equal(reason, "model_length"))
-        return FINISH_CUT;
-    if (text_equal(reason, "content_filter") || refusal[0])
-        return FINISH_REFUSED;
-    if (text_equal(reason, "error") || text_equal(reason, "abort") || field(choice, "error"))
-        return FINISH_FAILED;
+    static const struct {
+        finish_reason finish;
+        const char *phrases[8];
+    } finishes[] = {
+        {FINISH_CUT, {"length", "max_tokens"}},
+        {FINISH_REFUSED,
+         {"content_filter", "recitation", "safety", "prohibited", "blocklist", "spii", "refusal"}},
+        {FINISH_FAILED, {"error", "abort", "malformed", "function_call_filter", "insufficient"}},
+    };
+    for (size_t i = 0; i < COUNT_OF(finishes); i++)
+        if (contains_any(reason, finishes[i].phrases))
+            return finishes[i].finish;
     return FINISH_COMPLETE;
+}
+
+static void read_finish(const json_t *choice, chat_reply *reply)
+{
+    const char *reason = field_text_or(choice, "finish_reason", "");
+    reply->finish = finish_of(reason);
+    if (reply->finish != FINISH_COMPLETE)
+        snprintf(reply->reason, sizeof reply->reason, "%s", reason);
+    else if (field_text_or(field(choice, "message"), "refusal", "")[0])
+        reply->finish = FINISH_REFUSED;
+}
+
+/* Gemini counts thinking in the total alone, and bills it as output. */
+static void read_usage(const json_t *usage, chat_reply *reply)
+{
+    reply->input_tokens = field_integer(usage, "prompt_tokens", 0);
+    reply->output_tokens = field_integer(usage, "completion_tokens", 0);
+    int64_t total = field_integer(usage, "total_tokens", 0);
+    if (reply->input_tokens > 0 && total > reply->input_tokens &&
+        total - reply->input_tokens > reply->output_tokens) {
+        reply->output_tokens = total - reply->input_tokens;
+        reply->has_thought = true;
+    }
+    if (field_integer(field(usage, "completion_tokens_details"), "reasoning_tokens", 0) > 0)
+        reply->has_thought = true;
 }
 
 static bool read_chat(const json_t *body, chat_reply *reply)
@@ -55,9 +87,12 @@ static bool read_chat(const json_t *body, chat_reply *reply)
     const json_t *answer = field(choice, "message");
     content_append_text(&reply->text, field(answer, "content"), "text");
     content_append_text(&reply->text, field(answer, "refusal"), "text");
-    reply->finish = read_finish(choice);
-    reply->input_tokens = field_integer(field(body, "usage"), "prompt_tokens", 0);
-    reply->output_tokens = field_integer(field(body, "usage"), "completion_tokens", 0);
+    const char *reasoning = field_text_or(answer, "reasoning_content", "");
+    /* What leads up to a tool call is no answer. */
+    if (json_array_size(field(answer, "tool_calls")) == 0)
+        reply_add_reasoning(reply, reasoning[0] ? reasoning : field_text(answer, "reasoning"));
+    read_finish(choice, reply);
+    read_usage(field(body, "usage"), reply);
     return json_is_object(choice);
 }
 
@@ -78,7 +113,18 @@ static json_t *read_embeddings(const json_t *body)
 const wire_format openai_format = {
     .chat_path = "/chat/completions",
     .embedding_path = "/embeddings",
+    .models_path = "/models",
     .key_header = "Authorization: Bearer ",
+    .write_chat = write_chat,
+    .read_chat = read_chat,
+    .read_embeddings = read_embeddings,
+};
+
+/* Azure's list of models names what could be deployed, not what is. */
+const wire_format azure_format = {
+    .chat_path = "/chat/completions",
+    .embedding_path = "/embeddings",
+    .key_header = "api-key: ",
     .write_chat = write_chat,
     .read_chat = read_chat,
     .read_embeddings = read_embeddings,
@@ -87,7 +133,9 @@ const wire_format openai_format = {
 const wire_format llamacpp_format = {
     .chat_path = "/chat/completions",
     .embedding_path = "/embeddings",
+    .models_path = "/models",
     .key_header = "Authorization: Bearer ",
+    .switches_thinking = true,
     .write_chat = write_llamacpp_chat,
     .read_chat = read_chat,
     .read_embeddings = read_embeddings,

@@ -67,6 +67,7 @@ static json_t *read_embeddings(const json_t *body)
 const wire_format perplexity_format = {
     .chat_path = "/responses",
     .embedding_path = "/embeddings",
+    .models_path = "/models",
     .key_header = "Authorization: Bearer ",
     .write_chat = write_chat,
     .read_chat = read_chat,

@@ -2,6 +2,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "planner/excerpt.h"
 #include <strings.h>
 
 /* Reasoning counts against a hosted model's cap, so that cap is generous. */
@@ -37,7 +38,7 @@ static const provider providers[] = {
         .url = "https://openrouter.ai/api/v1",
         .key_variable = "OPENROUTER_API_KEY",
         .plan_model = "mistralai/codestral-2508",
-        .caption_model = "openai/gpt-4.1-mini",
+        .caption_model = "openai/gpt-6-luna",
         .embedding_model = "openai/text-embedding-3-small",
         .max_tokens_field = "max_tokens",
         .seed_field = "seed",
@@ -59,11 +60,20 @@ static const provider providers[] = {
         .format = &openai_format,
         .url = "https://api.openai.com/v1",
         .key_variable = "OPENAI_API_KEY",
-        .plan_model = "gpt-4.1",
-        .caption_model = "gpt-4.1-mini",
+        .plan_model = "gpt-6-luna",
         .embedding_model = "text-embedding-3-small",
         .max_tokens_field = "max_completion_tokens",
         .seed_field = "seed",
+        HOSTED,
+    },
+    {
+        .name = "azure",
+        .format = &azure_format,
+        .url_variable = "AZURE_OPENAI_ENDPOINT",
+        .key_variable = "AZURE_OPENAI_API_KEY",
+        .max_tokens_field = "max_completion_tokens",
+        .seed_field = "seed",
+        .missing_advice = "On Azure, a model goes by the name of its deployment.",
         HOSTED,
     },
     {
@@ -93,6 +103,7 @@ static const provider providers[] = {
         .key_variable = "OLLAMA_API_KEY",
         .plan_model = "qwen2.5-coder:7b",
         .embedding_model = "bge-m3",
+        .missing_advice = "`ollama pull` fetches a model.",
         .max_tokens = 2048,
         .context_window = 16384,
         .is_local = true,
@@ -169,6 +180,16 @@ void content_append_text(buffer *out, const json_t *content, const char *part_ty
         if (text_equal(field_text(part, "type"), part_type))
             buffer_append_text(out, field_text_or(part, "text", ""));
     }
+}
+
+void reply_add_reasoning(chat_reply *reply, const char *reasoning)
+{
+    if (!reasoning || !skip_space(reasoning)[0])
+        return;
+    reply->has_thought = true;
+    reply->is_reasoning = !skip_space(buffer_text(&reply->text))[0];
+    if (reply->is_reasoning)
+        buffer_append_text(&reply->text, reasoning);
 }
 
 void body_set_split_messages(json_t *body, json_t *messages, const char *system_field,

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "planner/excerpt.h"
 #include "planner/prompt.h"
+#include "planner/provider/listing.h"
 #include "planner/provider/models.h"
 
 enum { QUESTION_MAX_BYTES = 2000, REPLY_MAX_BYTES = 3000, STDOUT_MAX_BYTES = 1000 };
@@ -142,6 +143,7 @@ static void add_instructions(const job *asker, const plan_options *options, json
 json_t *conversation_values(job *asker, schema *database, const plan_options *options,
                             context_breadth breadth)
 {
+    listing_learn_for_plans();
     AUTO_FREE char *clues = gather_clues(asker);
     AUTO_FREE char *earlier_questions = gather_earlier_questions(asker);
     context_request request = {

@@ -87,7 +87,7 @@ static void send_batch(const buffer *body)
 {
     for (int attempt = 1;; attempt++) {
         AUTO_RESPONSE response answer = {0};
-        http_post(exporter.url, exporter.headers, body, TIMEOUT_MS, &answer);
+        http_send(exporter.url, exporter.headers, body, TIMEOUT_MS, &answer);
         bool answered = answer.delivery == DELIVERY_ANSWERED;
         if (answered && answer.status / 100 == 2)
             return;

@@ -76,18 +76,27 @@ static char *upper_case(const char *text, size_t size)
     return upper;
 }
 
+static void inherit_variable(json_t *environment, const char *prefix, const char *ending)
+{
+    AUTO_FREE char *variable = text_format("%s_%s", prefix, ending);
+    const char *value = getenv(variable);
+    if (value) {
+        environment_set(environment, variable, value);
+    }
+}
+
 /* `providers` is one name, or a list such as "groq,ollama:qwen2.5-coder". A provider's usual
  * variable is NAME_API_KEY. */
 static void inherit_provider_keys(json_t *environment, const char *providers)
 {
     for (const char *at = providers; *(at += strspn(at, ", ")); at += strcspn(at, ",")) {
         AUTO_FREE char *provider = upper_case(at, strcspn(at, ",:@ "));
-        AUTO_FREE char *variable =
-            text_format("%s_API_KEY", text_equal(provider, "LLAMACPP") ? "LLAMA" : provider);
-        const char *key = getenv(variable);
-        if (key) {
-            environment_set(environment, variable, key);
+        const char *prefix = text_equal(provider, "LLAMACPP") ? "LLAMA" : provider;
+        if (text_equal(provider, "AZURE")) {
+            prefix = "AZURE_OPENAI";
+            inherit_variable(environment, prefix, "ENDPOINT");
         }
+        inherit_variable(environment, prefix, "API_KEY");
     }
 }
 

@@ -16,6 +16,7 @@ class Reply:
     content: object = ""
     delay: float = 0
     finish_reason: str = "stop"
+    reply_field: str = "content"  # where the text goes, such as "reasoning_content"
     status: int = 200
     headers: dict = field(default_factory=dict)
     body: object = None  # replaces the whole HTTP body: bytes, or a value to send as JSON
@@ -38,7 +39,9 @@ class Request:
 
 class ScriptedModel:
     """A script is a reply, a list of replies whose last repeats, or a function from a Request to
-    a reply. A reply is text, a dict or a Reply. Options, such as `delay`, are Reply's fields."""
+    a reply. A reply is text, a dict or a Reply. Options, such as `delay`, are Reply's fields.
+
+    What the server says of itself is in `pages`, by path, and who asked for it in `lookups`."""
 
     def __init__(self, script="SELECT 1", port=0, **options):
         self._lock = threading.Lock()
@@ -72,6 +75,8 @@ class ScriptedModel:
         """Forgets the requests, and goes back to the script that it was made with."""
         self.script(self._initial[0], **self._initial[1])
         self.requests = []
+        self.pages = {"/v1/models": {"object": "list", "data": [{"id": "scripted"}]}}
+        self.lookups = []
         self.most_in_flight = 0
 
     def stop(self):
@@ -119,7 +124,7 @@ def response_body(request, reply):
     text = json.dumps(reply.content) if isinstance(reply.content, dict) else reply.content
     if reply.status != 200:
         return {"error": {"message": text, "type": "scripted_error"}}
-    message = {"role": "assistant", "content": text}
+    message = {"role": "assistant", "content": "", reply.reply_field: text}
     choices = [
         {"index": index, "message": message, "finish_reason": reply.finish_reason}
         for index in range(request.body.get("n", 1))
@@ -152,10 +157,15 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
 
     def do_GET(self):
-        self.respond(Reply(), {"object": "list", "data": [{"id": "scripted", "object": "model"}]})
+        self.server.model.lookups.append(Request(self.path, self.headers, {}))
+        page = self.server.model.pages.get(self.path.partition("?")[0])
+        self.respond(Reply(status=200 if page else 404), page or {"error": "no such page"})
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/api/show":
+            self.do_GET()
+            return
         request = Request(self.path, self.headers, body)
         if reply := self.server.model.answer(request, self.connection):
             self.respond(reply, response_body(request, reply))

@@ -26,7 +26,8 @@ def test_field_reply(system, model, request, case):
     else:
         postgres = request.getfixturevalue("postgres")
         system.add(case["id"], postgres.url(postgres.create_database(case["setup"])))
-    model.script(case["reply"], finish_reason=case.get("finish_reason", "stop"))
+    options = {name: case[name] for name in ("finish_reason", "reply_field") if name in case}
+    model.script(case["reply"], **options)
     run = ask(system, case["question"], case["id"])
     if "rows" in case["expect"]:
         assert rows(run) == case["expect"]["rows"]

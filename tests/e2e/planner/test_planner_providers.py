@@ -6,14 +6,13 @@ import socket
 import sys
 import threading
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from planning import SHOP, ask, ask_many, embeddings, is_embedding, rows, stages
+from providing import error, planners
 
 from harness import Reply, ScriptedModel, free_port, wait_until
-from harness.system import end
 
 ANSWER = json.dumps({"rationale": "", "sql": "SELECT 7", "blocks": [], "confidence": 0.9})
 
@@ -26,21 +25,6 @@ def system_options():
 @pytest.fixture(scope="module", autouse=True)
 def shop(system):
     system.add_sqlite("shop", SHOP)
-
-
-@contextmanager
-def planners(system, count=1, **settings):
-    """Planners with these settings. The model's URL is the scripted one unless it is given."""
-    env = {
-        name if name.isupper() else f"ASKQ_{name.upper()}": value
-        for name, value in settings.items()
-    }
-    started = [system.spawn("askq-planner", env=env) for _ in range(count)]
-    try:
-        yield
-    finally:
-        for process in started:
-            end(process)
 
 
 def chat_completion(content=ANSWER, finish="stop"):
@@ -162,10 +146,6 @@ def test_a_provider_is_spoken_to_in_its_own_format(system, model, name):
         assert (request.body["options"]["num_ctx"], request.body["truncate"]) == (16384, False)
 
 
-def error(status, headers=None, **fields):
-    return Reply(status=status, headers=headers or {}, body={"error": fields})
-
-
 SOON = {"retry-after-ms": "1"}
 LASTING = [
     ("authentication", error(401, message="Incorrect API key: sk-the-key")),
@@ -221,7 +201,6 @@ def test_faults_are_classified(system, model):
 def test_retry_after_holds_back_every_planner(system, model):
     model.script([error(429, {"Retry-After": "1.5"}), "SELECT 1"])
     with planners(system, count=2):
-        wait_until(lambda: [w["role"] for w in system.status()["workers"]].count("planner") == 2)
         logged = system.logs().count("again in")
         first = system.json("ask", "-d", "shop", "First", "--detach", "--no-caption")
         wait_until(lambda: system.logs().count("again in") > logged)
@@ -401,9 +380,6 @@ def test_a_missing_or_stopped_model_says_what_to_do(system):
 def test_the_doctor_calls_each_model(system, model):
     model.script(lambda request: Reply(status=404) if is_embedding(request) else "OK")
     with planners(system, embedding_model="absent"):
-        wait_until(
-            lambda: any(worker["role"] == "planner" for worker in system.status()["workers"])
-        )
         report = system.run("doctor").stdout
     assert "scripted answers" in report
     assert "ASKQ_EMBEDDING_MODEL" in report

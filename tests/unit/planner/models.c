@@ -74,6 +74,46 @@ static void a_key_goes_only_to_its_own_provider(void **state)
     assert_null(model_fallback(4));
 }
 
+static void azure_models_are_deployments(void **state)
+{
+    (void)state;
+    assert_true(LOAD("ASKQ_LLM_URL=https://r.example/openai/deployments/big?api-version=1",
+                     "ASKQ_LLM_PROVIDER=openai", "ASKQ_LLM_CAPTION_MODEL=small"));
+    assert_string_equal(model_for_candidate(0)->provider->name, "azure");
+    assert_string_equal(model_for_candidate(0)->name, "big");
+    assert_string_equal(model_for_captions()->address,
+                        "https://r.example/openai/deployments/small?api-version=1");
+    assert_null(model_for_embeddings());
+
+    assert_false(LOAD("ASKQ_LLM_PROVIDER=azure", "AZURE_OPENAI_API_KEY=k"));
+    assert_non_null(strstr(problem.message, "AZURE_OPENAI_ENDPOINT"));
+    assert_false(LOAD("ASKQ_LLM_PROVIDER=azure", "AZURE_OPENAI_ENDPOINT=https://r.example"));
+    assert_non_null(strstr(problem.message, "deployment in ASKQ_LLM_MODEL"));
+}
+
+static int64_t schema_tokens_in(int64_t window)
+{
+    model_for_candidate(0)->told_window = window;
+    return models_schema_tokens();
+}
+
+static void the_window_sizes_the_schema(void **state)
+{
+    (void)state;
+    assert_true(LOAD("ASKQ_LLM_URL=http://127.0.0.1:1/v1"));
+    assert_int_equal(schema_tokens_in(0), 5000);
+    assert_int_equal(schema_tokens_in(131072), 24000);
+    assert_int_equal(schema_tokens_in(16384), 16384 - 2048 - 2000);
+    assert_int_equal(schema_tokens_in(2048), 1000);
+    assert_int_equal(model_reply_tokens(model_for_candidate(0)), 512);
+
+    assert_true(LOAD("ASKQ_LLM_PROVIDER=llamacpp"));
+    assert_int_equal(schema_tokens_in(131072), 5000);
+    assert_int_equal(schema_tokens_in(8192), 5000);
+    assert_int_equal(schema_tokens_in(2048), 1000);
+    assert_int_equal(model_reply_tokens(model_for_candidate(0)), 1024);
+}
+
 static void mistakes_say_what_to_set(void **state)
 {
     (void)state;
@@ -98,6 +138,8 @@ int main(void)
         cmocka_unit_test(a_name_and_a_key_are_enough),
         cmocka_unit_test(openai_itself_gets_its_own_fields),
         cmocka_unit_test(a_key_goes_only_to_its_own_provider),
+        cmocka_unit_test(azure_models_are_deployments),
+        cmocka_unit_test(the_window_sizes_the_schema),
         cmocka_unit_test(mistakes_say_what_to_set),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
