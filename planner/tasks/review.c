@@ -1,17 +1,19 @@
-/* The tasks that show a model an answer: `caption` and `critique`. */
+/* The tasks that look at an answer: `caption` and `critique`. */
+#include "common/clock.h"
 #include "common/json.h"
 #include "common/memory.h"
+#include "common/settings.h"
+#include "planner/caption/reply.h"
+#include "planner/caption/rule.h"
+#include "planner/caption/sheet.h"
 #include "planner/excerpt.h"
 #include "planner/prompt.h"
 #include "planner/provider/chat.h"
-#include "planner/reply/caption.h"
 #include "planner/reply/reply.h"
 #include "planner/tasks/conversation.h"
 #include "planner/tasks/tasks.h"
 
 enum {
-    ROWS_SHOWN = 20,
-    COLUMNS_SHOWN = 20,
     CELL_MAX_BYTES = 80,
     PREVIEW_MAX_BYTES = 4000,
     PROBLEM_MAX_BYTES = 600,
@@ -77,11 +79,29 @@ static bool ask_about(job *self, const char *name, model *reviewer, const table 
     return chat_ask(self, &question, outcome);
 }
 
+/* A small model takes seconds over a caption, and often gets it wrong. */
+static bool captions_are_by_rule(void)
+{
+    return models_are_local() && !setting_text("llm_caption_model");
+}
+
+static void write_by_rule(job *self, const table *answer, json_t *result)
+{
+    int64_t started_us = clock_monotonic_us();
+    AUTO_FREE char *caption = caption_by_rule(answer, field_text_or(self->fields, "question", ""));
+    field_set_text(result, "caption", caption);
+    field_set_flag(job_add_stage(self, "caption", started_us), "by_rule", true);
+}
+
 bool caption_task(job *self, json_t *result)
 {
     if (self->privacy < PRIVACY_RESULTS)
         return true;
     AUTO_TABLE table *answer = table_open(task_part(self->task, 0), &self->why);
+    if (answer && captions_are_by_rule()) {
+        write_by_rule(self, answer, result);
+        return true;
+    }
     json_auto_t *values = json_object();
     AUTO_OUTCOME chat_outcome outcome = {0};
     if (!answer || !models_usable(&self->why) ||

@@ -2,9 +2,10 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "planner/caption/reply.h"
+#include "planner/caption/rule.h"
 #include "planner/context/words.h"
 #include "planner/privacy.h"
-#include "planner/reply/caption.h"
 #include "planner/reply/reply.h"
 #include "proto/plan.h"
 #include <assert.h>
@@ -23,14 +24,22 @@ static void read_as_plan(const char *text, const char *dialect_name)
 
 static void read_as_caption(const char *text)
 {
-    table_builder *builder = table_builder_new(1);
-    table_builder_set_column(builder, 0, "n", COLUMN_INTEGER);
-    table_builder_add(builder, (cell){CELL_INTEGER, .integer = 12});
+    table_builder *builder = table_builder_new(2);
+    table_builder_set_column(builder, 0, "name", COLUMN_TEXT);
+    table_builder_set_column(builder, 1, "n", COLUMN_INTEGER);
+    const char *const names[] = {"A", "2024-03-09", text};
+    for (size_t row = 0; row < COUNT_OF(names); row++) {
+        table_builder_add(builder,
+                          (cell){CELL_TEXT, .text = names[row], .size = strlen(names[row])});
+        table_builder_add(builder, (cell){CELL_INTEGER, .integer = (int64_t)row});
+    }
     AUTO_BYTES bytes *encoded = table_builder_finish(&builder, false);
     failure why;
     AUTO_TABLE table *answer = table_open(encoded, &why);
     AUTO_FREE char *caption = caption_from_reply(text, answer, "How many?");
     assert(!caption || text_is_utf8(caption, strlen(caption)));
+    AUTO_FREE char *by_rule = caption_by_rule(answer, text);
+    assert(!by_rule || text_is_utf8(by_rule, strlen(by_rule)));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

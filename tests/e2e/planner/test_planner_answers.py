@@ -223,6 +223,13 @@ def test_a_caption_is_checked_and_never_fails_the_run(system, model, reply, capt
     assert "34.5" in model.requests[1].text
 
 
+def test_a_caption_that_gives_a_row_anothers_number_is_dropped(system, model):
+    query = "SELECT country, count(*) AS n FROM customers GROUP BY 1"
+    model.script([query, "There is 1 customer in the USA."])
+    run = ask(system, "How many customers are there in each country?", caption=True)
+    assert (run["answer"]["caption"], run["trace"][-1]["dropped"]) == (None, True)
+
+
 @pytest.mark.parametrize("options", [{"style": "haiku"}, {"examples": -1}, {"values": "yes"}])
 def test_a_wrong_option_is_named(system, model, options):
     error = ask(system, options=options)["error"]

@@ -362,6 +362,18 @@ def test_a_second_model_writes_the_captions(system, model):
     assert [request.body["model"] for request in model.requests] == ["scripted", "writer"]
 
 
+def test_a_local_model_is_not_asked_for_a_caption_unless_one_is_named(system, model):
+    model.script("SELECT 1234.5 AS total")
+    with planners(system, llm_provider="llamacpp"):
+        run = ask(system, "Quel est le total ?", caption=True)
+    assert run["answer"]["caption"] == "Total\u00a0: 1\u202f234,5."
+    assert (run["usage"]["model_calls"], stages(run, "caption")[0]["by_rule"]) == (1, True)
+
+    model.script(lambda request: "It is 1." if request.body["model"] == "writer" else "SELECT 1")
+    with planners(system, llm_provider="llamacpp", llm_caption_model="writer"):
+        assert ask(system, caption=True)["answer"]["caption"] == "It is 1."
+
+
 def test_a_missing_or_stopped_model_says_what_to_do(system):
     with planners(system, llm_provider=None, llm_url=None):
         problem = ask(system)["error"]

@@ -1,6 +1,6 @@
-/* A caption may state only the numbers that the answer or the question holds. */
-#include "planner/reply/caption.h"
+/* A reply becomes a caption of two sentences, whose numbers may be written in many ways. */
 #include "common/memory.h"
+#include "planner/caption/reply.h"
 #include <string.h>
 
 #include <setjmp.h>
