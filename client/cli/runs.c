@@ -27,8 +27,7 @@ bool command_wait(invocation *call)
     if (!figures_check_chart(call)) {
         return false;
     }
-    AUTO_MESSAGE message *reply = await_run(call, "wait", invocation_fields(call, "run", NO_NAMES));
-    return reply && show_run(call, reply);
+    return await_and_show_run(call, "wait", invocation_fields(call, "run", NO_NAMES));
 }
 
 bool command_artifact(invocation *call)

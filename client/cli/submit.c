@@ -24,9 +24,10 @@ static bool submit(invocation *call, const char *name, json_t *value)
         field_set_flag(request, "caption", false);
     }
     json_t *fields = json_pack("{s:O}", "request", request);
-    AUTO_MESSAGE message *reply = field_flag(call->flags, "detach")
-                                      ? invocation_request(call, "submit", fields)
-                                      : await_run(call, "submit", fields);
+    if (!field_flag(call->flags, "detach")) {
+        return await_and_show_run(call, "submit", fields);
+    }
+    AUTO_MESSAGE message *reply = invocation_request(call, "submit", fields);
     return reply && show_run(call, reply);
 }
 

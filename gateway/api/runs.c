@@ -141,19 +141,72 @@ void runs_get(exchange *http)
     exchange_call(http, &request, on_run);
 }
 
+/* A progress message has no rows, so a stream asks for them beside its `wait`. */
+typedef struct {
+    exchange *http;
+    int64_t rows_call;
+} follower;
+
+static void forget_rows(follower *self)
+{
+    calls_forget(exchange_gateway(self->http)->broker, self->rows_call);
+}
+
+static void follower_release(void *self)
+{
+    forget_rows(self);
+    free(self);
+}
+
+/* If this fails, or the run has ended meanwhile, the stream's last event tells. */
+static void on_rows(void *context, const message *reply)
+{
+    follower *self = context;
+    json_t *run = field(reply->head, "run");
+    if (!run || field(run, "finished_at"))
+        return;
+    document_link_run(run);
+    failure why;
+    json_auto_t *whole = run_to_json(reply, &why);
+    if (!whole)
+        return;
+    AUTO_BUFFER buffer text = {0};
+    json_append(&text, whole);
+    exchange_send_event(self->http, "progress", buffer_text(&text), false);
+}
+
+static void ask_for_rows(follower *self, const json_t *run)
+{
+    message *request = signed_request(self->http, "get");
+    field_set(request->head, "run", field(run, "id")); /* `last` may be another run by now */
+    self->rows_call = calls_start(exchange_gateway(self->http)->broker, exchange_key(self->http),
+                                  &request, on_rows, self);
+}
+
 static void on_change(exchange *http, const message *incoming)
 {
+    follower *self = exchange_attached(http);
+    const json_t *run = field(incoming->head, "run");
     bool finished = message_is(incoming, "reply");
+    forget_rows(self);
+    failure why;
     AUTO_BUFFER buffer text = {0};
-    if (append_run(&text, http, incoming))
+    if (!reply_accepted(incoming, &why))
+        exchange_fail(http, &why);
+    else if (text_equal(field_text(run, "waiting_for"), "caption"))
+        ask_for_rows(self, run);
+    else if (append_run(&text, http, incoming))
         exchange_send_event(http, finished ? "done" : "progress", buffer_text(&text), finished);
 }
 
 void runs_follow(exchange *http)
 {
+    follower *self = NEW(follower);
+    self->http = http;
+    exchange_attach(http, self, follower_release);
     message *request = signed_request(http, "wait");
     field_set_flag(request->head, "progress", true);
-    exchange_call(http, &request, on_change);
+    exchange_try(http, &request, on_change);
 }
 
 void runs_cancel(exchange *http)

@@ -91,10 +91,13 @@ static void print_summary(const json_t *run)
     say(stderr, STYLE_DIM, "%s\n", buffer_text(&line));
 }
 
-static void print_for_person(invocation *call, const json_t *run, const table *rows)
+static void print_for_person(invocation *call, const json_t *run, const table *rows,
+                             const shown_early *shown)
 {
     if (rows) {
-        print_rows(run, rows);
+        if (!shown->rows) {
+            print_rows(run, rows);
+        }
         print_paragraph(STYLE_BOLD, field_text(field(run, "answer"), "caption"));
     } else if (json_array_size(field(run, "steps")) > 1) {
         print_records(field(run, "steps"), NAMES("id", "type", "state", "row_count", "ms"));
@@ -159,7 +162,58 @@ static void print_plan(const json_t *plan)
     say(stdout, STYLE_PLAIN, "%s\n", text);
 }
 
+bool shows_for_person(const invocation *call)
+{
+    return !call->json && !field_flag(call->flags, "csv") && !field_flag(call->flags, "plan_only");
+}
+
+void show_rows_early(const message *reply, shown_early *shown)
+{
+    const json_t *run = field(reply->head, "run");
+    failure why;
+    AUTO_TABLE table *rows =
+        message_part(reply, 0) ? table_open(message_part(reply, 0), &why) : NULL;
+    if (!rows) {
+        return;
+    }
+    print_rows(run, rows);
+    (void)fflush(stdout);
+    /* Whoever reads the rows must know at once what to beware of. */
+    print_warnings(field(run, "warnings"));
+    *shown = (shown_early){.rows = true, .warnings = json_incref(field(run, "warnings"))};
+}
+
+static bool has_equal(const json_t *list, const json_t *wanted)
+{
+    size_t index;
+    json_t *item;
+    json_array_foreach (list, index, item) {
+        if (json_equal(item, wanted)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void print_new_warnings(const json_t *run, const shown_early *shown)
+{
+    json_auto_t *unseen = json_array();
+    size_t index;
+    json_t *warning;
+    json_array_foreach (field(run, "warnings"), index, warning) {
+        if (!has_equal(shown->warnings, warning)) {
+            json_array_append(unseen, warning);
+        }
+    }
+    print_warnings(unseen);
+}
+
 bool show_run(invocation *call, const message *reply)
+{
+    return show_rest_of_run(call, reply, &(shown_early){0});
+}
+
+bool show_rest_of_run(invocation *call, const message *reply, const shown_early *shown)
 {
     const json_t *run = field(reply->head, "run");
     AUTO_TABLE table *rows = NULL;
@@ -180,10 +234,10 @@ bool show_run(invocation *call, const message *reply)
     } else if (field_flag(call->flags, "csv")) {
         print_csv(call, run, rows);
     } else {
-        print_for_person(call, run, rows);
+        print_for_person(call, run, rows, shown);
     }
     if (!call->json) {
-        print_warnings(field(run, "warnings"));
+        print_new_warnings(run, shown);
     }
     if (field(run, "error")) {
         print_error(field(run, "error"));

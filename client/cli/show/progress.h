@@ -5,3 +5,5 @@
 /* Sends a `submit` or a `wait` with `fields`, which it takes, and returns the finished run's reply,
  * or NULL when it was refused. Ctrl-C cancels a run that this call submitted. */
 message *await_run(invocation *call, const char *type, json_t *fields);
+/* The same, and shows the run. A person gets its rows without waiting for the caption. */
+bool await_and_show_run(invocation *call, const char *type, json_t *fields);

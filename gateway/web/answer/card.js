@@ -1,4 +1,4 @@
-// A finished run: its answer, what to beware of, and what can be done with it.
+// A run's answer, what to beware of, and what can be done with it.
 import { api, path } from "../core/api.js";
 import { actionButton, segmented } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
@@ -99,26 +99,55 @@ function saveButton({ db, plan, state }, question, errors) {
   return button;
 }
 
-/** @param {Run} run @param {Actions} actions */
-export function answerCard(run, { exampleQuestion, submit }) {
+/** Holds the caption's place, so that the rows stay where they are. @param {Run} run @param {HTMLElement} errors */
+function awaitedCaption({ id }, errors) {
+  const skip = actionButton([t("progress.skip")], errors, () => api.post(path`/runs/${id}/cancel`));
+  return h(
+    "div",
+    { class: "awaited", "data-state": "executing" },
+    h("span", { class: "mark" }),
+    h("span", { role: "status" }, t("progress.caption")),
+    skip,
+  );
+}
+
+/**
+ * `update` takes the same run at a later time, and leaves the table or chart as the user has it.
+ * @param {Run} first
+ * @param {Actions} actions
+ */
+export function answerCard(first, { exampleQuestion, submit }) {
   const errors = h("div");
-  const buttons = [...downloadButtons(run, errors), saveButton(run, exampleQuestion, errors)];
-  const pictures = figures(run);
+  const heading = h("div", { class: "heading" });
+  const footer = h("footer");
+  const pictures = figures(first);
   const content = h(
     "div",
     { class: "content" },
-    notices(run),
-    run.answer?.caption && h("p", { class: "caption" }, run.answer.caption),
+    heading,
     pictures,
-    run.answer && answerView(run.answer, pictures.length > 0),
-    run.answer && h("footer", {}, facts(run), h("div", { class: "row" }, buttons)),
+    first.answer && answerView(first.answer, pictures.length > 0),
+    first.answer && footer,
     errors,
   );
-  const hasWorking = Boolean(run.plan || run.trace?.length);
-  return h(
-    "div",
-    { class: "card answer", "data-state": run.state },
-    content,
-    hasWorking && workingView(run, submit),
-  );
+  const element = h("div", { class: "card answer" }, content);
+  /** @type {HTMLDetailsElement | undefined} */
+  let working;
+
+  /** @param {Run} run */
+  function update(run) {
+    element.dataset.state = run.state;
+    const caption = run.answer?.caption && h("p", { class: "caption" }, run.answer.caption);
+    fill(heading, notices(run), run.finished_at ? caption : awaitedCaption(run, errors));
+    const buttons = [...downloadButtons(run, errors), saveButton(run, exampleQuestion, errors)];
+    fill(footer, facts(run), h("div", { class: "row" }, buttons));
+    // Open, it may hold the user's edits.
+    if (working?.open || !(run.plan || run.trace?.length)) return;
+    working?.remove();
+    working = workingView(run, submit);
+    element.append(working);
+  }
+
+  update(first);
+  return { element, update };
 }

@@ -74,11 +74,11 @@ class Conversation {
       exampleQuestion: this.visit.me.admin ? asked : "",
       submit: (/** @type {object} */ request) => this.submit(request),
     };
-    const turn = createTurn(run, actions, this.visit.signal);
-    this.turns.append(turn.element);
-    const reveal = () => this.runs.at(-1) === run && turn.element.scrollIntoView();
-    requestAnimationFrame(reveal);
-    turn.finished.then(reveal);
+    const reveal = () =>
+      requestAnimationFrame(() => this.runs.at(-1) === run && turn.scrollIntoView());
+    const turn = createTurn(run, actions, this.visit.signal, reveal);
+    this.turns.append(turn);
+    reveal();
   }
 
   /** @param {object} request */

@@ -34,7 +34,7 @@
  *   id: string, state: string, db: string, user: string, question?: string, follows?: string,
  *   created_at: string, finished_at?: string, plan?: { version: string, blocks: Block[] },
  *   steps?: Step[], answer?: Answer, artifacts?: Artifact[], warnings?: Notice[], error?: Notice,
- *   usage?: Record<string, number>, trace?: Stage[],
+ *   usage?: Record<string, number>, trace?: Stage[], waiting_for?: string, waiting?: string,
  * }} Run
  */
 

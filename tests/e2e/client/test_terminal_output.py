@@ -1,12 +1,16 @@
 """What a person sees, and the pictures that are saved."""
 
 import re
+import signal
+import subprocess
 import threading
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from client_support import BY_REGION, SHOP, Terminal, counting, python_plan
+
+from harness import Reply
 
 PNG = b"\x89PNG"
 
@@ -31,13 +35,50 @@ def test_ask_shows_progress_then_the_table_the_chart_and_the_query(system, model
     release = threading.Event()
     model.script(BY_REGION, hold=release)
     terminal = Terminal(system, "ask", "-d", "shop", "Totals?", "--no-caption")
-    terminal.expect("planning")
+    terminal.expect("waiting for the model to write the query")
     release.set()
     assert terminal.finish() == 0
     assert terminal.text.startswith("name   total\n")
     north, south = (len(bar) for bar in re.findall("█+", terminal.text))
     assert south / north == pytest.approx(7 / 12, abs=0.03)
     assert BY_REGION in terminal.text
+
+
+def test_each_wait_is_named_and_the_rows_come_before_the_caption(system, model):
+    repair, caption = threading.Event(), threading.Event()
+    replies = [Reply(BY_REGION, hold=repair), Reply("north has 12.", hold=caption)]
+    model.script(["SELECT nothing", *replies])
+    terminal = Terminal(system, "ask", "-d", "shop", "Totals?")
+    terminal.expect(" s  waiting for the model to repair the query")
+    repair.set()
+    terminal.expect("south")
+    terminal.expect(" s  waiting for the caption")
+    caption.set()
+    assert terminal.finish() == 0
+    assert terminal.text.startswith("name   total\n")
+    assert terminal.text.count("name   total") == 1
+    assert f"\nnorth has 12.\n\n{BY_REGION}" in terminal.text
+
+
+def test_a_pipe_gets_the_rows_at_once_and_ctrl_c_keeps_them(system, model):
+    model.script([BY_REGION, Reply("Never.", hold=threading.Event())])
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    asking = system.spawn("askq", "ask", "-d", "shop", "Totals?", **pipes)
+    table = [asking.stdout.readline().split() for _ in range(4)]
+    assert table[2:] == [[b"north", b"12"], [b"south", b"7"]]
+    asking.send_signal(signal.SIGINT)
+    assert asking.stdout.read().decode().strip() == BY_REGION
+    assert re.fullmatch(r"run \S+ · success · [^\r\n]*\n", asking.stderr.read().decode())
+    assert asking.wait(60) == 0
+
+
+def test_a_missing_worker_is_named(start_system):
+    lacking = start_system(planners=0)
+    lacking.add_sqlite("shop", SHOP)
+    terminal = Terminal(lacking, "ask", "-d", "shop", "Totals?")
+    terminal.expect(" s  waiting: no planner worker is connected")
+    terminal.process.send_signal(signal.SIGINT)
+    assert terminal.finish() == 1
 
 
 def test_a_time_series_is_drawn_as_a_line(system):

@@ -12,7 +12,7 @@ import pytest
 from gateway_api import BY_REGION, OPENAPI, OPERATIONS, SHOP, Api, python_plan
 from gateway_teams import Team, Wire
 
-from harness import ROOT, wait_until
+from harness import ROOT, Reply, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -137,6 +137,25 @@ def test_events_follow_a_run_to_its_answer(api, model):
     assert "executing" in [data["state"] for _, data in between]
     assert (name, last["answer"]["rows"]) == ("done", [["north", 12], ["south", 7]])
     assert [name for name, _ in api.events(run)][-1] == "done"
+
+
+@pytest.mark.parametrize("caption", ["north has 12.", None])
+def test_events_bring_the_rows_before_the_caption(api, model, caption):
+    release = threading.Event()
+    model.script([BY_REGION, Reply("north has 12.", hold=release)])
+    run = api.post("/runs", {"db": "shop", "question": "Totals?"}).ok()["id"]
+    events = api.events(run)
+    name, early = next(event for event in events if event[1]["answer"])
+    assert (name, early["waiting_for"], early["answer"]["caption"]) == ("progress", "caption", None)
+    assert early["answer"]["rows"] == [["north", 12], ["south", 7]]
+    assert api.using(None).get(early["answer"]["csv_url"]).status == 200
+    if caption:
+        release.set()
+    else:
+        api.post(f"/runs/{run}/cancel").ok()
+    *_, (name, last) = events
+    assert (name, last["state"]) == ("done", "success")
+    assert (last["answer"]["rows"], last["answer"]["caption"]) == (early["answer"]["rows"], caption)
 
 
 def test_a_run_is_cancelled_and_deleted(api, model):

@@ -9,6 +9,8 @@ from gateway_api import BY_REGION, SHOP, Api, python_plan
 from gateway_teams import Team
 from playwright.sync_api import expect, sync_playwright
 
+from harness import Reply
+
 MARKUP = "<img src=x onerror=window.hacked=true><b>bold</b>"
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 expect.set_options(timeout=30_000)
@@ -143,6 +145,25 @@ def test_live_steps_and_cancel(visit, model):
     page.reload()
     turn.get_by_role("button", name="Cancel").click()
     expect(turn.locator(".notice")).to_contain_text("Cancelled")
+
+
+def test_rows_come_first_and_stay_as_they_are_when_the_caption_follows(visit, model):
+    page = visit()
+    release = threading.Event()
+    script(model, BY_REGION, Reply("North sells the most.", hold=release))
+    turn = ask(page, "Who sells?")
+    expect(turn.get_by_role("status")).to_have_text("Writing a caption")
+    turn.get_by_role("radio", name="Table").check()
+    release.set()
+    expect(turn.locator(".caption")).to_have_text("North sells the most.")
+    expect(turn.locator("td")).to_have_text(["north", "12", "south", "7"])
+
+    script(model, "SELECT 19 AS everything", Reply("Never.", hold=threading.Event()))
+    turn = ask(page, "And in all?")
+    turn.get_by_role("button", name="Skip").click()
+    expect(turn.get_by_role("button", name="Save as verified")).to_be_visible()
+    expect(turn.locator(".scalar")).to_have_text("everything19")
+    expect(turn.locator(".notice, .caption, .awaited")).to_have_count(0)
 
 
 def test_accurate_mode_shows_low_confidence_and_debug_mode_the_prompt(visit, model):
