@@ -61,8 +61,7 @@ static void lists_share_a_number_or_take_one_each(void **state)
         "first_name|last_name|spent;Frank|Holý|49.62;Frank|Rojas|47.62;Luis|Rojas|46.62",
         "Which three customers have spent the most?",
         "+ The top three are Frank Holy, Frank Rojas and Luis Rojas, with 49.62, 47.62 and 46.62.",
-        "+ The three customers who spent the most are Frank Holý ($49.62), Frank Rojas ($47.62) "
-        "and Luis Rojas ($46.62).",
+        "+ The three who spent most are Frank Holý ($49.62), Frank Rojas and Luis Rojas.",
         "- Frank Rojas spent 49.62.", "- Luis Holý spent 46.62.", "- Luis Rojas spent the least.");
 }
 
@@ -152,8 +151,7 @@ static void captions_as_models_write_them(void **state)
     JUDGE("name|price;Oak Desk|499.0;Office Chair 2|249.5;Lamp|80.0;Mat|20.0;Pen|2.0",
           "What are the five most expensive products?",
           "+ The five most expensive products range from $2 to $499.",
-          "+ The most expensive product is the Oak Desk at $499, followed by Office Chair 2 at "
-          "$249.50.",
+          "+ The most expensive is the Oak Desk at $499, followed by Office Chair 2 at $249.50.",
           "+ Here are the five most expensive products, led by Oak Desk at 499.",
           "- The most expensive product is the Lamp.");
     JUDGE("avg_days;3.456", "How many days does an order take to ship, on average?",

@@ -10,7 +10,7 @@ static cell cell_from(char *text, column_type *type)
 {
     char *end = NULL;
     if (text_equal(text, "NULL"))
-        return (cell){CELL_NULL};
+        return (cell){.kind = CELL_NULL};
     int64_t integer = strtoll(text, &end, 10);
     if (*text && !*end) {
         *type = COLUMN_INTEGER;
