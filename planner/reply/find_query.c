@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "planner/excerpt.h"
+#include "planner/reply/wrapping.h"
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -9,6 +10,8 @@
 #define FENCE "```"
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+enum { PROSE_MIN_WORDS = 3 };
 
 static const char *const query_tags[] = {
     "sql",  "sqlite", "sqlite3", "postgresql", "postgres", "pgsql",
@@ -139,19 +142,53 @@ bool starts_statement(const char *at, const dialect *language)
            memmem(at, line_size, " FROM ", strlen(" FROM "));
 }
 
+static bool ends_with_any(const char *line, size_t size, const char *const *endings)
+{
+    for (; *endings; endings++)
+        if (size >= strlen(*endings) && text_starts_with(line + size - strlen(*endings), *endings))
+            return true;
+    return false;
+}
+
+/* Names may be in any script too, so only what no query could hold counts: the end of a sentence,
+ * a label, or three bare words in a row. */
+static bool is_non_latin_prose(const char *line)
+{
+    static const char *const wide_endings[] = {"。", "！", "？", "：", "।", "؟", NULL};
+    size_t size = strcspn(line, "\r\n");
+    while (size > 0 && line[size - 1] == ' ')
+        size--;
+    if (memmem(line, size, "--", 2) || is_one_of(line, word_size(line), continuing_words))
+        return false;
+    if (ends_with_any(line, size, wide_endings))
+        return true;
+    const char *at = line;
+    for (int words = 1; !isascii(*at); words++) {
+        while (!isascii(*at))
+            at++;
+        if (words == PROSE_MIN_WORDS || (at[0] == ':' && at[1] != ':'))
+            return true;
+        at += *at == ' ';
+    }
+    return at > line && strchr(".!:", line[size - 1]) && !isdigit((unsigned char)line[size - 2]);
+}
+
 /* A line that follows the query but is no part of it. Cutting a real clause off would change the
  * answer silently, so a doubtful line stays and the database judges it. */
 static bool resumes_prose(const char *line_break, int depth)
 {
     const char *line = skip_space(line_break);
     const char *second_break = memchr(line_break + 1, '\n', (size_t)(line - line_break - 1));
-    if (depth > 0 || line[-1] != '\n' || !looks_like_prose(line))
+    if (depth > 0 || line[-1] != '\n')
         return false;
+    if (!looks_like_prose(line))
+        return is_non_latin_prose(line);
     size_t label_size = strspn(line, LOWER UPPER " *");
     if (line[label_size] == ':' && line[label_size + 1] != ':')
         return true;
     char last = line[strcspn(line, "\r\n") - 1];
-    return !isalpha((unsigned char)line[0]) || (second_break && strchr(".!?:", last));
+    return !isalpha((unsigned char)line[0]) || (second_break && strchr(".!?:", last)) ||
+           is_non_latin_prose(line);
 }
 
 /* A second statement is kept, for the guard to refuse. */
@@ -170,7 +207,7 @@ static const char *bare_query_end(const char *at, const dialect *language)
         }
         if (*at == ';' && language->is_sql && !starts_statement(at + 1, language))
             break;
-        if (*at == '\n' && resumes_prose(at, depth))
+        if ((*at == '\n' && resumes_prose(at, depth)) || opens_closing_tag(at))
             break;
         depth += (*at == '(') - (*at == ')');
         at = *at == '\n' ? skip_space(at) : at + 1;
@@ -185,8 +222,12 @@ static char *find_bare_query(const char *text, const dialect *language)
         size_t size = word_size(line);
         if (line[size] == ':' && is_one_of(line, size, labels))
             line = skip_space(line + size + 1);
+        line = skip_opening_tags(line);
         if (line[0] == '`' && line[1] != '`' && starts_statement(line + 1, language))
             return copy_trimmed(line + 1, strchrnul(line + 1, '`'));
+        AUTO_FREE char *quoted = unquote(skip_call_opening(line));
+        if (quoted && starts_statement(quoted, language))
+            return copy_trimmed(quoted, bare_query_end(quoted, language));
         if (starts_statement(line, language))
             return copy_trimmed(line, bare_query_end(line, language));
         line = skip_space(strchrnul(skip_blank(line, language), '\n'));

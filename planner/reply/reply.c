@@ -5,6 +5,7 @@
 #include "planner/excerpt.h"
 #include "planner/reply/find_json.h"
 #include "planner/reply/find_query.h"
+#include "planner/reply/wrapping.h"
 #include "proto/plan.h"
 #include <string.h>
 #include <strings.h>
@@ -12,7 +13,8 @@
 enum { TABLES_USED_MAX = 100, EXPLANATION_MAX_BYTES = 1500 };
 
 static const char *const answer_keys[] = {
-    "blocks", "sql", "query", "unanswerable", "clarification", "needs_clarification", NULL,
+    "blocks",    "sql", "query", "unanswerable", "clarification", "needs_clarification",
+    "arguments", NULL,
 };
 
 /* How a model declines: a key of its JSON, or a label that starts a line. */
@@ -163,10 +165,25 @@ static bool set_plan(json_t *result, json_t *plan, failure *why)
     return true;
 }
 
-static bool read_json_answer(json_t *answer, json_t *result, failure *why)
+/* A model makes up its tool, and the name of the argument too. */
+static json_t *plan_from_tool_call(const json_t *call, const dialect *language)
+{
+    json_auto_t *arguments = tool_call_arguments(call);
+    json_t *plan = arguments ? plan_from_answer(arguments) : NULL;
+    const char *name;
+    json_t *value;
+    json_object_foreach (arguments, name, value)
+        if (!plan && json_is_string(value) && starts_statement(json_string_value(value), language))
+            plan = plan_from_query(json_string_value(value));
+    return plan;
+}
+
+static bool read_json_answer(json_t *answer, const dialect *language, json_t *result, failure *why)
 {
     json_t *nested = field(answer, "plan");
     json_auto_t *plan = plan_from_answer(json_is_object(nested) ? nested : answer);
+    if (!plan)
+        plan = plan_from_tool_call(answer, language);
     if (!plan)
         return check_declining_keys(answer, why) &&
                fail(why, KIND_INVALID_PLAN, "The model's reply has neither a query nor blocks.");
@@ -174,10 +191,32 @@ static bool read_json_answer(json_t *answer, json_t *result, failure *why)
     return set_plan(result, plan, why);
 }
 
+/* A model may fill `df` with figures of its own, and chart those. */
+static bool makes_up_rows(const char *code)
+{
+    static const char making[] = "df = pd.DataFrame(";
+    const char *line = skip_space(code);
+    while (*line && (*line == '#' || !memmem(line, strcspn(line, "\n"), "df", 2)))
+        line = skip_space(strchrnul(line, '\n'));
+    return text_starts_with(line, making) && !text_starts_with(line + strlen(making), "df");
+}
+
+static bool reads_the_rows(const char *code)
+{
+    static const char *const other_sources[] = {"connect(", "read_sql", "read_csv", NULL};
+    return strstr(code, "df") && !contains_any(code, other_sources) && !makes_up_rows(code);
+}
+
+bool reply_has_stray_python(const char *reply)
+{
+    AUTO_FREE char *code = find_python(reply_after_reasoning(reply));
+    return code && !reads_the_rows(code);
+}
+
 /* Python that reads `df` and comes after the query is the plan's second block. */
 static json_t *plan_from_text(const char *query, const char *code)
 {
-    if (!code || !strstr(code, "df") || strstr(code, "connect(") || strstr(code, "read_sql"))
+    if (!code || !reads_the_rows(code))
         return plan_from_query(query);
     json_t *outputs = strstr(code, "result =") ? json_pack("[s]", "result") : json_array();
     return json_pack("{s:s, s:[{s:s, s:s, s:o, s:s}, {s:s, s:s, s:[s], s:o, s:o}]}", "version", "1",
@@ -218,6 +257,6 @@ bool reply_read_plan(const char *reply, const dialect *language, json_t *result,
     if (!starts_statement(text, language) && !find_json(text, answer_keys, &answer, why))
         return false;
     if (answer)
-        return read_json_answer(answer, result, why);
+        return read_json_answer(answer, language, result, why);
     return read_text_answer(text, language, result, why);
 }

@@ -2,6 +2,7 @@
 #include "planner/reply/reply.h"
 #include "common/json.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "proto/plan.h"
 
 #include <setjmp.h>
@@ -69,6 +70,71 @@ static void finds_the_query(void **state)
         assert_query("postgres", cases[i][0], cases[i][1]);
 }
 
+static void unwraps_quotes_tags_and_tool_calls(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"\"SELECT a FROM t WHERE b = 'x'\"", "SELECT a FROM t WHERE b = 'x'"},
+        {"\"SELECT a\\nFROM \\\"t\\\"\"", "SELECT a\nFROM \"t\""},
+        {"\"SELECT \"a\"\nFROM \"t\"\"\nThat is all.", "SELECT \"a\"\nFROM \"t\""},
+        {"'SELECT a FROM t WHERE b = 'x''", "SELECT a FROM t WHERE b = 'x'"},
+        {"\"\"\"\nSELECT 1;\n\"\"\"", "SELECT 1"},
+        {"Query: “SELECT 1”.", "SELECT 1"},
+        {"«SELECT 1»", "SELECT 1"},
+        {"<sql>SELECT a FROM t WHERE b < c</sql>", "SELECT a FROM t WHERE b < c"},
+        {"<answer>\n<query>\nSELECT '</b>'\n</query>\n</answer>", "SELECT '</b>'"},
+        {"[SQL]SELECT 1[/SQL]", "SELECT 1"},
+        {"<tool_call>\n<function=run>\n<parameter=sql>\nSELECT 1\n</parameter>", "SELECT 1"},
+        {"[run_query(sql=\"SELECT count(*) FROM t\")]", "SELECT count(*) FROM t"},
+        {"<tool_call>{\"name\": \"f\", \"arguments\": {\"sql\": \"SELECT 1\"}}</tool_call>",
+         "SELECT 1"},
+        {"[TOOL_CALLS][{\"arguments\": {\"db\": \"shop\", \"statement\": \"SELECT 1\"}}]",
+         "SELECT 1"},
+        {"{\"name\": \"f\", \"parameters\": {\"query\": \"SELECT 1\"}}", "SELECT 1"},
+        {"{\"function\": {\"arguments\": \"{\\\"query\\\": \\\"SELECT 1\\\"}\"}}", "SELECT 1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_query("postgres", cases[i][0], cases[i][1]);
+}
+
+static void drops_prose_in_any_script(void **state)
+{
+    (void)state;
+    static const char *const explanations[] = {
+        "\n\n这条语句统计图书数量。",    "\nSQL 查询返回一行。",      "\n\n说明：\n- 统计数量",
+        "\n\nЭтот запрос считает книги", "\nЗапрос вернёт 2 строки.", "\n\nПояснение: см. выше",
+    };
+    for (size_t i = 0; i < COUNT_OF(explanations); i++) {
+        AUTO_FREE char *reply = text_format("SELECT a FROM t%s", explanations[i]);
+        assert_query("sqlite", reply, "SELECT a FROM t");
+    }
+}
+
+static void keeps_names_in_any_script(void **state)
+{
+    (void)state;
+    static const char *const queries[] = {
+        "SELECT\n名前,\n年齢\nFROM\n\n社員",
+        "SELECT a FROM\nкниги к\nWHERE\nцена > 1.",
+        "SELECT\nцена::int, 'раз два три.'\nFROM t",
+        "SELECT a FROM t\nWHERE b = 1 -- 只要一个。\nAND\nц = 2 -- и так.",
+        "SELECT a FROM t WHERE b = 'x\n\n这是值。\n'",
+    };
+    for (size_t i = 0; i < COUNT_OF(queries); i++)
+        assert_query("postgres", queries[i], queries[i]);
+}
+
+static void tells_python_that_ignores_the_rows(void **state)
+{
+    (void)state;
+    assert_true(reply_has_stray_python("```python\ndf = pd.read_sql(q, db)\ndf.plot()\n```"));
+    assert_true(reply_has_stray_python(
+        "```python\n# df\ndata = {'a': [1]}\ndf = pd.DataFrame(data)\ndf.plot()\n```"));
+    assert_false(
+        reply_has_stray_python("```python\nm = df.a.mean()\ndf = pd.DataFrame({'m': [m]})\n```"));
+    assert_false(reply_has_stray_python("```sql\nSELECT 1\n```"));
+}
+
 static void finds_piped_queries(void **state)
 {
     (void)state;
@@ -85,6 +151,8 @@ static void refuses_what_is_no_whole_answer(void **state)
     static const char *const cases[][2] = {
         {"", KIND_INVALID_PLAN},
         {"There are 12 of them.", KIND_INVALID_PLAN},
+        {"\"SELECT a FROM t WHERE", KIND_INVALID_PLAN},
+        {"{\"name\": \"weather\", \"arguments\": {\"city\": \"Paris\"}}", KIND_INVALID_PLAN},
         {"<think>\nSELECT 1", KIND_INVALID_PLAN},
         {"{\"blocks\": [{\"type\": \"sql\", \"sql\": \"SELECT 1\"}, {\"type\":", KIND_INVALID_PLAN},
         {"{\"sql\": \"SELECT 1\" \"x\"}", KIND_INVALID_PLAN},
@@ -137,6 +205,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(finds_the_query),
+        cmocka_unit_test(unwraps_quotes_tags_and_tool_calls),
+        cmocka_unit_test(drops_prose_in_any_script),
+        cmocka_unit_test(keeps_names_in_any_script),
+        cmocka_unit_test(tells_python_that_ignores_the_rows),
         cmocka_unit_test(finds_piped_queries),
         cmocka_unit_test(refuses_what_is_no_whole_answer),
         cmocka_unit_test(joins_a_query_and_its_python),
