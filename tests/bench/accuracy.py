@@ -1,0 +1,81 @@
+"""A local model's accuracy under askq's defaults, paired against the bare prompt.
+
+The replies are kept in tests/bench/replies/. Without --url those are played again, which scores a
+change that leaves the prompts as they are in seconds and with no model."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from reply_recorder import ReplyRecorder
+
+from harness import BUILD, SHARED_DATA, ScriptedModel, System
+
+REPLIES = Path(__file__).parent / "replies"
+SAMPLES = {"spider": 150, "bird": 60}
+REPLY_MAX_TOKENS = 400
+EVALUATION_TIMEOUT_S = 24 * 3600
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="granite-3.3-2b-instruct", help="names its replies")
+    parser.add_argument("--url", help="a llama-server for the replies that are not kept yet")
+    parser.add_argument("--fresh", action="store_true", help="asks again, to measure time")
+    parser.add_argument("--dataset", nargs="+", choices=SAMPLES, default=list(SAMPLES))
+    parser.add_argument("--data", type=Path, default=SHARED_DATA, help="holds spider/ and bird/")
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--sample", type=int)
+    parser.add_argument("--config", nargs="+", default=["bare", "defaults"])
+    parser.add_argument("--option", action="append", default=[], help="as for askq eval")
+    parser.add_argument("--prompts", type=Path, help="a folder of prompts to try")
+    parser.add_argument("--reports", type=Path, default=BUILD / "accuracy")
+    return parser.parse_args()
+
+
+def evaluate(system: System, given: argparse.Namespace, dataset: str, config: str) -> Path:
+    report = given.reports.resolve() / f"{given.model}-{dataset}-{given.split}-{config}.json"
+    flags = {
+        "dataset": dataset,
+        "data": given.data.resolve() / dataset,
+        "split": given.split,
+        "sample": given.sample or SAMPLES[dataset],
+        "config": config,
+        "parallel": 1,
+        "output": report,
+    }
+    arguments = [f"--{name}={value}" for name, value in flags.items()]
+    arguments += [f"--option={option}" for option in given.option]
+    print(system.run("eval", "run", *arguments, timeout=EVALUATION_TIMEOUT_S).check().stdout)
+    return report
+
+
+def main() -> int:
+    given = parse_arguments()
+    if not given.data.is_dir():
+        print(f"skipped: the data sets in {given.data} are absent")
+        return 0
+    given.reports.mkdir(parents=True, exist_ok=True)
+    recorder = ReplyRecorder(REPLIES / f"{given.model}.jsonl", given.url, given.fresh)
+    with ScriptedModel(recorder) as model:
+        env = {
+            "ASKQ_LLM_PROVIDER": "llamacpp",
+            "ASKQ_LLM_URL": model.url,
+            "ASKQ_LLM_MODEL": given.model,
+            "ASKQ_LLM_MAX_TOKENS": REPLY_MAX_TOKENS,
+            "ASKQ_PROMPT_DIR": given.prompts and given.prompts.resolve(),
+        }
+        with System(env=env, sandboxes=1) as system:
+            for dataset in given.dataset:
+                reports = [evaluate(system, given, dataset, config) for config in given.config]
+                if len(reports) == 2:
+                    print(system.run("eval", "compare", *reports).check().stdout)
+    if recorder.repeated:
+        print(f"{recorder.repeated} replies were played again, so the times are not a model's.")
+    if recorder.missing:
+        print(f"{recorder.missing} prompts have changed and count as wrong: give --url.")
+    return int(recorder.missing > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
