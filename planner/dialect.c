@@ -14,16 +14,16 @@ static const char *const kql_words[] = {
 static const char *const esql_words[] = {"from", "row", "show", "ts", NULL};
 
 static const dialect dialects[] = {
-    {"sqlite", "SQLite", "sql", "CREATE TABLE", '\'', true, sql_words, false},
-    {"postgres", "PostgreSQL", "sql", "CREATE TABLE", '\'', true, sql_words, false},
-    {"kql", "Kusto (KQL)", "kql", "table", '"', false, kql_words, true},
-    {"esql", "Elasticsearch ES|QL", "esql", "index", '"', false, esql_words, false},
+    {"sqlite", "SQLite", "sql", "CREATE TABLE", '\'', true, sql_words, false, true},
+    {"postgres", "PostgreSQL", "sql", "CREATE TABLE", '\'', true, sql_words, false, false},
+    {"kql", "Kusto (KQL)", "kql", "table", '"', false, kql_words, true, false},
+    {"esql", "Elasticsearch ES|QL", "esql", "index", '"', false, esql_words, false, false},
 };
 
 const dialect *dialect_of(const json_t *source)
 {
-    static const dialect unknown = {"sql", "SQL", "sql",     "CREATE TABLE",
-                                    '\'',  true,  sql_words, false};
+    static const dialect unknown = {"sql", "SQL",     "sql", "CREATE TABLE", '\'',
+                                    true,  sql_words, false, false};
     for (size_t i = 0; i < COUNT_OF(dialects); i++)
         if (text_equal(field_text(source, "dialect"), dialects[i].name))
             return &dialects[i];

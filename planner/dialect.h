@@ -12,6 +12,7 @@ typedef struct {
     bool is_sql;
     const char *const *first_words; /* of a statement; NULL-terminated */
     bool starts_with_table;         /* a query may also begin with a table's name */
+    bool lacks_statistics;          /* has no median or standard deviation */
 } dialect;
 
 /* Never NULL: an unknown one is taken for SQL. */

@@ -20,7 +20,7 @@ static const struct {
 } task_kinds[] = {
     {"plan", plan_task},         {"context", context_task},   {"caption", caption_task},
     {"critique", critique_task}, {"describe", describe_task}, {"probe", probe_task},
-    {"trace", trace_task},
+    {"trace", trace_task},       {"warm", warm_task},
 };
 
 static void start(task *started, void *unused)
@@ -75,6 +75,7 @@ int main(int argc, char **argv)
         .role = "planner",
         .slots = slots < SLOTS_MAX ? (int)slots : SLOTS_MAX,
         .exports_traces = trace_export_start(),
+        .abilities = (const char *const[]){"warm", NULL},
         .start = start,
         .cancel = cancel,
     };

@@ -1,14 +1,17 @@
 #include "planner/options.h"
 #include "common/json.h"
 #include "common/memory.h"
+#include "common/settings.h"
 #include "common/text.h"
+#include "planner/prompt.h"
+#include "planner/provider/models.h"
 
 enum { DEFAULT_EXAMPLES = 3, VOTING_STYLES = 3, TEMPERATURE_MAX = 2 };
 /* In hundredths. */
 enum { COOLEST_VOTE = 20, WARMEST_VOTE = 80 };
 enum { VARY_ALL, VARY_TEMPERATURE };
 
-static const char *const style_names[] = {"cards", "mschema", "divide", "bare", NULL};
+static const char *const style_names[] = {"cards", "mschema", "divide", "bare", "compact", NULL};
 static const char *const retrieval_names[] = {"auto", "always", "never", NULL};
 static const char *const vary_names[] = {"all", "temperature", NULL};
 
@@ -83,10 +86,34 @@ static bool read_candidate(plan_options *self, const json_t *fields, failure *wh
     int64_t hundredths = COOLEST_VOTE + (WARMEST_VOTE - COOLEST_VOTE) * index / (count - 1);
     self->temperature = (double)hundredths / 100;
     self->seed = index + 1;
-    if (vary == VARY_ALL) {
-        self->style = (prompt_style)(index % VOTING_STYLES);
+    if (vary == VARY_ALL)
         self->model = (size_t)index;
-    }
+    return true;
+}
+
+/* Whoever asks for JSON, or has rewritten a part of the rich prompt, means to have that prompt. */
+static bool wants_rich_prompt(const json_t *options)
+{
+    static const char *const parts[] = {"cards.txt", "format-text.txt", "format-json.txt",
+                                        "format-json.json", "demonstration.txt"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (prompt_is_replaced(parts[i]))
+            return true;
+    return field_flag_or(options, "structured",
+                         setting_is_given("llm_structured") && setting_on("llm_structured"));
+}
+
+static bool read_style(plan_options *self, const json_t *options, failure *why)
+{
+    failure unusable;
+    bool is_local =
+        models_usable(&unusable) && model_for_candidate(self->model)->provider->is_local;
+    bool is_compact = setting_is_given("llm_compact") ? setting_on("llm_compact")
+                                                      : is_local && !wants_rich_prompt(options);
+    int style = is_compact ? STYLE_COMPACT : (int)(self->model % VOTING_STYLES);
+    if (!read_choice(options, "style", style_names, &style, why))
+        return false;
+    self->style = (prompt_style)style;
     return true;
 }
 
@@ -94,15 +121,11 @@ bool plan_options_read(plan_options *self, const json_t *fields, failure *why)
 {
     *self = (plan_options){0};
     const json_t *options = field(fields, "options");
-    if (!read_candidate(self, fields, why))
+    if (!read_candidate(self, fields, why) || !read_style(self, options, why))
         return false;
-    int style = (int)self->style;
-    if (!read_choice(options, "style", style_names, &style, why))
-        return false;
-    self->style = (prompt_style)style;
 
-    int retrieval = style == STYLE_BARE ? RETRIEVAL_NEVER : RETRIEVAL_AUTO;
-    double examples = style == STYLE_BARE ? 0 : DEFAULT_EXAMPLES;
+    int retrieval = self->style == STYLE_BARE ? RETRIEVAL_NEVER : RETRIEVAL_AUTO;
+    double examples = self->style == STYLE_BARE ? 0 : DEFAULT_EXAMPLES;
     if (!read_choice(options, "retrieval", retrieval_names, &retrieval, why) ||
         !read_number(options, "examples", EXAMPLES_MAX, &examples, why) ||
         !read_number(options, "temperature", TEMPERATURE_MAX, &self->temperature, why))

@@ -3,7 +3,7 @@
 #include "common/failure.h"
 #include <stdint.h>
 
-typedef enum { STYLE_CARDS, STYLE_MSCHEMA, STYLE_DIVIDE, STYLE_BARE } prompt_style;
+typedef enum { STYLE_CARDS, STYLE_MSCHEMA, STYLE_DIVIDE, STYLE_BARE, STYLE_COMPACT } prompt_style;
 typedef enum { RETRIEVAL_AUTO, RETRIEVAL_ALWAYS, RETRIEVAL_NEVER } retrieval_policy;
 
 enum { EXAMPLES_MAX = 20 };

@@ -12,13 +12,15 @@ enum { PROMPT_FILE_MAX_BYTES = 256 << 10, BYTES_PER_TOKEN = 3 };
 
 /* By file name: a string for each template and an object for each schema. */
 static json_t *files;
+/* The same, of those that the owner has written. */
+static json_t *replacements;
 
 static bool has_extension(const char *name, const char *extension)
 {
     return name[0] != '.' && text_equal(strrchr(name, '.'), extension);
 }
 
-static bool load_file(const char *folder, const char *name, failure *why)
+static bool load_file(json_t *into, const char *folder, const char *name, failure *why)
 {
     AUTO_FREE char *path = text_format("%s/%s", folder, name);
     AUTO_BUFFER buffer saved = {0};
@@ -32,18 +34,18 @@ static bool load_file(const char *folder, const char *name, failure *why)
         buffer_truncate(&text, text.size - 1);
 
     if (has_extension(name, ".txt")) {
-        field_set_text(files, name, buffer_text(&text));
+        field_set_text(into, name, buffer_text(&text));
         return true;
     }
     json_error_t error;
     json_t *schema = json_loads(buffer_text(&text), 0, &error);
     if (!schema)
         return fail(why, KIND_INVALID_REQUEST, "%s is not JSON: %s", path, error.text);
-    json_object_set_new(files, name, schema);
+    json_object_set_new(into, name, schema);
     return true;
 }
 
-static bool load_folder(const char *folder, failure *why)
+static bool load_folder(json_t *into, const char *folder, failure *why)
 {
     DIR *listing = opendir(folder);
     if (!listing)
@@ -52,7 +54,7 @@ static bool load_folder(const char *folder, failure *why)
     bool loaded = true;
     for (const struct dirent *entry; loaded && (entry = readdir(listing));)
         if (has_extension(entry->d_name, ".txt") || has_extension(entry->d_name, ".json"))
-            loaded = load_file(folder, entry->d_name, why);
+            loaded = load_file(into, folder, entry->d_name, why);
     closedir(listing);
     return loaded;
 }
@@ -60,14 +62,25 @@ static bool load_folder(const char *folder, failure *why)
 bool prompts_load(const char *override_folder, failure *why)
 {
     files = json_object();
+    replacements = json_object();
     AUTO_FREE char *built_in = path_beside_program("../share/askq/prompts");
-    return load_folder(built_in, why) && (!override_folder || load_folder(override_folder, why));
+    if (!load_folder(files, built_in, why) ||
+        (override_folder && !load_folder(replacements, override_folder, why)))
+        return false;
+    json_object_update(files, replacements);
+    return true;
+}
+
+bool prompt_is_replaced(const char *file_name)
+{
+    return field(replacements, file_name) != NULL;
 }
 
 void prompts_release(void)
 {
     json_decref(files);
-    files = NULL;
+    json_decref(replacements);
+    files = replacements = NULL;
 }
 
 static bool is_present(const json_t *value)

@@ -7,6 +7,8 @@
 /* Reads the built-in files, and then those of `override_folder` unless it is NULL. */
 bool prompts_load(const char *override_folder, failure *why);
 void prompts_release(void);
+/* Whether the override folder has a file of this name. */
+bool prompt_is_replaced(const char *file_name);
 
 /* The file NAME.txt filled from `values`. A value is never searched for further marks. The caller
  * frees the result. */

@@ -2,6 +2,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "planner/context/columns.h"
 #include "planner/context/words.h"
 #include "planner/excerpt.h"
 
@@ -25,37 +26,6 @@ typedef struct {
     bool shows_data;
 } card;
 
-static bool list_has(const json_t *list, const char *text)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (text_equal(json_string_value(json_array_get(list, i)), text))
-            return true;
-    return false;
-}
-
-static bool is_numeric(const json_t *column)
-{
-    static const char *const types[] = {"int",     "real", "float", "double", "numeric",
-                                        "decimal", "long", "bool",  NULL};
-    static const char *const lookalikes[] = {"interval", "point", NULL};
-    const char *type = field_text_or(column, "type", "");
-    return contains_any(type, types) && !contains_any(type, lookalikes);
-}
-
-static bool in_primary_key(const schema_table *table, const json_t *column)
-{
-    return list_has(field(table->entry, "primary_key"), field_text(column, "name"));
-}
-
-static bool is_key(const schema_table *table, const json_t *column)
-{
-    const json_t *keys = field(table->entry, "foreign_keys");
-    for (size_t i = 0; i < json_array_size(keys); i++)
-        if (list_has(field(json_array_get(keys, i), "columns"), field_text(column, "name")))
-            return true;
-    return in_primary_key(table, column);
-}
-
 /* Starts the next of several remarks. */
 static buffer *next_remark(buffer *remarks)
 {
@@ -78,7 +48,7 @@ static void append_values(buffer *out, const dialect *language, const json_t *co
         if (!value)
             continue;
         buffer_append_text(out, i > 0 ? ", " : "");
-        if (is_numeric(column) && !value[strspn(value, "0123456789.+-e")])
+        if (column_is_numeric(column) && !value[strspn(value, "0123456789.+-e")])
             excerpt_append(out, value, VALUE_MAX_BYTES);
         else
             excerpt_append_literal(out, value, language->quote, VALUE_MAX_BYTES);
@@ -91,17 +61,28 @@ static void add_data_remarks(const card *self, buffer *remarks, const json_t *co
     int64_t distinct = field_integer(column, "distinct_count", 0);
     int64_t rows = field_integer(self->table->entry, "row_count", 0);
     int64_t nulls = field_integer(column, "null_count", 0);
-    bool is_plain_id = is_numeric(column) && is_key(self->table, column);
+    bool is_plain_id = column_is_numeric(column) && column_is_key(self->table, column);
     if (json_array_size(samples) > 0 && !is_plain_id && !json_array_size(field(column, "enum"))) {
         bool is_mschema = self->format->form == CARD_MSCHEMA;
         buffer_append_text(next_remark(remarks), is_mschema ? "Examples: [" : "e.g. ");
         append_values(remarks, self->database->dialect, column, samples, SAMPLES_SHOWN);
         buffer_append_text(remarks, is_mschema ? "]" : "");
-        if (distinct > SAMPLES_SHOWN && distinct < rows && !is_numeric(column))
+        if (distinct > SAMPLES_SHOWN && distinct < rows && !column_is_numeric(column))
             buffer_printf(next_remark(remarks), "%lld distinct", (long long)distinct);
     }
     if (nulls > 0)
         buffer_printf(next_remark(remarks), "%lld null", (long long)nulls);
+}
+
+static void add_telling_values(const card *self, buffer *remarks, const json_t *column)
+{
+    json_auto_t *values = column_telling_values(self->table, column);
+    size_t count = json_array_size(values);
+    if (count == 0 || json_array_size(field(column, "enum")) > 0)
+        return;
+    bool are_all = count > 1 && field_integer(column, "distinct_count", 0) == (int64_t)count;
+    buffer_append_text(next_remark(remarks), are_all ? "" : "e.g. ");
+    append_values(remarks, self->database->dialect, column, values, count);
 }
 
 static void add_column_remarks(const card *self, buffer *remarks, const json_t *column)
@@ -115,7 +96,9 @@ static void add_column_remarks(const card *self, buffer *remarks, const json_t *
         append_values(remarks, self->database->dialect, NULL, labels, ENUM_LABELS_SHOWN);
         buffer_append_text(remarks, json_array_size(labels) > ENUM_LABELS_SHOWN ? ", ..." : "");
     }
-    if (self->shows_data)
+    if (self->shows_data && self->format->form == CARD_COMPACT)
+        add_telling_values(self, remarks, column);
+    else if (self->shows_data)
         add_data_remarks(self, remarks, column);
 }
 
@@ -126,7 +109,8 @@ static void add_table_remarks(const card *self, buffer *remarks)
     const char *kind = field_text_or(self->table->entry, "kind", "");
     add_remark(remarks, strstr(kind, "view") ? kind : "");
     int64_t rows = field_integer(self->table->entry, "row_count", -1);
-    if (self->shows_data && rows >= 0)
+    /* A small model answers "how many" from a count, with no query. */
+    if (self->shows_data && rows >= 0 && self->format->form != CARD_COMPACT)
         buffer_printf(next_remark(remarks), "%lld rows", (long long)rows);
     add_remark(remarks, table_remark(self->table));
     for (size_t i = 0; self->format->hints && i < json_array_size(self->table->hints); i++)
@@ -162,7 +146,7 @@ static void append_key_target(const card *self, buffer *out, const json_t *key)
 static void append_column_keys(const card *self, buffer *out, const json_t *column)
 {
     if (json_array_size(field(self->table->entry, "primary_key")) == 1 &&
-        in_primary_key(self->table, column))
+        column_in_primary_key(self->table, column))
         buffer_append_text(out, " PRIMARY KEY");
     const json_t *keys = field(self->table->entry, "foreign_keys");
     for (size_t i = 0; i < json_array_size(keys); i++) {
@@ -242,7 +226,7 @@ static void append_columns(const card *self)
     size_t shown = 0;
     for (size_t i = 0; i < json_array_size(columns); i++) {
         const json_t *column = json_array_get(columns, i);
-        if (most && i >= most && !is_key(self->table, column) &&
+        if (most && i >= most && !column_is_key(self->table, column) &&
             (shown >= 2 * most || !is_asked_about(self, column)))
             continue;
         append_column(self, column);
@@ -270,7 +254,7 @@ void card_append(buffer *out, const schema *database, const schema_table *table,
                       remarks.size > 0 ? " -- " : "", buffer_text(&remarks));
     append_columns(&self);
     buffer_append_text(out, format->form == CARD_MSCHEMA ? "]" : ");");
-    if (format->form != CARD_BARE)
+    if (format->form == CARD_DEFINITION || format->form == CARD_MSCHEMA)
         append_referrers(&self);
     fiber_breathe();
 }
@@ -300,17 +284,6 @@ void card_append_outline(buffer *out, const schema_table *table)
     buffer_append_text(out, ")\n");
 }
 
-static json_t *distinct_values(const json_t *column)
-{
-    json_t *values = json_array();
-    json_array_extend(values, field(column, "samples"));
-    const json_t *more = field(column, "values");
-    for (size_t i = 0; i < json_array_size(more) && json_array_size(values) <= FEW_VALUES_MAX; i++)
-        if (!list_has(values, json_string_value(json_array_get(more, i))))
-            json_array_append(values, json_array_get(more, i));
-    return values;
-}
-
 void card_append_more_values(buffer *out, const schema *database, const schema_table *table)
 {
     const json_t *columns =
@@ -318,9 +291,9 @@ void card_append_more_values(buffer *out, const schema *database, const schema_t
     size_t lines = 0;
     for (size_t i = 0; i < json_array_size(columns) && lines < MORE_VALUES_COLUMNS_MAX; i++) {
         const json_t *column = json_array_get(columns, i);
-        if (is_numeric(column) || json_array_size(field(column, "enum")) > 0)
+        if (column_is_numeric(column) || json_array_size(field(column, "enum")) > 0)
             continue;
-        json_auto_t *values = distinct_values(column);
+        json_auto_t *values = column_known_values(column, FEW_VALUES_MAX + 1);
         size_t count = json_array_size(values);
         int64_t distinct = field_integer(column, "distinct_count", (int64_t)count);
         /* Values that never repeat are names or addresses, not categories to filter by. */

@@ -2,7 +2,7 @@
 #pragma once
 #include "planner/context/schema.h"
 
-typedef enum { CARD_DEFINITION, CARD_MSCHEMA, CARD_BARE } card_form;
+typedef enum { CARD_DEFINITION, CARD_MSCHEMA, CARD_BARE, CARD_COMPACT } card_form;
 
 typedef struct {
     card_form form;

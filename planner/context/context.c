@@ -47,10 +47,9 @@ typedef struct {
 static card_format format_of(const context_request *request)
 {
     static const card_form forms[] = {
-        [STYLE_CARDS] = CARD_DEFINITION,
-        [STYLE_MSCHEMA] = CARD_MSCHEMA,
-        [STYLE_DIVIDE] = CARD_DEFINITION,
-        [STYLE_BARE] = CARD_BARE,
+        [STYLE_CARDS] = CARD_DEFINITION,  [STYLE_MSCHEMA] = CARD_MSCHEMA,
+        [STYLE_DIVIDE] = CARD_DEFINITION, [STYLE_BARE] = CARD_BARE,
+        [STYLE_COMPACT] = CARD_COMPACT,
     };
     return (card_format){
         .form = forms[request->options->style],
@@ -147,7 +146,8 @@ static void add_matched_values(const assembly *self)
 static void add_more_values(const assembly *self)
 {
     AUTO_BUFFER buffer lines = {0};
-    size_t count = format_of(self->request).samples ? self->picked.matched : 0;
+    card_format format = format_of(self->request);
+    size_t count = format.samples && format.form != CARD_COMPACT ? self->picked.matched : 0;
     for (size_t i = 0; i < count && i < MORE_VALUES_TABLES; i++)
         card_append_more_values(&lines, self->database,
                                 &self->database->tables[self->picked.tables[i]]);
@@ -163,16 +163,17 @@ static void add_outline(const assembly *self)
 }
 
 /* A small model copies names from another database's examples. So the likeliest tables are named
- * again after them, and a repair of a wrong name does without them. */
+ * again after them, and the compact style and a repair of a wrong name do without them. */
 static size_t add_examples(assembly *self)
 {
     const context_request *request = self->request;
     bool is_repair = request->breadth == BREADTH_WIDE;
+    bool borrows = !is_repair && request->options->style != STYLE_COMPACT;
     AUTO_BUFFER buffer text = {0};
-    example_count count = examples_append(
-        &text, self->asker, is_repair ? NULL : field(self->asker->fields, "siblings"),
-        request->question, &self->meaning,
-        request->breadth == BREADTH_NARROW ? 0 : request->options->examples);
+    example_count count =
+        examples_append(&text, self->asker, borrows ? field(self->asker->fields, "siblings") : NULL,
+                        request->question, &self->meaning,
+                        request->breadth == BREADTH_NARROW ? 0 : request->options->examples);
     field_set_text(self->values, "examples", buffer_text(&text));
     field_set_flag(self->values, "borrowed", count.borrowed > 0);
     if (count.borrowed > 0 || is_repair)

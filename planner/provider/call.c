@@ -65,7 +65,7 @@ void model_send(const model *target, const char *url, const buffer *body, int64_
 static void send_request(const model_call *call, response *answer)
 {
     const model *target = call->target;
-    int64_t limit_ms = call->is_probe ? PROBE_TIMEOUT_MS : timeout_ms();
+    int64_t limit_ms = call->is_probe && !call->is_patient ? PROBE_TIMEOUT_MS : timeout_ms();
     if (target->provider->is_command) {
         command_run(target->address, call->body, limit_ms, answer);
         return;

@@ -10,6 +10,7 @@ typedef struct {
     int64_t tokens;        /* the most that it can cost */
     int64_t prompt_tokens; /* what it costs even if it is abandoned */
     bool is_probe;         /* one quick try, outside any budget */
+    bool is_patient;       /* though a probe, it may take as long as any call */
     /* Takes what it needs from a reply, whose `body` is NULL unless it is JSON, or sets a fault. */
     bool (*read)(void *reader, const json_t *body, const buffer *text, fault *problem);
     void *reader;

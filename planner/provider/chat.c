@@ -54,6 +54,7 @@ static bool ask_model(job *asker, const chat *question, model *target, chat_outc
         .asker = asker,
         .target = target,
         .is_probe = question->is_probe,
+        .is_patient = question->is_patient,
         .request = question->request,
         .reply = &outcome->reply,
     };

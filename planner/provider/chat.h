@@ -8,6 +8,7 @@ typedef struct {
     model *first;
     chat_request request; /* max_tokens 0 takes the model's own */
     bool is_probe;        /* one quick try, with no cache or fallback */
+    bool is_patient;      /* though a probe, it may take as long as any call */
 } chat;
 
 /* Start from {0}. */

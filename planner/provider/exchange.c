@@ -132,6 +132,7 @@ bool exchange_send(exchange *self, fault *problem)
         .tokens = tokens_in_bytes(body.size) + self->request.max_tokens,
         .prompt_tokens = tokens_in_bytes(messages_size(self->request.messages)),
         .is_probe = self->is_probe,
+        .is_patient = self->is_patient,
         .read = read_reply,
         .reader = self,
     };

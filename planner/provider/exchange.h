@@ -7,6 +7,7 @@ typedef struct {
     job *asker;
     model *target;
     bool is_probe;
+    bool is_patient;
     chat_request request; /* as it is sent */
     chat_reply *reply;
     bool is_cache_hit;

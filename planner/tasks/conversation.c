@@ -2,6 +2,8 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "planner/context/cards.h"
+#include "planner/context/needs.h"
 #include "planner/excerpt.h"
 #include "planner/prompt.h"
 #include "planner/provider/listing.h"
@@ -9,18 +11,9 @@
 
 enum { QUESTION_MAX_BYTES = 2000, REPLY_MAX_BYTES = 3000, STDOUT_MAX_BYTES = 1000 };
 
-static const char *lone_query(const json_t *plan)
+static python_form python_form_of(const plan_options *options)
 {
-    const json_t *blocks = field(plan, "blocks");
-    return json_array_size(blocks) == 1 ? field_text(json_array_get(blocks, 0), "sql") : NULL;
-}
-
-void plan_append_for_model(buffer *out, const json_t *plan, const dialect *language)
-{
-    if (lone_query(plan))
-        buffer_printf(out, "```%s\n%s\n```", language->fence, lone_query(plan));
-    else
-        json_append(out, plan);
+    return options->style == STYLE_COMPACT ? PYTHON_IN_FENCE : PYTHON_IN_JSON;
 }
 
 static void append_code(buffer *out, const json_t *plan)
@@ -48,7 +41,8 @@ static void append_masked_plan(buffer *out, const json_t *plan, const dialect *l
     }
 }
 
-static void append_turn(buffer *out, const job *asker, const json_t *turn, buffer *known)
+static void append_turn(buffer *out, const job *asker, const json_t *turn, python_form form,
+                        buffer *known)
 {
     const dialect *language = dialect_of(asker->source);
     const char *question = field_text_or(turn, "question", "");
@@ -61,7 +55,7 @@ static void append_turn(buffer *out, const job *asker, const json_t *turn, buffe
     if (asker->privacy == PRIVACY_SCHEMA) {
         append_masked_plan(out, field(turn, "plan"), language, buffer_text(known));
     } else if (field(turn, "plan")) {
-        plan_append_for_model(out, field(turn, "plan"), language);
+        plan_append_for_model(out, field(turn, "plan"), language, form);
         buffer_append_char(out, '\n');
     }
     if (text_equal(field_text(error, "kind"), KIND_NEEDS_CLARIFICATION)) {
@@ -76,7 +70,7 @@ static void append_turn(buffer *out, const job *asker, const json_t *turn, buffe
     }
 }
 
-static void add_history(const job *asker, json_t *values)
+static void add_history(const job *asker, python_form form, json_t *values)
 {
     const json_t *history = field(asker->fields, "history");
     if (json_array_size(history) == 0)
@@ -85,7 +79,7 @@ static void add_history(const job *asker, json_t *values)
     buffer_printf(&known, "%s\n%s", field_text(values, "schema"), field_text(values, "question"));
     AUTO_BUFFER buffer text = {0};
     for (size_t i = 0; i < json_array_size(history); i++)
-        append_turn(&text, asker, json_array_get(history, i), &known);
+        append_turn(&text, asker, json_array_get(history, i), form, &known);
     field_set_text(values, "history", buffer_text(&text));
 }
 
@@ -120,19 +114,38 @@ static void add_rendered(json_t *values, const char *name, const char *prompt)
     field_set_text(values, name, text);
 }
 
-static void add_instructions(const job *asker, const plan_options *options, json_t *values)
+/* The lesson follows the question, so that the prompt starts alike with and without it. */
+static void add_python_lesson(const schema *database, json_t *values)
+{
+    AUTO_BUFFER buffer names = {0};
+    const json_t *shown = field(values, "tables");
+    for (size_t i = 0; i < json_array_size(shown); i++)
+        card_append_outline(
+            &names, schema_find_table(database, json_string_value(json_array_get(shown, i))));
+    python_need need =
+        python_need_of(field_text(values, "question"), buffer_text(&names), database->dialect);
+    field_set_flag(values, "plots", need == PYTHON_FOR_PLOT);
+    field_set_flag(values, "computes", need == PYTHON_FOR_STATISTICS);
+    if (need != PYTHON_UNNEEDED)
+        add_rendered(values, "python_lesson", "compact-python");
+}
+
+static void add_instructions(const job *asker, const schema *database, const plan_options *options,
+                             json_t *values)
 {
     const dialect *language = dialect_of(asker->source);
     field_set_text(values, "dialect", language->title);
     field_set_text(values, "fence", language->fence);
     field_set_text(values, "database", field_text(asker->source, "name"));
-    field_set_flag(values, "python",
-                   options->python &&
-                       field_integer(field(asker->fields, "limits"), "python_blocks", 1) > 0);
-    bool is_structured = options->structured && models_are_structured();
+    bool is_compact = options->style == STYLE_COMPACT;
+    bool allows_python =
+        options->python && field_integer(field(asker->fields, "limits"), "python_blocks", 1) > 0;
+    field_set_flag(values, "python", allows_python && !is_compact);
+    if (allows_python && is_compact)
+        add_python_lesson(database, values);
+    bool is_structured = !is_compact && options->structured && models_are_structured();
     field_set_flag(values, "structured", is_structured);
-    /* A small model follows a worked exchange where it ignores or overdoes an instruction. The
-     * exchange is in SQL, and shows no reasoning. */
+    /* A worked exchange stands in for a reply's schema. It is in SQL, and shows no reasoning. */
     bool is_direct = options->style == STYLE_CARDS || options->style == STYLE_MSCHEMA;
     field_set_flag(values, "undemonstrated", is_structured || !is_direct || !language->is_sql);
     add_rendered(values, "format", is_structured ? "format-json" : "format-text");
@@ -156,8 +169,11 @@ json_t *conversation_values(job *asker, schema *database, const plan_options *op
     json_t *values = context_build(asker, database, &request);
     field_set_text(values, "question", request.question);
     field_set_text(values, "evidence", field_text(asker->fields, "evidence"));
-    add_instructions(asker, options, values);
-    add_history(asker, values);
+    AUTO_FREE char *all_asked = text_format("%s\n%s", request.question, earlier_questions);
+    field_set_flag(values, "mentions_now",
+                   options->style == STYLE_COMPACT && needs_todays_date(all_asked));
+    add_instructions(asker, database, options, values);
+    add_history(asker, python_form_of(options), values);
     return values;
 }
 
@@ -193,7 +209,7 @@ static void add_problem(const job *asker, const json_t *repair, json_t *values)
     }
     field_set_text(values, text_equal(cause, "critique") ? "critique" : "error",
                    buffer_text(&problem));
-    if (!lone_query(field(repair, "plan")))
+    if (!plan_lone_query(field(repair, "plan")))
         field_set(values, "step", field(repair, "step"));
 
     AUTO_BUFFER buffer printed = {0};
@@ -202,24 +218,34 @@ static void add_problem(const job *asker, const json_t *repair, json_t *values)
     field_set_text(values, "stdout", buffer_text(&printed));
 }
 
+static void add_request(json_t *messages, const char *prompt, const json_t *values)
+{
+    AUTO_FREE char *request = prompt_render(prompt, values);
+    const char *lesson =
+        field_flag(values, "wants_skeleton") ? NULL : field_text(values, "python_lesson");
+    AUTO_FREE char *whole = lesson ? text_format("%s\n\n%s", request, lesson) : NULL;
+    messages_add(messages, "user", whole ? whole : request);
+}
+
 json_t *conversation_messages(const job *asker, const plan_options *options, json_t *values)
 {
     json_t *messages = json_array();
     messages_add_prompt(messages, "system", style_name(options->style), values);
     if (!field_flag(values, "undemonstrated"))
         messages_add_dialogue(messages, "demonstration", values);
-    messages_add_prompt(messages, "user", "question", values);
+    add_request(messages, "question", values);
     const json_t *repair = field(asker->fields, "repair");
     if (!repair)
         return messages;
 
     AUTO_BUFFER buffer attempt = {0};
     if (field(repair, "plan"))
-        plan_append_for_model(&attempt, field(repair, "plan"), dialect_of(asker->source));
+        plan_append_for_model(&attempt, field(repair, "plan"), dialect_of(asker->source),
+                              python_form_of(options));
     else
         excerpt_append(&attempt, skip_space(field_text_or(repair, "reply", "")), REPLY_MAX_BYTES);
     messages_add(messages, "assistant", attempt.size > 0 ? attempt.data : "(nothing)");
     add_problem(asker, repair, values);
-    messages_add_prompt(messages, "user", "repair", values);
+    add_request(messages, "repair", values);
     return messages;
 }

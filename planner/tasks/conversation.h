@@ -2,6 +2,7 @@
  * server's prefix cache: instructions, schema, examples, and only then the question. */
 #pragma once
 #include "planner/context/context.h"
+#include "planner/plan_text.h"
 
 /* A new object of all the values that the prompts take, for the job's question. */
 json_t *conversation_values(job *asker, schema *database, const plan_options *options,
@@ -11,5 +12,3 @@ json_t *conversation_messages(const job *asker, const plan_options *options, jso
 
 /* Whether this is a repair after the model named a table or column that does not exist. */
 bool conversation_needs_wider_schema(const job *asker);
-/* Appends a plan the way a model would write it: a fenced query if that is all, or else JSON. */
-void plan_append_for_model(buffer *out, const json_t *plan, const dialect *language);

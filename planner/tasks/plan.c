@@ -11,6 +11,9 @@
 
 enum { KEPT_REPLY_MAX_BYTES = 8000, SKELETON_MAX_BYTES = 1500 };
 
+/* A blank line follows the fence that closes a query, and never the one that opens it. */
+#define END_OF_FENCE "```\n\n"
+
 static chat new_chat(const char *stage, const plan_options *options, json_t *messages)
 {
     return (chat){
@@ -18,7 +21,8 @@ static chat new_chat(const char *stage, const plan_options *options, json_t *mes
         .first = model_for_candidate(options->model),
         .request = {.messages = messages,
                     .temperature = options->temperature,
-                    .seed = options->seed},
+                    .seed = options->seed,
+                    .skips_thinking = options->style == STYLE_COMPACT},
     };
 }
 
@@ -39,10 +43,9 @@ static bool draft_skeleton(job *self, const plan_options *options, json_t *value
     return true;
 }
 
-static bool ask_for_plan(job *self, schema *database, const plan_options *options,
+static bool ask_for_plan(job *self, const plan_options *options, json_t *values,
                          context_breadth breadth, chat_outcome *outcome)
 {
-    json_auto_t *values = conversation_values(self, database, options, breadth);
     if (options->skeleton && !field(self->fields, "repair") &&
         !draft_skeleton(self, options, values, outcome))
         return false;
@@ -50,6 +53,11 @@ static bool ask_for_plan(job *self, schema *database, const plan_options *option
     chat question = new_chat(field(self->fields, "repair") ? "repair" : "plan", options, messages);
     if (field_flag(values, "structured"))
         question.request.schema = prompt_schema("format-json");
+    AUTO_FREE char *grammar = NULL;
+    if (options->style == STYLE_COMPACT) {
+        question.request.grammar = grammar = prompt_render("compact-grammar", values);
+        question.request.stop = field(values, "python_lesson") ? NULL : END_OF_FENCE;
+    }
     bool answered = chat_ask(self, &question, outcome);
     field_set_text(outcome->stage, "style", style_name(options->style));
     field_set(outcome->stage, "tables", field(values, "tables"));
@@ -81,16 +89,26 @@ static json_t *tables_named_in(const json_t *plan, const schema *database)
     return names;
 }
 
-static bool read_plan(job *self, const schema *database, const chat_outcome *outcome,
-                      json_t *result)
+static bool check_reply(const chat_reply *reply, const json_t *values, failure *why)
+{
+    if (reply->finish != FINISH_COMPLETE)
+        return fail(why, KIND_INVALID_PLAN,
+                    "The model's reply was cut off by its token limit (ASKQ_LLM_MAX_TOKENS), so "
+                    "none of it was run.");
+    /* Python that nobody asked for can go unmentioned. This is the plot that the user wants. */
+    if (field(values, "python_lesson") && reply_has_stray_python(buffer_text(&reply->text)))
+        return fail(why, KIND_INVALID_PLAN,
+                    "The Python must use the query's rows, which are already in df, and neither "
+                    "load nor make up data.");
+    return true;
+}
+
+static bool read_plan(job *self, const schema *database, const json_t *values,
+                      const chat_outcome *outcome, json_t *result)
 {
     const char *reply = buffer_text(&outcome->reply.text);
-    bool is_read = outcome->reply.finish == FINISH_COMPLETE
-                       ? reply_read_plan(reply, database->dialect, result, &self->why)
-                       : fail(&self->why, KIND_INVALID_PLAN,
-                              "The model's reply was cut off by its token limit "
-                              "(ASKQ_LLM_MAX_TOKENS), so none of it was run.");
-    if (!is_read) {
+    if (!check_reply(&outcome->reply, values, &self->why) ||
+        !reply_read_plan(reply, database->dialect, result, &self->why)) {
         AUTO_BUFFER buffer kept = {0};
         excerpt_append(&kept, reply, KEPT_REPLY_MAX_BYTES);
         field_set_text(result, "reply", buffer_text(&kept));
@@ -113,10 +131,14 @@ bool plan_task(job *self, json_t *result)
         return false;
     AUTO_OUTCOME chat_outcome outcome = {0};
     context_breadth breadth = conversation_needs_wider_schema(self) ? BREADTH_WIDE : BREADTH_USUAL;
-    bool answered = ask_for_plan(self, database, &options, breadth, &outcome);
-    if (!answered && outcome.fault == FAULT_OVERFLOW && options.retrieval != RETRIEVAL_NEVER)
-        answered = ask_for_plan(self, database, &options, BREADTH_NARROW, &outcome);
-    return answered && read_plan(self, database, &outcome, result);
+    json_auto_t *values = conversation_values(self, database, &options, breadth);
+    bool answered = ask_for_plan(self, &options, values, breadth, &outcome);
+    if (!answered && outcome.fault == FAULT_OVERFLOW && options.retrieval != RETRIEVAL_NEVER) {
+        json_decref(values);
+        values = conversation_values(self, database, &options, BREADTH_NARROW);
+        answered = ask_for_plan(self, &options, values, BREADTH_NARROW, &outcome);
+    }
+    return answered && read_plan(self, database, values, &outcome, result);
 }
 
 bool context_task(job *self, json_t *result)

@@ -119,7 +119,8 @@ bool caption_task(job *self, json_t *result)
 bool critique_task(job *self, json_t *result)
 {
     AUTO_BUFFER buffer plan = {0};
-    plan_append_for_model(&plan, field(self->fields, "plan"), dialect_of(self->source));
+    plan_append_for_model(&plan, field(self->fields, "plan"), dialect_of(self->source),
+                          PYTHON_IN_JSON);
     json_auto_t *values = json_object();
     field_set_text(values, "plan", buffer_text(&plan));
     AUTO_TABLE table *answer = table_open(task_part(self->task, 0), &self->why);

@@ -9,3 +9,4 @@ job_body critique_task;
 job_body describe_task;
 job_body probe_task;
 job_body trace_task;
+job_body warm_task;

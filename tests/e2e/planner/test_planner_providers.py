@@ -108,7 +108,7 @@ PROVIDERS = {
     "ollama": (
         "OLLAMA",
         "/api/chat",
-        "messages stream truncate shift options format",
+        "messages stream truncate shift options think",
         ollama_reply,
         True,
     ),
@@ -144,6 +144,7 @@ def test_a_provider_is_spoken_to_in_its_own_format(system, model, name):
     if name == "ollama":
         assert request.body["model"] == "qwen2.5-coder:7b"
         assert (request.body["options"]["num_ctx"], request.body["truncate"]) == (16384, False)
+        assert (request.body["options"]["stop"], request.body["think"]) == (["```\n\n"], False)
 
 
 SOON = {"retry-after-ms": "1"}

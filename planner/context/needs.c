@@ -1,0 +1,100 @@
+#include "planner/context/needs.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "planner/context/words.h"
+#include <string.h>
+
+/* As words_fold gives them. One that ends in * is the start of a word. */
+static const char *const plot_words[] = {
+    "plot",      "plotted",     "chart",     "graph",       "histogram*", "heatmap",   "heat map",
+    "boxplot",   "scatterplot", "diagram*",  "visualis*",   "visualiz*",  "draw a",    "draw the",
+    "graphique", "courbe",      "dessine*",  "trace le",    "trace la",   "trace les", "tracer",
+    "tracez",    "график*",     "диаграмм*", "гистограмм*", "нарису*",    "визуализ*", NULL,
+};
+/* Every query language but SQLite's has these as aggregates. */
+static const char *const aggregate_words[] = {
+    "median",
+    "percentile",
+    "quartile",
+    "quantile",
+    "standard deviation",
+    "stddev",
+    "variance",
+    "mediane",
+    "centile",
+    "ecart type",
+    "медиан*",
+    "перцентил*",
+    "процентил*",
+    "квартил*",
+    "дисперси*",
+    "стандартное отклонение",
+    NULL,
+};
+static const char *const analysis_words[] = {
+    "correlat*", "regression", "forecast",  "outlier",   "skewness",  "kurtosis", "t test",
+    "p value",   "prevision",  "корреляц*", "коррелир*", "регресси*", "прогноз*", NULL,
+};
+
+/* Not "last" or "this" alone, which more often go with a name or a thing. */
+static const char *const now_words[] = {
+    "today",       "yesterday", "tomorrow", "tonight",    "now",      "ago",
+    "recent*",     "so far",    "to date",  "ytd",        "overdue",  "upcoming",
+    "aujourd hui", "hier",      "demain",   "maintenant", "en cours", "сегодня*",
+    "вчера*",      "завтра*",   "сеичас",   "назад",      NULL,
+};
+static const char *const pointing_words[] = {
+    "last",   "this",     "next",   "past",     "previous",  "current", "coming",
+    "ce",     "cet",      "cette",  "dernier*", "prochain*", "il y a",  "эт*",
+    "прошл*", "последн*", "текущ*", "следующ*", NULL,
+};
+static const char *const period_words[] = {
+    "hour",      "day",       "week*",  "month",    "quarter", "year",  "monday", "tuesday",
+    "wednesday", "thursday",  "friday", "saturday", "sunday",  "heure", "jour",   "semaine",
+    "mois",      "trimestre", "ans",    "annee",    "час*",    "дн*",   "день",   "недел*",
+    "месяц*",    "квартал*",  "год*",   "лет",      NULL,
+};
+
+static bool mentions(const char *words, const char *phrase)
+{
+    size_t size = strlen(phrase);
+    if (phrase[size - 1] != '*')
+        return words_contain(words, phrase);
+    AUTO_FREE char *spaced = text_format(" %s", words);
+    AUTO_FREE char *start = text_format(" %.*s", (int)size - 1, phrase);
+    return strstr(spaced, start) != NULL;
+}
+
+static bool asks_for(const char *question, const char *names, const char *const *phrases)
+{
+    for (; *phrases; phrases++)
+        if (mentions(question, *phrases) && !mentions(names, *phrases))
+            return true;
+    return false;
+}
+
+/* "Plot the ratings" is an order, even where films have a plot. */
+static bool opens_with(const char *question, const char *const *phrases)
+{
+    AUTO_FREE char *first = text_copy_size(question, strcspn(question, " "));
+    return text_in(first, phrases);
+}
+
+python_need python_need_of(const char *question, const char *names, const dialect *language)
+{
+    AUTO_FREE char *asked = words_fold(question);
+    AUTO_FREE char *known = words_split_names(names);
+    if (opens_with(asked, plot_words) || asks_for(asked, known, plot_words))
+        return PYTHON_FOR_PLOT;
+    if (asks_for(asked, known, analysis_words) ||
+        (language->lacks_statistics && asks_for(asked, known, aggregate_words)))
+        return PYTHON_FOR_STATISTICS;
+    return PYTHON_UNNEEDED;
+}
+
+bool needs_todays_date(const char *question)
+{
+    AUTO_FREE char *asked = words_fold(question);
+    return asks_for(asked, "", now_words) ||
+           (asks_for(asked, "", pointing_words) && asks_for(asked, "", period_words));
+}

@@ -1,0 +1,12 @@
+/* What a question needs the prompt to tell, judged by its words in English, French and Russian. A
+ * small model uses whatever it is told, so it is told nothing more. */
+#pragma once
+#include "planner/context/schema.h"
+
+typedef enum { PYTHON_UNNEEDED, PYTHON_FOR_PLOT, PYTHON_FOR_STATISTICS } python_need;
+
+/* `names` is text that holds the
+ * names of tables and columns: where one of them is median_income, "median" asks for nothing. */
+python_need python_need_of(const char *question, const char *names, const dialect *language);
+/* Whether it speaks of a time from now, such as "last month". */
+bool needs_todays_date(const char *question);

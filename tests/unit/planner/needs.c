@@ -1,0 +1,70 @@
+/* Which questions are taught Python, and which are told the date. */
+#include "planner/context/needs.h"
+#include "common/memory.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static const dialect plain = {.lacks_statistics = true};
+static const dialect with_statistics = {0};
+
+static void teaches_python_for_plots_and_statistics(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *question;
+        python_need need;
+    } cases[] = {
+        {"How many orders are there in each month?", PYTHON_UNNEEDED},
+        {"Which paragraphs name a photographer?", PYTHON_UNNEEDED},
+        {"Show a histogram of totals", PYTHON_FOR_PLOT},
+        {"Visualize the median by year", PYTHON_FOR_PLOT},
+        {"Fais un graphique des ventes", PYTHON_FOR_PLOT},
+        {"Построй гистограмму сумм", PYTHON_FOR_PLOT},
+        {"What is the 90th percentile of totals?", PYTHON_FOR_STATISTICS},
+        {"Quel est l'écart-type des prix ?", PYTHON_FOR_STATISTICS},
+        {"Is price correlated with quantity?", PYTHON_FOR_STATISTICS},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(python_need_of(cases[i].question, "orders(total)", &plain), cases[i].need);
+}
+
+static void a_name_in_the_schema_asks_for_nothing(void **state)
+{
+    (void)state;
+    const char *names = "films(plot, MedianScore)";
+    assert_int_equal(python_need_of("Which plot is longest?", names, &plain), PYTHON_UNNEEDED);
+    assert_int_equal(python_need_of("Top median score?", names, &plain), PYTHON_UNNEEDED);
+    assert_int_equal(python_need_of("Plot the scores", names, &plain), PYTHON_FOR_PLOT);
+}
+
+static void a_database_computes_the_aggregates_that_it_has(void **state)
+{
+    (void)state;
+    assert_int_equal(python_need_of("Median total?", "", &with_statistics), PYTHON_UNNEEDED);
+    assert_int_equal(python_need_of("Forecast sales", "", &with_statistics), PYTHON_FOR_STATISTICS);
+}
+
+static void tells_the_date_for_a_time_from_now(void **state)
+{
+    (void)state;
+    assert_true(needs_todays_date("Orders in the last 30 days?"));
+    assert_true(needs_todays_date("What shipped yesterday?"));
+    assert_true(needs_todays_date("Combien de commandes le mois dernier ?"));
+    assert_true(needs_todays_date("Сколько заказов на прошлой неделе?"));
+    assert_false(needs_todays_date("What is the last name of each customer?"));
+    assert_false(needs_todays_date("Revenue in each month of 2025"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(teaches_python_for_plots_and_statistics),
+        cmocka_unit_test(a_name_in_the_schema_asks_for_nothing),
+        cmocka_unit_test(a_database_computes_the_aggregates_that_it_has),
+        cmocka_unit_test(tells_the_date_for_a_time_from_now),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
