@@ -116,10 +116,10 @@ bool failure_from_json(failure *self, const json_t *error)
 {
     fail(self, field_text_or(error, "kind", KIND_EXECUTION_FAILED), "%s",
          field_text_or(error, "message", "no reason was given"));
+    failure_explain(self, cause_named(field_text(error, "cause")), field_text(error, "name"));
     /* An older executor says only this much of a cause. */
-    bool unreachable = field_flag(error, "unreachable");
-    failure_explain(self, unreachable ? CAUSE_UNREACHABLE : cause_named(field_text(error, "cause")),
-                    field_text(error, "name"));
+    if (field_flag(error, "unreachable"))
+        self->cause = CAUSE_UNREACHABLE;
     int64_t offset = field_integer(error, "offset", -1);
     if (offset >= 0)
         failure_locate(self, (size_t)offset);
@@ -135,7 +135,7 @@ json_t *notice_new(const char *kind, const char *format, ...)
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
 
-    json_t *notice = json_object();
+    json_t *notice = memory_require(json_object());
     field_set_text(notice, "kind", kind);
     field_set_text(notice, "message", buffer_text(&text));
     return notice;

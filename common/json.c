@@ -1,5 +1,7 @@
 #include "common/json.h"
+#include "common/memory.h"
 #include "common/text.h"
+#include <math.h>
 #include <string.h>
 
 json_t *field(const json_t *object, const char *name)
@@ -42,14 +44,17 @@ bool field_flag_or(const json_t *object, const char *name, bool fallback)
     return json_is_boolean(value) ? json_is_true(value) : fallback;
 }
 
+/* In libaskq, Jansson has its host's allocator, which may fail. */
 static void field_take(json_t *object, const char *name, json_t *value)
 {
-    json_object_set_new(object, name, value ? value : json_null());
+    bool is_set = json_object_set_new(object, name, memory_require(value)) == 0;
+    if (!is_set && json_is_object(object) && name && text_is_utf8(name, strlen(name)))
+        memory_require(NULL);
 }
 
 void field_set_text(json_t *object, const char *name, const char *text)
 {
-    field_take(object, name, text ? json_text(text, strlen(text)) : NULL);
+    field_take(object, name, text ? json_text(text, strlen(text)) : json_null());
 }
 
 void field_set_integer(json_t *object, const char *name, int64_t value)
@@ -59,7 +64,7 @@ void field_set_integer(json_t *object, const char *name, int64_t value)
 
 void field_set_number(json_t *object, const char *name, double value)
 {
-    field_take(object, name, json_real(value));
+    field_take(object, name, isfinite(value) ? json_real(value) : json_null());
 }
 
 void field_set_flag(json_t *object, const char *name, bool value)
@@ -69,7 +74,7 @@ void field_set_flag(json_t *object, const char *name, bool value)
 
 void field_set(json_t *object, const char *name, json_t *value)
 {
-    field_take(object, name, json_incref(value));
+    field_take(object, name, value ? json_incref(value) : json_null());
 }
 
 void fields_copy(json_t *to, const json_t *from, const char *const *names)
@@ -98,10 +103,10 @@ json_t *fields_merged(json_t *base, json_t *changes)
 json_t *json_text(const char *text, size_t size)
 {
     if (text_is_utf8(text, size))
-        return json_stringn_nocheck(size ? text : "", size);
+        return memory_require(json_stringn_nocheck(size ? text : "", size));
     AUTO_BUFFER buffer mended = {0};
     text_append_utf8(&mended, text, size);
-    return json_stringn_nocheck(mended.data, mended.size);
+    return memory_require(json_stringn_nocheck(mended.data, mended.size));
 }
 
 static void append_escape(buffer *out, unsigned char character)

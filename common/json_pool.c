@@ -23,7 +23,7 @@ static struct {
     size_t count;
 } kept[CLASS_COUNT];
 
-static void *allocate(size_t size)
+void *json_pool_allocate(size_t size)
 {
     size_t size_class = (size + SIZE_STEP - 1) / SIZE_STEP;
     header *block = size_class < CLASS_COUNT ? kept[size_class].first : NULL;
@@ -37,7 +37,7 @@ static void *allocate(size_t size)
     return block + 1;
 }
 
-static void release(void *memory)
+void json_pool_release(void *memory)
 {
     header *block = (header *)memory - 1;
     size_t size_class = block->size_class;
@@ -50,8 +50,20 @@ static void release(void *memory)
     kept[size_class].count++;
 }
 
+static void *allocate_or_abort(size_t size)
+{
+    return memory_require(malloc(size));
+}
+
+void json_allocator_install(void)
+{
+    json_set_alloc_funcs(allocate_or_abort, free);
+}
+
 void json_pool_install(void)
 {
-    if (!sanitized)
-        json_set_alloc_funcs(allocate, release);
+    if (sanitized)
+        json_allocator_install();
+    else
+        json_set_alloc_funcs(json_pool_allocate, json_pool_release);
 }

@@ -1,5 +1,6 @@
 #include "client/cli/show/terminal.h"
 #include "common/json.h"
+#include "common/json_pool.h"
 #include "eval/commands/commands.h"
 #include <errno.h>
 #include <string.h>
@@ -62,6 +63,7 @@ static int report_failure(const arguments *given, const subcommand *chosen, cons
 
 int main(int argc, char **argv)
 {
+    json_allocator_install();
     __attribute__((cleanup(arguments_release))) arguments given = {0};
     const subcommand *chosen = NULL;
     failure why;

@@ -4,7 +4,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "executor/guard/text.h"
-#include "executor/source/source.h"
+#include "executor/source/driver.h"
 #include "proto/message.h"
 #include <ctype.h>
 #include <getopt.h>
@@ -12,17 +12,27 @@
 
 enum { EXIT_REFUSED = 1, EXIT_USAGE = 2 };
 
-static const char usage[] =
-    "Usage: askq check --dialect postgres|kql|esql [--lines] [--json]\n"
-    "\n"
-    "Runs the guard on the query on standard input, and exits 0 if it passes or 1 if not.\n"
-    "\n"
-    "  --lines  read {\"query\"} lines, write {\"ok\", \"message\"} lines, and exit 0\n"
-    "  --json   write the verdict on one query as {\"ok\", \"message\"}\n";
-
-static bool judge(const dialect *kind, const char *query, size_t size, failure *why)
+static void print_usage(FILE *out)
 {
-    return query_text_check(query, size, why) && kind->guard(query, size, why);
+    const char *separator = "Usage: askq check --dialect ";
+    for (size_t i = 0; i < dialect_count(); i++) {
+        if (!driver_of(dialect_at(i))->guard)
+            continue;
+        fprintf(out, "%s%s", separator, dialect_at(i)->name);
+        separator = "|";
+    }
+    fputs(" [--lines] [--json]\n"
+          "\n"
+          "Runs the guard on the query on standard input, and exits 0 if it passes or 1 if not.\n"
+          "\n"
+          "  --lines  read {\"query\"} lines, write {\"ok\", \"message\"} lines, and exit 0\n"
+          "  --json   write the verdict on one query as {\"ok\", \"message\"}\n",
+          out);
+}
+
+static bool judge(const driver *engine, const char *query, size_t size, failure *why)
+{
+    return query_text_check(query, size, why) && engine->guard(query, size, why);
 }
 
 static void print_verdict(bool passed, const failure *why)
@@ -36,7 +46,7 @@ static void print_verdict(bool passed, const failure *why)
     fflush(stdout); /* the caller may wait for this line before it writes the next */
 }
 
-static bool judge_line(const dialect *kind, const char *line, size_t size, failure *why)
+static bool judge_line(const driver *engine, const char *line, size_t size, failure *why)
 {
     json_error_t error;
     json_t *entry = json_loadb(line, size, JSON_ALLOW_NUL, &error);
@@ -44,13 +54,13 @@ static bool judge_line(const dialect *kind, const char *line, size_t size, failu
         return fail(why, KIND_INVALID_REQUEST, "the line is not JSON: %s", error.text);
     const json_t *query = field(entry, "query");
     bool passed = json_is_string(query)
-                      ? judge(kind, json_string_value(query), json_string_length(query), why)
+                      ? judge(engine, json_string_value(query), json_string_length(query), why)
                       : fail(why, KIND_INVALID_REQUEST, "the line has no \"query\" string");
     json_decref(entry);
     return passed;
 }
 
-static int check_lines(const dialect *kind)
+static int check_lines(const driver *engine)
 {
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
@@ -60,17 +70,17 @@ static int check_lines(const dialect *kind)
         if (start == (size_t)size)
             continue;
         failure why;
-        print_verdict(judge_line(kind, line + start, (size_t)size - start, &why), &why);
+        print_verdict(judge_line(engine, line + start, (size_t)size - start, &why), &why);
     }
     return 0;
 }
 
-static int check_one(const dialect *kind, bool as_json)
+static int check_one(const driver *engine, bool as_json)
 {
     AUTO_BUFFER buffer query = {0};
     failure why;
     bool passed = file_read_text("-", CLIENT_BODY_MAX_BYTES, &query, &why) &&
-                  judge(kind, buffer_text(&query), query.size, &why);
+                  judge(engine, buffer_text(&query), query.size, &why);
     if (as_json) {
         print_verdict(passed, &why);
     } else if (passed) {
@@ -102,7 +112,7 @@ int check_command(int argc, char **argv)
     bool understood = true;
     for (int flag; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
         if (flag == 'h') {
-            fputs(usage, stdout);
+            print_usage(stdout);
             return 0;
         }
         name = flag == 'd' ? optarg : name;
@@ -110,14 +120,15 @@ int check_command(int argc, char **argv)
         as_json |= flag == 'j';
         understood &= flag != '?';
     }
-    const dialect *kind = dialect_named(name);
-    if (kind && !kind->guard) {
+    const dialect *language = dialect_find(name);
+    const driver *engine = language ? driver_of(language) : NULL;
+    if (engine && !engine->guard) {
         fprintf(stderr, "askq: the %s guard needs the database: use `askq sql`\n", name);
         return EXIT_USAGE;
     }
-    if (!understood || !kind || (optind < argc && !text_equal(argv[optind], "-"))) {
-        fputs(usage, stderr);
+    if (!understood || !engine || (optind < argc && !text_equal(argv[optind], "-"))) {
+        print_usage(stderr);
         return EXIT_USAGE;
     }
-    return by_line ? check_lines(kind) : check_one(kind, as_json);
+    return by_line ? check_lines(engine) : check_one(engine, as_json);
 }

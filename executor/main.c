@@ -1,17 +1,23 @@
 /* askq-executor: guards and runs queries, and reads schemas. */
 #include "common/json_pool.h"
 #include "common/log.h"
+#include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
 #include "executor/check_command.h"
 #include "executor/pool.h"
+#include "proto/dialect.h"
 
 static int serve(nursery *forker, const fernet *keys)
 {
     int slot_count = (int)setting_integer("executor_slots");
     zloop_t *loop = worker_loop_new();
     pool *slots = pool_new(loop, forker, keys, (size_t)slot_count);
+    AUTO_FREE const char **dialects = memory_new(dialect_count() + 1, sizeof *dialects);
+    for (size_t i = 0; i < dialect_count(); i++)
+        dialects[i] = dialect_at(i)->name;
     worker_role role = {.role = "executor",
+                        .abilities = dialects,
                         .slots = slot_count,
                         .start = pool_start_task,
                         .cancel = pool_cancel_task,

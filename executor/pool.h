@@ -1,12 +1,13 @@
-/* The executor's side of its slots: hands each task to one, and kills a slot that overstays. */
+/* The executor's slots, each of which sees one task through: it finds the task a reader, and kills
+ * a reader that overstays. Passwords are opened and sealed here alone. */
 #pragma once
 #include "executor/fernet.h"
-#include "executor/slot/nursery.h"
+#include "executor/reader/nursery.h"
 #include "proto/worker.h"
 
 typedef struct pool pool;
 
-/* Borrows its arguments. Slots start when they are first needed. */
+/* Borrows its arguments. Readers start when they are first needed. */
 pool *pool_new(zloop_t *loop, nursery *forker, const fernet *keys, size_t slot_count);
 void pool_destroy(pool **self);
 

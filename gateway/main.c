@@ -1,4 +1,5 @@
 /* askq-gateway serves HTTP. `askq-gateway mcp` serves MCP on standard input and output. */
+#include "common/json_pool.h"
 #include "common/log.h"
 #include "common/settings.h"
 #include "common/text.h"
@@ -23,6 +24,7 @@ static bool serve_http(failure *why)
 
 int main(int argc, char **argv)
 {
+    json_allocator_install();
     /* Only the stdio server is a client in its own right, and so only it loads a user's key. */
     bool stdio = argc > 1 && text_equal(argv[1], "mcp");
     if (stdio)

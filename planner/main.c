@@ -1,4 +1,5 @@
 /* askq-planner: the worker that talks to models. */
+#include "common/json_pool.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/settings.h"
@@ -55,6 +56,7 @@ static void raise_descriptor_limit(void)
 
 int main(int argc, char **argv)
 {
+    json_allocator_install();
     settings_start_program("askq-planner", FOR_PLANNER, argc, argv);
     failure why;
     if (!prompts_load(setting_text("prompt_dir"), &why)) {

@@ -12,7 +12,7 @@ message *message_new(const char *type)
 message *message_with(const char *type, json_t *fields)
 {
     message *self = NEW(message);
-    self->head = fields ? fields : json_object();
+    self->head = fields ? fields : memory_require(json_object());
     field_set_integer(self->head, "v", PROTOCOL_VERSION);
     field_set_text(self->head, "type", type);
     return self;

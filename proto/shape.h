@@ -36,6 +36,7 @@ void text_list_add(text_list *self, const char *text);
 bool text_list_has(const text_list *self, const char *text);
 void text_list_copy(text_list *out, const text_list *from);
 void text_list_release(text_list *self);
+#define AUTO_TEXTS __attribute__((cleanup(text_list_release)))
 
 typedef enum {
     SHAPE_FLAG,     /* bool */
@@ -62,7 +63,8 @@ typedef struct {
     const char *name;
     shape_type type;
     size_t offset;
-    bool required; /* it is also always written */
+    bool required;  /* it is also always written */
+    bool is_stored; /* its value is decoded leniently, whatever the rules */
     shape_default when_default;
     double fallback; /* of a flag, a number or a choice. It may lie outside the bounds */
     /* A number's range, or the most bytes of a text or items of a list. A `max` of 0 is no limit.

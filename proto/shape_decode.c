@@ -251,6 +251,15 @@ static bool decode_member(const decoder *self, const place *at, const shape_fiel
     return true;
 }
 
+static bool decode_field(const decoder *self, const place *at, const shape_field *row,
+                         json_t *value, void *out)
+{
+    static const decoder forgiving = {.rules.lenient = true};
+    void *member = member_at(out, row->offset);
+    return decode_member(row->is_stored ? &forgiving : self, at, row, value, member) ||
+           row->is_stored;
+}
+
 static bool report_unknown(const decoder *self, const place *at, const shape *of)
 {
     json_t *warnings = self->rules.warnings;
@@ -298,8 +307,8 @@ static bool decode_fields(const decoder *self, const place *at, const shape *of,
             continue;
         place inside = {at, name, 0};
         const shape_field *row = find_field(of, name);
-        bool decoded = row ? decode_member(self, &inside, row, value, member_at(out, row->offset))
-                           : report_unknown(self, &inside, of);
+        bool decoded =
+            row ? decode_field(self, &inside, row, value, out) : report_unknown(self, &inside, of);
         if (!decoded && !self->rules.lenient)
             return false;
         if (row)

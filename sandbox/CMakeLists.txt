@@ -1,5 +1,3 @@
-pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
-
 file(GLOB worker_sources CONFIGURE_DEPENDS *.c)
 list(FILTER worker_sources EXCLUDE REGEX "/main\\.c$")
 add_library(askq_sandbox STATIC ${worker_sources})

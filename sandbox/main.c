@@ -1,4 +1,5 @@
 /* askq-sandbox: the worker that runs Python blocks, each in a jail of its own. */
+#include "common/json_pool.h"
 #include "common/settings.h"
 #include "sandbox/pool.h"
 #include "sandbox/tasks.h"
@@ -6,6 +7,7 @@
 
 int main(int argc, char **argv)
 {
+    json_allocator_install();
     settings_start_program("askq-sandbox", FOR_SANDBOX, argc, argv);
     zloop_t *loop = worker_loop_new();
     failure why;

@@ -100,11 +100,6 @@ static bool change_source(invocation *call, const char *type, json_t *fields, co
     return true;
 }
 
-static bool server_wants_password(const failure *why)
-{
-    return strcasestr(why->message, "password") || strstr(why->message, "401");
-}
-
 bool command_db_add(invocation *call)
 {
     json_auto_t *fields = source_fields(call);
@@ -119,7 +114,7 @@ bool command_db_add(invocation *call)
         return true;
     }
     if (!is_url || field(fields, "password") || !isatty(STDIN_FILENO) ||
-        !server_wants_password(&call->why)) {
+        call->why.cause != CAUSE_AUTHENTICATION) {
         return false;
     }
     return set_password(fields, getpass("Password: "), &call->why) &&

@@ -58,6 +58,17 @@ static json_t *preview(const table *rows)
     return shown;
 }
 
+/* An error that sums up several attempts has no cause of its own. */
+static void take_cause_from_steps(const json_t *run, failure *why)
+{
+    const json_t *steps = field(run, "steps");
+    for (size_t index = 0; why->cause == CAUSE_NONE && index < json_array_size(steps); index++) {
+        failure of_step;
+        failure_from_json(&of_step, field(json_array_get(steps, index), "error"));
+        failure_explain(why, of_step.cause, of_step.name);
+    }
+}
+
 static table *open_answer(const message *reply, failure *why)
 {
     const json_t *run = field(reply->head, "run");
@@ -67,6 +78,7 @@ static table *open_answer(const message *reply, failure *why)
     }
     if (error) {
         failure_from_json(why, error);
+        take_cause_from_steps(run, why);
     } else {
         fail(why, KIND_EXECUTION_FAILED, "the run gave no answer");
     }

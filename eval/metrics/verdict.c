@@ -5,36 +5,32 @@
 #include "eval/engine/outcome.h"
 #include "eval/metrics/checks.h"
 #include "eval/metrics/references.h"
-#include <fnmatch.h>
 
-/* The first match wins. Messages come first, for repair_failed hides the kind of the cause. */
+/* The first match wins. A row has a kind or a cause. */
 static const struct {
     const char *kind;
-    const char *message;
+    failure_cause cause;
     const char *category;
 } failure_categories[] = {
-    {KIND_PROVIDER_ERROR, "*", "provider_error"},
-    {KIND_UNANSWERABLE, "*", "declined"},
-    {KIND_NEEDS_CLARIFICATION, "*", "declined"},
-    {"*", "*no such column*", "unknown_column"},
-    {"*", "*column * does not exist*", "unknown_column"},
-    {"*", "*no such table*", "unknown_table"},
-    {"*", "*relation * does not exist*", "unknown_table"},
-    {"*", "*ambiguous*", "ambiguous_column"},
-    {"*", "*syntax error*", "syntax_error"},
-    {"*", "*unrecognized token*", "syntax_error"},
-    {"*", "*incomplete input*", "syntax_error"},
-    {KIND_EXECUTION_TIMEOUT, "*", "timeout"},
-    {KIND_INVALID_PLAN, "*", "no_query"},
-    {KIND_SANDBOX_FAILED, "*", "python_error"},
+    {KIND_PROVIDER_ERROR, CAUSE_NONE, "provider_error"},
+    {KIND_UNANSWERABLE, CAUSE_NONE, "declined"},
+    {KIND_NEEDS_CLARIFICATION, CAUSE_NONE, "declined"},
+    {NULL, CAUSE_UNKNOWN_COLUMN, "unknown_column"},
+    {NULL, CAUSE_UNKNOWN_TABLE, "unknown_table"},
+    {NULL, CAUSE_AMBIGUOUS_NAME, "ambiguous_column"},
+    {NULL, CAUSE_SYNTAX, "syntax_error"},
+    {KIND_EXECUTION_TIMEOUT, CAUSE_NONE, "timeout"},
+    {KIND_INVALID_PLAN, CAUSE_NONE, "no_query"},
+    {KIND_SANDBOX_FAILED, CAUSE_NONE, "python_error"},
 };
 
 static const char *failure_category(const json_t *error)
 {
+    failure why;
+    failure_from_json(&why, error);
     for (size_t index = 0; index < COUNT_OF(failure_categories); index++) {
-        if (fnmatch(failure_categories[index].kind, field_text_or(error, "kind", ""), 0) == 0 &&
-            fnmatch(failure_categories[index].message, field_text_or(error, "message", ""), 0) ==
-                0) {
+        const char *kind = failure_categories[index].kind;
+        if (kind ? failure_is(&why, kind) : why.cause == failure_categories[index].cause) {
             return failure_categories[index].category;
         }
     }

@@ -1,5 +1,4 @@
 #include "executor/guard/access.h"
-#include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include <fnmatch.h>
@@ -52,14 +51,12 @@ static bool parse_part(pattern *self, const char **cursor)
     return true;
 }
 
-static bool parse_list(pattern_list *self, const json_t *texts, failure *why)
+static bool parse_list(pattern_list *self, const text_list *texts, failure *why)
 {
-    self->patterns = memory_new(json_array_size(texts) + 1, sizeof(pattern));
-    size_t index;
-    json_t *text;
-    json_array_foreach (texts, index, text) {
+    self->patterns = memory_new(texts->count, sizeof(pattern));
+    for (size_t i = 0; i < texts->count; i++) {
         pattern *parsed = &self->patterns[self->count++];
-        parsed->text = text_copy(json_is_string(text) ? json_string_value(text) : "");
+        parsed->text = text_copy(texts->items[i]);
         const char *at = parsed->text;
         do {
             if (!parse_part(parsed, &at))
@@ -72,12 +69,12 @@ static bool parse_list(pattern_list *self, const json_t *texts, failure *why)
     return true;
 }
 
-access_rules *access_new(const json_t *options, failure *why)
+access_rules *access_new(const source_options *options, failure *why)
 {
     access_rules *self = NEW(access_rules);
     self->unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (!parse_list(&self->allow, field(options, "allow"), why) ||
-        !parse_list(&self->deny, field(options, "deny"), why))
+    if (!parse_list(&self->allow, &options->allow, why) ||
+        !parse_list(&self->deny, &options->deny, why))
         access_destroy(&self);
     return self;
 }

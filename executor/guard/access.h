@@ -1,6 +1,6 @@
 /* A source's allow and deny lists. docs/sources.md describes the patterns. */
 #pragma once
-#include "common/failure.h"
+#include "proto/source.h"
 
 typedef struct access_rules access_rules;
 
@@ -10,8 +10,8 @@ typedef struct {
     const char *column;
 } column_path;
 
-/* From a source's options. NULL when a pattern is malformed. */
-access_rules *access_new(const json_t *options, failure *why);
+/* NULL when a pattern is malformed. */
+access_rules *access_new(const source_options *options, failure *why);
 void access_destroy(access_rules **self);
 
 /* Whether there is any pattern at all. */

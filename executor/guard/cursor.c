@@ -48,14 +48,14 @@ size_t cursor_take_word(cursor *self)
     return self->at - start;
 }
 
-bool cursor_refuse(const cursor *self, size_t offset, const char *format, ...)
+bool cursor_refuse(const cursor *self, failure_cause cause, size_t offset, const char *format, ...)
 {
     AUTO_BUFFER buffer reason = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&reason, format, arguments);
     va_end(arguments);
-    fail(self->why, KIND_INVALID_SQL, "%s", buffer_text(&reason));
+    query_refuse(self->why, cause, "%s", buffer_text(&reason));
     return query_locate(self->text, (long)offset, self->why);
 }
 
@@ -65,6 +65,8 @@ bool cursor_refuse_character(const cursor *self, const char *advice)
     utf8proc_iterate((const utf8proc_uint8_t *)self->text + self->at,
                      (utf8proc_ssize_t)(self->size - self->at), &code);
     if (code > ' ' && code < 0x7f)
-        return cursor_refuse(self, self->at, "unexpected character %c; %s", code, advice);
-    return cursor_refuse(self, self->at, "unexpected character U+%04X; %s", (unsigned)code, advice);
+        return cursor_refuse(self, CAUSE_SYNTAX, self->at, "unexpected character %c; %s", code,
+                             advice);
+    return cursor_refuse(self, CAUSE_SYNTAX, self->at, "unexpected character U+%04X; %s",
+                         (unsigned)code, advice);
 }

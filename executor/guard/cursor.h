@@ -25,7 +25,7 @@ bool cursor_take(cursor *self, const char *text);
 size_t cursor_take_word(cursor *self);
 
 /* Fails with invalid_sql, adding the line and column of `offset` to the message. */
-__attribute__((format(printf, 3, 4))) bool cursor_refuse(const cursor *self, size_t offset,
-                                                         const char *format, ...);
+__attribute__((format(printf, 4, 5))) bool cursor_refuse(const cursor *self, failure_cause cause,
+                                                         size_t offset, const char *format, ...);
 /* Refuses the character at the cursor, which begins no token. */
 bool cursor_refuse_character(const cursor *self, const char *advice);

@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "executor/guard/esql_lexer.h"
+#include "executor/guard/text.h"
 #include <ctype.h>
 #include <string.h>
 
@@ -39,19 +40,20 @@ static bool at_command_end(const parser *self)
 }
 
 /* Refuses with the token's text, followed by `reason`. */
-static bool refuse_token(const parser *self, const esql_token *token, const char *reason)
+static bool refuse_token(const parser *self, failure_cause cause, const esql_token *token,
+                         const char *reason)
 {
     if (token->kind == ESQL_END)
-        return cursor_refuse(&self->input, token->offset, "the query ends too early");
+        return cursor_refuse(&self->input, CAUSE_SYNTAX, token->offset, "the query ends too early");
     AUTO_BUFFER buffer quoted = {0};
     text_append_utf8(&quoted, token->text,
                      token->size < QUOTED_MAX_BYTES ? token->size : QUOTED_MAX_BYTES);
-    return cursor_refuse(&self->input, token->offset, "%s %s", buffer_text(&quoted), reason);
+    return cursor_refuse(&self->input, cause, token->offset, "%s %s", buffer_text(&quoted), reason);
 }
 
-static bool refuse(const parser *self, const char *reason)
+static bool refuse(const parser *self, failure_cause cause, const char *reason)
 {
-    return refuse_token(self, &self->token, reason);
+    return refuse_token(self, cause, &self->token, reason);
 }
 
 /* Reads from an opening bracket to its partner, with `read_inside` for what lies between. */
@@ -60,12 +62,12 @@ static bool read_brackets(parser *self, command_reader *read_inside)
     esql_token opener = self->token;
     const char *closer = at_symbol(self, "(") ? ")" : at_symbol(self, "[") ? "]" : "}";
     if (++self->depth > CURSOR_NESTING_MAX)
-        return cursor_refuse(&self->input, opener.offset,
+        return cursor_refuse(&self->input, CAUSE_TOO_LARGE, opener.offset,
                              "brackets nest deeper than the limit of %d", CURSOR_NESTING_MAX);
     if (!read_inside(self))
         return false;
     self->depth--;
-    return at_symbol(self, closer) || refuse_token(self, &opener, "is not closed");
+    return at_symbol(self, closer) || refuse_token(self, CAUSE_SYNTAX, &opener, "is not closed");
 }
 
 static bool check_call(const parser *self, const esql_token *name)
@@ -74,10 +76,11 @@ static bool check_call(const parser *self, const esql_token *name)
         return true;
     AUTO_FREE char *text = text_copy_size(name->text, name->size);
     if (strcasestr(text, "embedding"))
-        return refuse_token(self, name, "is not allowed: it calls an inference service");
+        return refuse_token(self, CAUSE_NOT_ALLOWED, name,
+                            "is not allowed: it calls an inference service");
     for (const char *next = text; *next; next++)
         if (!isascii(*next))
-            return refuse_token(self, name, "is not a function's name");
+            return refuse_token(self, CAUSE_SYNTAX, name, "is not a function's name");
     return true;
 }
 
@@ -90,7 +93,7 @@ static bool check_in_list(const parser *self)
     if (!at_word(&ahead, "from") && !at_word(&ahead, "ts") && !at_word(&ahead, "promql"))
         return true;
     return (advance(&ahead, ESQL_IN_EXPRESSION) && at_symbol(&ahead, ",)")) ||
-           refuse(self, "after IN must hold a list of values, not a subquery");
+           refuse(self, CAUSE_NOT_ALLOWED, "after IN must hold a list of values, not a subquery");
 }
 
 static bool read_expression(parser *self)
@@ -117,7 +120,8 @@ static bool read_fields(parser *self)
         if (at_command_end(self))
             return true;
         if (self->token.kind == ESQL_STRING || at_symbol(self, "([{"))
-            return refuse(self, "is not a field's name; unusual names go in backticks");
+            return refuse(self, CAUSE_SYNTAX,
+                          "is not a field's name; unusual names go in backticks");
     }
     return false;
 }
@@ -140,7 +144,8 @@ static bool names_cluster(const esql_token *token)
 static bool check_local(const parser *self)
 {
     return !names_cluster(&self->token) ||
-           refuse(self, "is not allowed in a name: a colon reaches another cluster");
+           refuse(self, CAUSE_NOT_ALLOWED,
+                  "is not allowed in a name: a colon reaches another cluster");
 }
 
 static bool check_source_name(const parser *self)
@@ -148,7 +153,7 @@ static bool check_source_name(const parser *self)
     if (!check_local(self))
         return false;
     if (at_symbol(self, "(=[") || self->token.text[0] == '?' || at_word(self, "with"))
-        return refuse(self, "is not allowed among index names");
+        return refuse(self, CAUSE_NOT_ALLOWED, "is not allowed among index names");
     return true;
 }
 
@@ -162,10 +167,10 @@ static bool read_indices(parser *self)
     if (!advance(self, ESQL_IN_SOURCES))
         return false;
     if (at_command_end(self))
-        return refuse(self, "stands where an index name is needed");
+        return refuse(self, CAUSE_SYNTAX, "stands where an index name is needed");
     while (!at_command_end(self)) {
         if (self->token.kind == ESQL_WORD && memchr(self->token.text, ';', self->token.size))
-            return refuse(self, "has a semicolon; write one query, with none");
+            return refuse(self, CAUSE_SYNTAX, "has a semicolon; write one query, with none");
         bool passed =
             at_symbol(self, "(") ? read_brackets(self, read_subquery) : check_source_name(self);
         if (!passed || !advance(self, ESQL_IN_SOURCES))
@@ -183,7 +188,7 @@ static bool read_lookup(parser *self, bool is_enrich)
         if (at_word(self, "on") || (is_enrich && at_word(self, "with")))
             return is_enrich ? read_fields(self) : read_expression(self);
         if (at_word(self, "using"))
-            return refuse(self, "is not allowed; write ON");
+            return refuse(self, CAUSE_NOT_ALLOWED, "is not allowed; write ON");
         if (!check_source_name(self))
             return false;
     }
@@ -200,7 +205,7 @@ static bool read_join(parser *self)
     if (!advance(self, ESQL_IN_SOURCES))
         return false;
     return at_word(self, "join") ? read_lookup(self, false)
-                                 : refuse(self, "stands where LOOKUP needs JOIN");
+                                 : refuse(self, CAUSE_SYNTAX, "stands where LOOKUP needs JOIN");
 }
 
 static bool read_branch(parser *self)
@@ -212,7 +217,8 @@ static bool read_fork(parser *self)
 {
     while (advance(self, ESQL_IN_EXPRESSION)) {
         if (!at_symbol(self, "("))
-            return at_command_end(self) || refuse(self, "stands where FORK needs (commands)");
+            return at_command_end(self) ||
+                   refuse(self, CAUSE_SYNTAX, "stands where FORK needs (commands)");
         if (!read_brackets(self, read_branch))
             return false;
     }
@@ -226,13 +232,14 @@ static bool read_promql(parser *self)
     size_t open = 0;
     while (advance(self, ESQL_IN_PROMQL)) {
         if (self->token.kind == ESQL_END || at_symbol(self, "|;"))
-            return open == 0 || refuse(self, "comes before PROMQL's parenthesis is closed");
+            return open == 0 ||
+                   refuse(self, CAUSE_SYNTAX, "comes before PROMQL's parenthesis is closed");
         if (at_symbol(self, ")") && open-- == 0)
             return true;
         if (at_symbol(self, "(")) {
             in_parameters = false;
             if (++open > CURSOR_NESTING_MAX)
-                return refuse(self, "nests deeper than the limit");
+                return refuse(self, CAUSE_TOO_LARGE, "nests deeper than the limit");
         }
         if (in_parameters && !check_local(self))
             return false;
@@ -242,7 +249,7 @@ static bool read_promql(parser *self)
 
 static bool refuse_inference(parser *self)
 {
-    return refuse(self, "is not allowed: it calls an inference service");
+    return refuse(self, CAUSE_NOT_ALLOWED, "is not allowed: it calls an inference service");
 }
 
 typedef struct {
@@ -290,9 +297,10 @@ static bool read_command(parser *self, bool is_source)
     for (const command *row = is_source ? source_commands : processing_commands; row->name; row++)
         if (at_word(self, row->name))
             return row->read(self);
-    return refuse(self, is_source ? "cannot begin a query: use FROM, TS, ROW, SHOW or PROMQL"
-                                  : "is not an allowed command: use WHERE, EVAL, STATS, SORT, "
-                                    "KEEP, LIMIT and the like");
+    return refuse(self, CAUSE_NOT_ALLOWED,
+                  is_source ? "cannot begin a query: use FROM, TS, ROW, SHOW or PROMQL"
+                            : "is not an allowed command: use WHERE, EVAL, STATS, SORT, "
+                              "KEEP, LIMIT and the like");
 }
 
 static bool read_pipeline(parser *self, bool starts_with_source)
@@ -314,19 +322,19 @@ static bool read_settings(parser *self)
         if (!advance(&ahead, ESQL_IN_EXPRESSION))
             return false;
         if (ahead.token.kind == ESQL_END)
-            return fail(self->input.why, KIND_INVALID_SQL, "the query is empty");
+            return query_refuse(self->input.why, CAUSE_SYNTAX, "the query is empty");
         if (!at_word(&ahead, "set"))
             return true;
         *self = ahead;
         if (!advance(self, ESQL_IN_EXPRESSION))
             return false;
         if (!at_word(self, "time_zone") && !at_word(self, "unmapped_fields"))
-            return refuse(self,
+            return refuse(self, CAUSE_NOT_ALLOWED,
                           "is not an allowed setting: SET takes time_zone or unmapped_fields");
         if (!read_expression(self))
             return false;
         if (!at_symbol(self, ";"))
-            return refuse(self, "stands where SET needs its semicolon");
+            return refuse(self, CAUSE_SYNTAX, "stands where SET needs its semicolon");
     }
 }
 
@@ -337,6 +345,7 @@ bool esql_guard(const char *query, size_t size, failure *why)
         !read_pipeline(&self, true))
         return false;
     if (at_symbol(&self, ";"))
-        return refuse(&self, "is not allowed here; write one query, with no semicolon");
-    return self.token.kind == ESQL_END || refuse(&self, "has no opening bracket");
+        return refuse(&self, CAUSE_NOT_ALLOWED,
+                      "is not allowed here; write one query, with no semicolon");
+    return self.token.kind == ESQL_END || refuse(&self, CAUSE_SYNTAX, "has no opening bracket");
 }

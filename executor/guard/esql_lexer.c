@@ -11,7 +11,8 @@ static bool skip_block_comment(cursor *input)
     size_t depth = 0;
     do {
         if (input->at == input->size)
-            return cursor_refuse(input, start, "a comment is not closed; /* comments nest");
+            return cursor_refuse(input, CAUSE_SYNTAX, start,
+                                 "a comment is not closed; /* comments nest");
         if (cursor_take(input, "/*"))
             depth++;
         else if (cursor_take(input, "*/"))
@@ -19,8 +20,8 @@ static bool skip_block_comment(cursor *input)
         else
             input->at++;
         if (depth > CURSOR_NESTING_MAX)
-            return cursor_refuse(input, start, "comments nest deeper than the limit of %d",
-                                 CURSOR_NESTING_MAX);
+            return cursor_refuse(input, CAUSE_TOO_LARGE, start,
+                                 "comments nest deeper than the limit of %d", CURSOR_NESTING_MAX);
     } while (depth > 0);
     return true;
 }
@@ -54,9 +55,9 @@ static bool read_string(cursor *input)
     cursor_take(input, quote);
     while (!cursor_take(input, quote)) {
         if (sees_line_end(input))
-            return cursor_refuse(input, start, "a string is not closed on its line");
+            return cursor_refuse(input, CAUSE_SYNTAX, start, "a string is not closed on its line");
         if (!triple && cursor_take(input, "\\") && !cursor_peek_in(input, 0, "tnrTNR\"\\"))
-            return cursor_refuse(input, input->at - 1,
+            return cursor_refuse(input, CAUSE_SYNTAX, input->at - 1,
                                  "unknown escape in a string; double the backslash or write "
                                  "\"\"\"...\"\"\"");
         input->at++;
@@ -72,9 +73,10 @@ static bool read_quoted_name(cursor *input)
     size_t start = input->at++;
     for (; input->at < input->size; input->at++) {
         if (cursor_take(input, "`") && !cursor_sees(input, "`"))
-            return input->at - start > 2 || cursor_refuse(input, start, "a quoted name is empty");
+            return input->at - start > 2 ||
+                   cursor_refuse(input, CAUSE_SYNTAX, start, "a quoted name is empty");
     }
-    return cursor_refuse(input, start, "a name in backticks is not closed");
+    return cursor_refuse(input, CAUSE_SYNTAX, start, "a name in backticks is not closed");
 }
 
 static bool read_source_name(cursor *input)
@@ -83,7 +85,8 @@ static bool read_source_name(cursor *input)
            !cursor_sees(input, "//") && !cursor_sees(input, "/*")) {
         /* To Elasticsearch a slash takes the next character into the name, even a quote. */
         if (cursor_take(input, "/") && cursor_peek_in(input, 0, SOURCE_DELIMITERS))
-            return cursor_refuse(input, input->at - 1, "an unquoted name cannot end in a slash");
+            return cursor_refuse(input, CAUSE_SYNTAX, input->at - 1,
+                                 "an unquoted name cannot end in a slash");
         if (input->at < input->size)
             input->at++;
     }
@@ -116,7 +119,8 @@ static bool read_token(cursor *input, esql_mode mode, esql_token_kind *kind)
         return read_quoted_name(input);
     }
     if (cursor_sees(input, "?"))
-        return cursor_refuse(input, input->at, "? parameters are not allowed; write the value");
+        return cursor_refuse(input, CAUSE_NOT_ALLOWED, input->at,
+                             "? parameters are not allowed; write the value");
     if (!cursor_peek_in(input, 0, "()[]{}|+-*/%.!<>=:;,~@^"))
         return cursor_refuse_character(input, "strings go in double quotes, and unusual names in "
                                               "backticks");

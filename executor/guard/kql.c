@@ -1,6 +1,7 @@
 #include "executor/guard/kql.h"
 #include "common/text.h"
 #include "executor/guard/kql_lexer.h"
+#include "executor/guard/text.h"
 #include <string.h>
 #include <strings.h>
 
@@ -85,16 +86,16 @@ static bool check_statement_start(const scan *self)
 {
     const kql_token *token = &self->current;
     if (is_word(token, "set"))
-        return cursor_refuse(&self->input, token->offset,
+        return cursor_refuse(&self->input, CAUSE_NOT_ALLOWED, token->offset,
                              "set statements are not allowed: they change the request's limits");
     if (is_word(token, "alias"))
-        return cursor_refuse(&self->input, token->offset,
+        return cursor_refuse(&self->input, CAUSE_NOT_ALLOWED, token->offset,
                              "alias statements are not allowed: they name another database");
     bool sql_comment = is_symbol(token, "-") && is_symbol(&self->next, "-");
     bool sql_verb = token->kind == KQL_WORD && listed_in_any_case(token->text, sql_verbs) &&
                     !is_symbol(&self->next, "|;}") && self->next.kind != KQL_END;
     if (self->depth == 0 && (sql_comment || sql_verb))
-        return cursor_refuse(&self->input, token->offset,
+        return cursor_refuse(&self->input, CAUSE_SYNTAX, token->offset,
                              "this is SQL; write KQL, such as Table | where x > 1 | take 10");
     return true;
 }
@@ -103,7 +104,7 @@ static bool check_call(scan *self)
 {
     const kql_token *name = &self->current;
     if (self->awaits_plugin && !text_in(name->text, plugins))
-        return cursor_refuse(&self->input, name->offset,
+        return cursor_refuse(&self->input, CAUSE_NOT_ALLOWED, name->offset,
                              "the plugin %s is not allowed: only those that compute on their "
                              "input are, such as pivot and bag_unpack",
                              name->text);
@@ -113,7 +114,7 @@ static bool check_call(scan *self)
                        ? text_in(name->text, outside_functions)
                        : listed_in_any_case(name->text, outside_functions);
     if (outside || listed_in_any_case(name->text, outside_keywords))
-        return cursor_refuse(&self->input, name->offset,
+        return cursor_refuse(&self->input, CAUSE_NOT_ALLOWED, name->offset,
                              "%s() is not allowed: it reaches outside this database", name->text);
     return true;
 }
@@ -123,18 +124,18 @@ static bool check_bracket(scan *self)
     const kql_token *token = &self->current;
     if (is_symbol(token, "([{")) {
         if (self->depth == CURSOR_NESTING_MAX)
-            return cursor_refuse(&self->input, token->offset,
+            return cursor_refuse(&self->input, CAUSE_TOO_LARGE, token->offset,
                                  "brackets nest deeper than the limit of %d", CURSOR_NESTING_MAX);
         self->open_brackets[self->depth++] = token->offset;
         return true;
     }
     const char *opener = is_symbol(token, ")") ? "(" : is_symbol(token, "]") ? "[" : "{";
     if (self->depth == 0 || self->input.text[self->open_brackets[--self->depth]] != *opener)
-        return cursor_refuse(&self->input, token->offset, "%s has no %s to match", token->text,
-                             opener);
+        return cursor_refuse(&self->input, CAUSE_SYNTAX, token->offset, "%s has no %s to match",
+                             token->text, opener);
     /* [name] and {name} are further ways to spell a name. */
     if (is_symbol(token, "]}") && is_symbol(&self->next, "("))
-        return cursor_refuse(&self->input, token->offset,
+        return cursor_refuse(&self->input, CAUSE_SYNTAX, token->offset,
                              "write a function's name plainly or as ['name']");
     return true;
 }
@@ -144,13 +145,13 @@ static bool check_token(scan *self)
     const kql_token *token = &self->current;
     bool starts_statement = self->previous.kind == KQL_END || is_symbol(&self->previous, ";{");
     if (is_symbol(token, ".") && (starts_statement || is_symbol(&self->previous, "|(")))
-        return cursor_refuse(&self->input, token->offset,
+        return cursor_refuse(&self->input, CAUSE_NOT_ALLOWED, token->offset,
                              "management commands such as .%s are not allowed, only queries",
                              self->next.kind == KQL_WORD ? self->next.text : "show");
     if (starts_statement && !check_statement_start(self))
         return false;
     if (token->kind == KQL_WORD && text_in(token->text, outside_keywords))
-        return cursor_refuse(&self->input, token->offset,
+        return cursor_refuse(&self->input, CAUSE_NOT_ALLOWED, token->offset,
                              "%s is not allowed: it reaches outside this database", token->text);
     if (is_word(token, "evaluate")) {
         self->awaits_plugin = true;
@@ -169,7 +170,7 @@ bool kql_guard(const char *query, size_t size, failure *why)
     if (!cursor_start(&self.input, query, size, why) || !kql_next_token(&self.input, &self.next))
         return false;
     if (self.next.kind == KQL_END)
-        return fail(why, KIND_INVALID_SQL, "the query is empty");
+        return query_refuse(why, CAUSE_SYNTAX, "the query is empty");
     while (self.next.kind != KQL_END) {
         self.previous = self.current;
         self.current = self.next;
@@ -178,7 +179,7 @@ bool kql_guard(const char *query, size_t size, failure *why)
     }
     if (self.depth > 0) {
         size_t offset = self.open_brackets[self.depth - 1];
-        return cursor_refuse(&self.input, offset, "%c is not closed", query[offset]);
+        return cursor_refuse(&self.input, CAUSE_SYNTAX, offset, "%c is not closed", query[offset]);
     }
     return true;
 }

@@ -80,7 +80,7 @@ static bool read_escape(cursor *input, kql_token *token)
     else
         code = take_number(input, 8, 1, cursor_peek_in(input, 0, "0123") ? 3 : 2);
     if (code < 0)
-        return cursor_refuse(input, start,
+        return cursor_refuse(input, CAUSE_SYNTAX, start,
                              "unknown escape in a string; double the backslash or write @'...'");
     /* Kusto keeps 16 bits of a code. No name that matters has anything but ASCII letters in it. */
     code &= 0xffff;
@@ -93,11 +93,13 @@ static bool read_fenced_string(cursor *input, kql_token *token, const char *fenc
 {
     size_t start = input->at;
     if (fence[0] == '~' && start > 0 && strchr("=!n", input->text[start - 1]))
-        return cursor_refuse(input, start, "~~~ could be part of an operator; put a space first");
+        return cursor_refuse(input, CAUSE_SYNTAX, start,
+                             "~~~ could be part of an operator; put a space first");
     input->at += strlen(fence);
     while (!cursor_take(input, fence)) {
         if (input->at == input->size)
-            return cursor_refuse(input, start, "a string that begins with %s is not closed", fence);
+            return cursor_refuse(input, CAUSE_SYNTAX, start,
+                                 "a string that begins with %s is not closed", fence);
         keep_text(token, input->text + input->at++, 1);
     }
     return true;
@@ -110,7 +112,7 @@ static bool read_quoted_string(cursor *input, kql_token *token, bool verbatim)
     for (;;) {
         char next = cursor_peek(input, 0);
         if (next == '\0' || next == '\r' || next == '\n')
-            return cursor_refuse(input, start, "a string is not closed on its line");
+            return cursor_refuse(input, CAUSE_SYNTAX, start, "a string is not closed on its line");
         if (next == '\\' && !verbatim) {
             if (!read_escape(input, token))
                 return false;
@@ -195,7 +197,7 @@ static bool read_typed_literal(cursor *input, kql_token *token)
         else if (!isalnum((unsigned char)next) && !strchr(" \t+-.,:/_", next))
             break;
     }
-    return cursor_refuse(input, token->offset,
+    return cursor_refuse(input, CAUSE_SYNTAX, token->offset,
                          "%s(...) must hold one plain value, on one line; to convert an expression "
                          "use the likes of todatetime() and tolong()",
                          token->text);
@@ -218,8 +220,8 @@ static bool read_word(cursor *input, kql_token *token)
     /* A GUID ends after its last digit, so another word may be glued to it. */
     if (take_guid(input)) {
         token->kind = KQL_LITERAL;
-        return cursor_take_word(input) == 0 ||
-               cursor_refuse(input, token->offset, "a GUID runs into the word after it");
+        return cursor_take_word(input) == 0 || cursor_refuse(input, CAUSE_SYNTAX, token->offset,
+                                                             "a GUID runs into the word after it");
     }
     cursor_take(input, "$");
     cursor_take_word(input);
@@ -249,9 +251,10 @@ bool kql_next_token(cursor *input, kql_token *token)
     if (next == '[')
         return read_bracket(input, token);
     if (next == '#')
-        return cursor_refuse(input, input->at, "# directives are not allowed; comments use //");
+        return cursor_refuse(input, CAUSE_NOT_ALLOWED, input->at,
+                             "# directives are not allowed; comments use //");
     if (cursor_sees(input, "<|"))
-        return cursor_refuse(input, input->at,
+        return cursor_refuse(input, CAUSE_NOT_ALLOWED, input->at,
                              "<| belongs to management commands, which are not allowed");
     if (!cursor_peek_in(input, 0, "()]{}|+-*/%.!<>=:;,~@?"))
         return cursor_refuse_character(input, "write an unusual name as ['name']");

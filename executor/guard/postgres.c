@@ -38,7 +38,8 @@ static bool check_with(review *self, scope *level, const tree *with)
 {
     size_t count = tree_count(with, "ctes");
     if (count > NAMES_MAX)
-        return review_refuse(self, with, "a WITH clause may have at most %d queries", NAMES_MAX);
+        return review_refuse(self, CAUSE_TOO_LARGE, with,
+                             "a WITH clause may have at most %d queries", NAMES_MAX);
     level->first_cte = tree_first(with, "ctes");
     size_t earlier = 0;
     for (const tree *cte = level->first_cte; cte; cte = cte->next, earlier++) {
@@ -55,7 +56,8 @@ static bool check_from(review *self, scope *level, const tree *from)
     if (!from)
         return true;
     if (from->count > NAMES_MAX)
-        return review_refuse(self, NULL, "a FROM clause may have at most %d items", NAMES_MAX);
+        return review_refuse(self, CAUSE_TOO_LARGE, NULL, "a FROM clause may have at most %d items",
+                             NAMES_MAX);
     for (const tree *item = from->first; item; item = item->next) {
         if (!scope_add(level, self, item))
             return false;
@@ -70,7 +72,7 @@ static bool check_from(review *self, scope *level, const tree *from)
 static bool refuse_row_locks(review *self, const tree *select)
 {
     const tree *first_target = tree_field(tree_first(select, "targetList"), "ResTarget");
-    return review_refuse(self, first_target,
+    return review_refuse(self, CAUSE_NOT_ALLOWED, first_target,
                          "FOR UPDATE and FOR SHARE are not allowed: this SELECT would lock rows");
 }
 
@@ -78,7 +80,8 @@ static bool check_select(review *self, const scope *in, const tree *select)
 {
     static const char *const apart[] = {"withClause", "fromClause", "larg", "rarg", NULL};
     if (tree_field(select, "intoClause"))
-        return review_refuse(self, tree_field(tree_field(select, "intoClause"), "rel"),
+        return review_refuse(self, CAUSE_NOT_ALLOWED,
+                             tree_field(tree_field(select, "intoClause"), "rel"),
                              "SELECT INTO is not allowed: it creates a table");
     if (tree_field(select, "lockingClause"))
         return refuse_row_locks(self, select);
@@ -112,11 +115,11 @@ static bool check_call(review *self, const scope *in, const tree *call)
 
     self->in_doubt = true;
     if (name && !schema && postgres_call_is_allowed(self->guard, "pg_catalog", name, count))
-        return review_refuse(self, call,
+        return review_refuse(self, CAUSE_NOT_ALLOWED, call,
                              "the database has its own function %s, which is not allowed: write "
                              "pg_catalog.%s for the built-in one",
                              name, name);
-    return review_refuse(self, call,
+    return review_refuse(self, CAUSE_UNKNOWN_FUNCTION, call,
                          "the function %s%s%s is not allowed, or does not exist in PostgreSQL: use "
                          "functions that only compute a value",
                          schema ? schema : "", schema ? "." : "", name ? name : "*");
@@ -132,7 +135,7 @@ static bool check_indirection(review *self, const scope *in, const tree *node)
     for (const tree *step = tree_first(node, "indirection"); step; step = step->next) {
         const char *name = tree_name(step);
         if (name && postgres_field_may_call(self->guard, name, false))
-            return review_refuse(self, tree_first(node, "arg"),
+            return review_refuse(self, CAUSE_NOT_ALLOWED, tree_first(node, "arg"),
                                  "this may call the function %s, which is not allowed", name);
     }
     return check_children(self, in, node);
@@ -146,8 +149,8 @@ static bool check_operator(review *self, const scope *in, const tree *node)
         const char *name = tree_name_from_end(node, places[i], 0);
         if (name && field(field(self->guard, "operators"), name)) {
             self->in_doubt = true;
-            return review_refuse(self, node, "the operator %s runs a function that is not allowed",
-                                 name);
+            return review_refuse(self, CAUSE_NOT_ALLOWED, node,
+                                 "the operator %s runs a function that is not allowed", name);
         }
     }
     return check_children(self, in, node);
@@ -157,14 +160,15 @@ static bool check_sample(review *self, const scope *in, const tree *sample)
 {
     static const char *const methods[] = {"system", "bernoulli", "system_rows", NULL};
     if (!text_in(tree_name_from_end(sample, "method", 0), methods))
-        return review_refuse(self, sample, "TABLESAMPLE is allowed with SYSTEM or BERNOULLI");
+        return review_refuse(self, CAUSE_NOT_ALLOWED, sample,
+                             "TABLESAMPLE is allowed with SYSTEM or BERNOULLI");
     return check_children(self, in, sample);
 }
 
 static bool refuse_parameter(review *self, const scope *in, const tree *parameter)
 {
     (void)in;
-    return review_refuse(self, parameter,
+    return review_refuse(self, CAUSE_NOT_ALLOWED, parameter,
                          "the query has a parameter: write the value in its place");
 }
 
@@ -207,12 +211,13 @@ static bool refuse_node(review *self, const char *type, const tree *body)
 {
     const char *suffix = strstr(type, "Stmt");
     if (!suffix)
-        return review_refuse(self, body, "the construct %s is not allowed in a query", type);
+        return review_refuse(self, CAUSE_NOT_ALLOWED, body,
+                             "the construct %s is not allowed in a query", type);
     AUTO_BUFFER buffer words = {0};
     const char *start = text_starts_with(type, "Variable") ? type + strlen("Variable") : type;
     for (const char *at = start; at < suffix; at++)
         buffer_printf(&words, "%s%c", at > start && isupper(*at) ? " " : "", toupper(*at));
-    return review_refuse(self, tree_field(body, "relation"),
+    return review_refuse(self, CAUSE_NOT_ALLOWED, tree_field(body, "relation"),
                          "%s is not allowed: the query must be one SELECT, which only reads",
                          buffer_text(&words));
 }
@@ -244,12 +249,13 @@ static bool walk(review *self, const scope *in, const tree *value)
 static bool check_statements(review *self, const tree *first)
 {
     if (!first)
-        return review_refuse(self, NULL, "the query is empty");
+        return review_refuse(self, CAUSE_SYNTAX, NULL, "the query is empty");
     if (!first->next)
         return check_children(self, &(scope){0}, first);
     const tree *location = tree_field(first->next, "stmt_location");
     long offset = location ? location->number : 0;
-    review_refuse(self, NULL, "a second statement is not allowed: the query must be one SELECT");
+    review_refuse(self, CAUSE_NOT_ALLOWED, NULL,
+                  "a second statement is not allowed: the query must be one SELECT");
     return query_locate(self->query, offset + (long)strspn(self->query + offset, " \t\r\n"),
                         self->why);
 }
@@ -262,10 +268,10 @@ static bool parse_and_check(review *self)
     if (root) {
         passed = check_statements(self, tree_first(root, "stmts"));
     } else if (parsed.error && !text_starts_with(parsed.error->message, "memory exhausted")) {
-        review_refuse(self, NULL, "%.500s", parsed.error->message);
+        review_refuse(self, CAUSE_SYNTAX, NULL, "%.500s", parsed.error->message);
         query_locate(self->query, query_offset_of(self->query, parsed.error->cursorpos), self->why);
     } else { /* the grammar's stack, or the tree's depth, has run out */
-        review_refuse(self, NULL,
+        review_refuse(self, CAUSE_TOO_LARGE, NULL,
                       "the query nests or chains too deeply: the limit is about 500 subqueries or "
                       "2,000 operators");
     }

@@ -1,6 +1,7 @@
 #include "executor/guard/postgres_scope.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "executor/guard/cause.h"
 #include "executor/guard/postgres_functions.h"
 #include "executor/guard/text.h"
 
@@ -12,16 +13,17 @@ typedef struct {
     bool renamed;           /* by a list of column aliases, or by an alias for its join */
 } from_item;
 
-bool review_refuse(review *self, const tree *node, const char *format, ...)
+bool review_refuse(review *self, failure_cause cause, const tree *node, const char *format, ...)
 {
     AUTO_BUFFER buffer message = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&message, format, arguments);
     va_end(arguments);
-    fail(self->why, KIND_INVALID_SQL, "%s", message.data);
+    query_refuse(self->why, cause, "%s", message.data);
     const tree *location = tree_field(node, "location");
-    return query_locate(self->query, location ? location->number : -1, self->why);
+    query_locate(self->query, location ? location->number : -1, self->why);
+    return cause_name_at_offset(self->query, self->why);
 }
 
 static size_t item_count(const scope *self)
@@ -53,7 +55,7 @@ static bool refuse_all_columns(review *under, const tree *node, const from_item 
                                const char *construct)
 {
     under->in_doubt = true;
-    return review_refuse(under, node,
+    return review_refuse(under, CAUSE_NOT_ALLOWED, node,
                          "%s is not allowed on %s, which has hidden columns: name each column that "
                          "you need",
                          construct, item->table_name);
@@ -63,7 +65,7 @@ static bool refuse_column(review *under, const tree *node, const from_item *item
                           const char *column)
 {
     under->in_doubt = true;
-    return review_refuse(under, node,
+    return review_refuse(under, CAUSE_UNKNOWN_COLUMN, node,
                          "the column %s.%s is hidden in this source, or does not exist",
                          item->table_name, column);
 }
@@ -121,13 +123,13 @@ static bool resolve_table(review *under, const tree *range, from_item *item)
     const char *name = item->table_name = item->name;
     item->relation = find_relation(under->guard, schema, name);
     if (!item->relation && is_secret_catalog(name))
-        return review_refuse(under, range, "%s is not allowed: it shows the server's secrets",
-                             name);
+        return review_refuse(under, CAUSE_NOT_ALLOWED, range,
+                             "%s is not allowed: it shows the server's secrets", name);
     if (item->relation && !field_flag(item->relation, "hidden"))
         return true;
     under->in_doubt = true;
     return !field_flag(under->guard, "restricted") ||
-           review_refuse(under, range,
+           review_refuse(under, CAUSE_UNKNOWN_TABLE, range,
                          "the table %s%s%s is hidden in this source, or does not exist",
                          schema ? schema : "", schema ? "." : "", name);
 }
@@ -210,7 +212,7 @@ static bool check_bare(const scope *self, review *under, const tree *reference, 
             if (hides(item, name)) {
                 under->in_doubt = true;
                 return review_refuse(
-                    under, reference,
+                    under, CAUSE_UNKNOWN_COLUMN, reference,
                     "the column %s.%s is hidden in this source; if you mean another "
                     "table's, put that table's name before it",
                     item->table_name, name);
@@ -236,8 +238,8 @@ static bool check_field(const from_item *item, review *under, const tree *refere
     if (!postgres_field_may_call(under->guard, column, !item->is_function))
         return true;
     under->in_doubt = true;
-    return review_refuse(under, reference, "this may call the function %s, which is not allowed",
-                         column);
+    return review_refuse(under, CAUSE_NOT_ALLOWED, reference,
+                         "this may call the function %s, which is not allowed", column);
 }
 
 static bool check_qualified(const scope *self, review *under, const tree *reference)

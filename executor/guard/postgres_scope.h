@@ -14,8 +14,8 @@ typedef struct {
 } review;
 
 /* Refuses the query at the node's `location`, if it has one, and returns false. */
-__attribute__((format(printf, 3, 4))) bool review_refuse(review *self, const tree *node,
-                                                         const char *format, ...);
+__attribute__((format(printf, 4, 5))) bool review_refuse(review *self, failure_cause cause,
+                                                         const tree *node, const char *format, ...);
 
 /* One level of a query. */
 typedef struct scope {

@@ -1,6 +1,7 @@
 #include "executor/guard/sqlite.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "executor/guard/cause.h"
 #include "executor/guard/text.h"
 #include <string.h>
 #include <strings.h>
@@ -40,8 +41,9 @@ static bool check_function(sqlite_guard *self, const char *name)
     int size = snprintf(spaced, sizeof spaced, " %s ", name);
     if (size < (int)sizeof spaced && strstr(functions, spaced))
         return true;
-    return fail(&self->refusal, KIND_INVALID_SQL,
-                "the function %s() is not allowed: only functions that compute a value are", name);
+    return query_refuse(&self->refusal, CAUSE_NOT_ALLOWED,
+                        "the function %s() is not allowed: only functions that compute a value are",
+                        name);
 }
 
 /* These look like tables, but run a PRAGMA or show the file's pages and the handle's statements. */
@@ -62,8 +64,8 @@ static bool check_read(sqlite_guard *self, const char *table, const char *column
     if (is_window_on_internals(table) &&
         sqlite3_table_column_metadata(self->handle, NULL, table, NULL, NULL, NULL, NULL, NULL,
                                       NULL) != SQLITE_OK)
-        return fail(&self->refusal, KIND_INVALID_SQL,
-                    "%s is not allowed: it shows SQLite's internals, not the data", table);
+        return query_refuse(&self->refusal, CAUSE_NOT_ALLOWED,
+                            "%s is not allowed: it shows SQLite's internals, not the data", table);
     return !self->may_read || self->may_read(self->context, table, column, &self->refusal);
 }
 
@@ -116,8 +118,8 @@ static bool permits(sqlite_guard *self, int action, const char *first, const cha
             break;
         }
     }
-    return fail(&self->refusal, KIND_INVALID_SQL, "%s is not allowed: the query must be one SELECT",
-                statement_name(action));
+    return query_refuse(&self->refusal, CAUSE_NOT_ALLOWED,
+                        "%s is not allowed: the query must be one SELECT", statement_name(action));
 }
 
 static int authorize(void *context, int action, const char *first, const char *second,
@@ -151,9 +153,31 @@ void sqlite_guard_quoted_strings(sqlite_guard *self, bool allowed)
     sqlite3_db_config(self->handle, SQLITE_DBCONFIG_DQS_DML, allowed, NULL);
 }
 
-bool sqlite_guard_missed_column(const failure *why)
+bool sqlite_fail(sqlite3 *handle, const char *kind, const char *query, failure *why)
 {
-    return text_starts_with(why->message, "no such column");
+    static const cause_phrase causes[] = {
+        {"no such table: ", CAUSE_UNKNOWN_TABLE, ""},
+        /* Later versions go on with " - should this be a string literal". */
+        {"no such column: \"", CAUSE_UNKNOWN_COLUMN, "\""},
+        {"no such column: ", CAUSE_UNKNOWN_COLUMN, ""},
+        {"no such function: ", CAUSE_UNKNOWN_FUNCTION, ""},
+        {"ambiguous column name: ", CAUSE_AMBIGUOUS_NAME, ""},
+        {"near \"", CAUSE_SYNTAX, NULL},
+        {"unrecognized token", CAUSE_SYNTAX, NULL},
+        {"incomplete input", CAUSE_SYNTAX, NULL},
+        {"misuse of ", CAUSE_GROUPING, NULL},
+        {"GROUP BY", CAUSE_GROUPING, NULL},
+        {"datatype mismatch", CAUSE_TYPE_MISMATCH, NULL},
+        {"wrong number of arguments", CAUSE_TYPE_MISMATCH, NULL},
+        {"malformed JSON", CAUSE_INVALID_VALUE, NULL},
+        {"JSON path error", CAUSE_INVALID_VALUE, NULL},
+        {"integer overflow", CAUSE_OUT_OF_RANGE, NULL},
+        {"string or blob too big", CAUSE_TOO_LARGE, NULL},
+        {"tree is too large", CAUSE_TOO_LARGE, NULL},
+        {0},
+    };
+    fail(why, kind, "%s", sqlite3_errmsg(handle));
+    return cause_from_message(causes, query, why);
 }
 
 /* Prepares the next statement at *rest, passing over empty ones. *statement is NULL at the end. */
@@ -174,14 +198,15 @@ static bool check_prepared(sqlite_guard *self, sqlite3_stmt *statement, const ch
                            const char *rest, failure *why)
 {
     if (!statement)
-        return fail(why, KIND_INVALID_SQL, "the query is empty");
+        return query_refuse(why, CAUSE_SYNTAX, "the query is empty");
     if (!self->selecting || !sqlite3_stmt_readonly(statement) ||
         sqlite3_stmt_isexplain(statement) || sqlite3_column_count(statement) == 0)
-        return fail(why, KIND_INVALID_SQL,
-                    "this statement is not allowed: the query must be one SELECT");
+        return query_refuse(why, CAUSE_NOT_ALLOWED,
+                            "this statement is not allowed: the query must be one SELECT");
     if (sqlite3_bind_parameter_count(statement) > 0)
-        return fail(why, KIND_INVALID_SQL,
-                    "the query has a parameter, which would be NULL: write the value in its place");
+        return query_refuse(
+            why, CAUSE_NOT_ALLOWED,
+            "the query has a parameter, which would be NULL: write the value in its place");
     long end = rest - query + (long)strspn(rest, " \t\r\n;");
     sqlite3_stmt *second = NULL;
     bool alone = prepare_next(self, &rest, &second) == SQLITE_OK && !second;
@@ -189,7 +214,8 @@ static bool check_prepared(sqlite_guard *self, sqlite3_stmt *statement, const ch
     self->selecting = true;
     if (alone)
         return true;
-    fail(why, KIND_INVALID_SQL, "a second statement is not allowed: the query must be one SELECT");
+    query_refuse(why, CAUSE_NOT_ALLOWED,
+                 "a second statement is not allowed: the query must be one SELECT");
     return query_locate(query, end, why);
 }
 
@@ -202,8 +228,9 @@ sqlite3_stmt *sqlite_guard_prepare(sqlite_guard *self, const char *query, failur
         if (self->refused)
             *why = self->refusal;
         else
-            fail(why, status == SQLITE_ERROR ? KIND_INVALID_SQL : KIND_EXECUTION_FAILED, "%s",
-                 sqlite3_errmsg(self->handle));
+            sqlite_fail(self->handle,
+                        status == SQLITE_ERROR ? KIND_INVALID_SQL : KIND_EXECUTION_FAILED, query,
+                        why);
 #if SQLITE_VERSION_NUMBER >= 3038000
         int offset = sqlite3_error_offset(self->handle);
         query_locate(query, offset < 0 ? -1 : rest - query + offset, why);

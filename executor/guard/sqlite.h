@@ -23,5 +23,5 @@ void sqlite_guard_install(sqlite_guard *self, sqlite3 *handle);
 sqlite3_stmt *sqlite_guard_prepare(sqlite_guard *self, const char *query, failure *why);
 /* Whether an unknown "name" is taken for a string, as SQLite does by default. */
 void sqlite_guard_quoted_strings(sqlite_guard *self, bool allowed);
-/* Whether a failure to prepare may be due to such a string. */
-bool sqlite_guard_missed_column(const failure *why);
+/* Fails with the handle's last error and its cause. `query` is given if it failed to compile. */
+bool sqlite_fail(sqlite3 *handle, const char *kind, const char *query, failure *why);

@@ -2,7 +2,9 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "executor/guard/cause.h"
 #include "executor/guard/sqlite.h"
+#include "executor/guard/text.h"
 #include <string.h>
 #include <strings.h>
 
@@ -12,6 +14,7 @@
 struct sqlite_mirror {
     sqlite_guard guard;
     json_t *schema;
+    const char *query; /* being checked */
 };
 
 static bool is_hidden(const json_t *table, const char *name)
@@ -28,20 +31,33 @@ static bool is_hidden(const json_t *table, const char *name)
     return false;
 }
 
+/* A column that only `*` took in goes unnamed. */
+static bool refuse_hidden(const char *query, const char *table, const char *column, failure *why)
+{
+    query_refuse(why, CAUSE_UNKNOWN_COLUMN,
+                 "the column %s.%s is hidden in this source: name the columns that you need, and "
+                 "leave it out",
+                 table, column);
+    cause_name_if_written(query, column, why);
+    if (why->name[0] || text_equal(column, "ROWID"))
+        return false;
+    return query_refuse(why, CAUSE_NOT_ALLOWED,
+                        "%s has columns that are hidden in this source: name the columns that you "
+                        "need",
+                        table);
+}
+
 static bool may_read(void *context, const char *table, const char *column, failure *why)
 {
     const sqlite_mirror *self = context;
     const json_t *entry = field(self->schema, table);
     if (entry && is_hidden(entry, column))
-        return fail(why, KIND_INVALID_SQL,
-                    "the column %s.%s is hidden in this source: name the columns that you need, "
-                    "and leave it out",
-                    table, column);
+        return refuse_hidden(self->query, table, column, why);
     /* Its copy has one, but in the real file the name would go on to a table of an outer query. */
     if (entry && text_equal(column, "ROWID") && !field_flag(entry, "has_rowid"))
-        return fail(why, KIND_INVALID_SQL, "%s has no rowid", table);
+        return query_refuse(why, CAUSE_NOT_ALLOWED, "%s has no rowid", table);
     if (strncasecmp(table, "sqlite_", strlen("sqlite_")) == 0)
-        return fail(why, KIND_INVALID_SQL, "%s is hidden in this source", table);
+        return query_refuse(why, CAUSE_NOT_ALLOWED, "%s is hidden in this source", table);
     return true;
 }
 
@@ -137,12 +153,14 @@ void sqlite_mirror_destroy(sqlite_mirror **self)
 
 bool sqlite_mirror_check(sqlite_mirror *self, const char *query, bool quoted_strings, failure *why)
 {
+    self->query = query;
     sqlite_guard_quoted_strings(&self->guard, quoted_strings);
     sqlite3_stmt *statement = sqlite_guard_prepare(&self->guard, query, why);
     sqlite3_finalize(statement);
     if (!statement && strstr(why->message, TRAP))
-        fail(why, KIND_INVALID_SQL,
-             "a USING or NATURAL join compares a column that is hidden in this source: join with "
-             "ON, on other columns");
+        query_refuse(
+            why, CAUSE_NOT_ALLOWED,
+            "a USING or NATURAL join compares a column that is hidden in this source: join with "
+            "ON, on other columns");
     return statement != NULL;
 }

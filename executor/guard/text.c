@@ -8,16 +8,27 @@ static bool starts_character(char byte)
     return ((unsigned char)byte & 0xC0) != 0x80;
 }
 
+bool query_refuse(failure *why, failure_cause cause, const char *format, ...)
+{
+    AUTO_BUFFER buffer reason = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&reason, format, arguments);
+    va_end(arguments);
+    fail(why, KIND_INVALID_SQL, "%s", buffer_text(&reason));
+    return failure_explain(why, cause, NULL);
+}
+
 bool query_text_check(const char *query, size_t size, failure *why)
 {
     if (size > QUERY_MAX_BYTES)
-        return fail(why, KIND_INVALID_SQL, "the query has %zu bytes, and the limit is %d", size,
-                    QUERY_MAX_BYTES);
+        return query_refuse(why, CAUSE_TOO_LARGE, "the query has %zu bytes, and the limit is %d",
+                            size, QUERY_MAX_BYTES);
     if (strlen(query) != size) {
-        fail(why, KIND_INVALID_SQL, "the query holds a NUL character");
+        query_refuse(why, CAUSE_SYNTAX, "the query holds a NUL character");
         return query_locate(query, (long)strlen(query), why);
     }
-    return text_is_utf8(query, size) || fail(why, KIND_INVALID_SQL, "the query is not UTF-8");
+    return text_is_utf8(query, size) || query_refuse(why, CAUSE_SYNTAX, "the query is not UTF-8");
 }
 
 bool query_locate(const char *query, long offset, failure *why)
@@ -30,7 +41,8 @@ bool query_locate(const char *query, long offset, failure *why)
         line += query[i] == '\n';
         column = query[i] == '\n' ? 1 : column + starts_character(query[i]);
     }
-    return fail(why, why->kind, "%s (line %ld, column %ld)", why->message, line, column);
+    failure_locate(why, strnlen(query, (size_t)offset));
+    return failure_reword(why, why->kind, "%s (line %ld, column %ld)", why->message, line, column);
 }
 
 long query_offset_of(const char *query, long position)

@@ -42,9 +42,10 @@ bool call_table_is_full(source_call *self, const table_builder *rows, size_t row
 
 bool call_row_too_large(const source_call *self, failure *why)
 {
-    return fail(why, KIND_EXECUTION_FAILED,
-                "one row is too large for the limit of %zu MiB (the setting result_mb)",
-                self->byte_cap >> 20);
+    fail(why, KIND_EXECUTION_FAILED,
+         "one row is too large for the limit of %zu MiB (the setting result_mb)",
+         self->byte_cap >> 20);
+    return failure_explain(why, CAUSE_TOO_LARGE, NULL);
 }
 
 void probe_add(json_t *checks, const char *name, const char *level, const char *message,

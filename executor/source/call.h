@@ -15,8 +15,10 @@ typedef struct {
     size_t byte_cap;
 
     json_t *warnings;    /* an array; append with notice_new */
-    bool unreachable;    /* set with a failure to have another executor try */
     bool schema_changed; /* set to have the catalog read again */
+    /* Set when a file would not open, as happens to one that is newer than the reader's jail. The
+     * order is then given to a new reader, a few times at most. */
+    bool wants_new_jail;
 } source_call;
 
 /* Never negative. */

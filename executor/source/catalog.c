@@ -1,48 +1,53 @@
 #include "executor/source/catalog.h"
-#include "common/failure.h"
-#include "common/json.h"
+#include "common/text.h"
+#include <assert.h>
 #include <string.h>
 
-static json_t *append_named(json_t *list, json_t *entry, const char *name, const char *sql_name)
+catalog_table *catalog_add_table(source_catalog *self, const char *name, const char *sql_name,
+                                 const char *kind)
 {
-    field_set_text(entry, "name", name);
-    field_set_text(entry, "sql_name", sql_name);
-    json_array_append_new(list, entry);
-    return entry;
+    assert(name && sql_name && kind);
+    catalog_table *added = LIST_ADD(&self->tables);
+    shape_init(&catalog_table_shape, added);
+    added->name = text_copy(name);
+    added->sql_name = text_copy(sql_name);
+    added->kind = text_copy(kind);
+    return added;
 }
 
-json_t *catalog_add_table(json_t *catalog, const char *name, const char *sql_name, const char *kind)
+catalog_column *catalog_add_column(catalog_table *entry, const char *name, const char *sql_name,
+                                   const char *type)
 {
-    json_t *added = json_pack("{snsnsssnsns[]s[]s[]}", "name", "sql_name", "kind", kind, "comment",
-                              "row_count", "primary_key", "columns", "foreign_keys");
-    return append_named(field(catalog, "tables"), added, name, sql_name);
+    assert(name && sql_name);
+    catalog_column *added = LIST_ADD(&entry->columns);
+    shape_init(&catalog_column_shape, added);
+    added->name = text_copy(name);
+    added->sql_name = text_copy(sql_name);
+    added->type = text_copy(type);
+    return added;
 }
 
-json_t *catalog_add_column(json_t *entry, const char *name, const char *sql_name, const char *type)
+static bool lists_equal(const text_list *left, const text_list *right)
 {
-    json_t *column =
-        json_pack("{snsnsnsbsnsnsns[]s[]s[]}", "name", "sql_name", "type", "nullable", 1, "comment",
-                  "null_count", "distinct_count", "samples", "values", "enum");
-    field_set_text(column, "type", type);
-    return append_named(field(entry, "columns"), column, name, sql_name);
+    bool equal = left->count == right->count;
+    for (size_t i = 0; equal && i < left->count; i++)
+        equal = text_equal(left->items[i], right->items[i]);
+    return equal;
 }
 
-void catalog_add_foreign_key(json_t *entry, json_t *columns, const char *referenced_table,
-                             json_t *references)
+void catalog_add_foreign_key(catalog_table *entry, const text_list *columns,
+                             const char *referenced_table, const text_list *references)
 {
-    json_auto_t *key = json_pack("{sOsnsO}", "columns", columns, "table", "references", references);
-    field_set_text(key, "table", referenced_table);
-    json_t *keys = field(entry, "foreign_keys");
-    for (size_t i = 0; i < json_array_size(keys); i++) {
-        if (json_equal(json_array_get(keys, i), key))
+    for (size_t i = 0; i < entry->foreign_keys.count; i++) {
+        const catalog_key *known = &entry->foreign_keys.items[i];
+        if (text_equal(known->table, referenced_table) && lists_equal(&known->columns, columns) &&
+            lists_equal(&known->references, references))
             return;
     }
-    json_array_append(keys, key);
-}
-
-void catalog_list_add(json_t *entry, const char *list, const char *text)
-{
-    json_array_append_new(field(entry, list), json_text(text, strlen(text)));
+    catalog_key *added = LIST_ADD(&entry->foreign_keys);
+    text_list_copy(&added->columns, columns);
+    added->table = text_copy(referenced_table);
+    text_list_copy(&added->references, references);
 }
 
 json_t *catalog_skip_notice(const char *name, const char *reason)
@@ -51,17 +56,27 @@ json_t *catalog_skip_notice(const char *name, const char *reason)
                       reason);
 }
 
-void catalog_drop_table(json_t *catalog, size_t index, const char *reason, json_t *warnings)
+static void drop_keys_to(catalog_table *entry, const char *name)
 {
-    json_t *tables = field(catalog, "tables");
-    const json_t *name = field(json_array_get(tables, index), "name");
-    json_array_append_new(warnings, catalog_skip_notice(json_string_value(name), reason));
-    for (size_t i = 0; i < json_array_size(tables); i++) {
-        json_t *keys = field(json_array_get(tables, i), "foreign_keys");
-        for (size_t key = json_array_size(keys); key-- > 0;) {
-            if (json_equal(field(json_array_get(keys, key), "table"), name))
-                json_array_remove(keys, key);
-        }
+    size_t kept = 0;
+    for (size_t i = 0; i < entry->foreign_keys.count; i++) {
+        catalog_key *key = &entry->foreign_keys.items[i];
+        if (text_equal(key->table, name))
+            shape_release(&catalog_key_shape, key);
+        else
+            entry->foreign_keys.items[kept++] = *key;
     }
-    json_array_remove(tables, index);
+    entry->foreign_keys.count = kept;
+}
+
+void catalog_drop_table(source_catalog *self, size_t index, const char *reason, json_t *warnings)
+{
+    assert(index < self->tables.count);
+    catalog_table *dropped = &self->tables.items[index];
+    json_array_append_new(warnings, catalog_skip_notice(dropped->name, reason));
+    for (size_t i = 0; i < self->tables.count; i++)
+        drop_keys_to(&self->tables.items[i], dropped->name);
+    shape_release(&catalog_table_shape, dropped);
+    self->tables.count--;
+    memmove(dropped, dropped + 1, (self->tables.count - index) * sizeof *dropped);
 }

@@ -1,18 +1,17 @@
-/* Builds the catalog of docs/protocol.md. Results are borrowed from it. */
+/* Builds a catalog. Results are borrowed, and last until another is added to the same list. */
 #pragma once
-#include <jansson.h>
+#include "proto/catalog.h"
 
-/* Appends a table with no columns or keys, and a null comment and row count. */
-json_t *catalog_add_table(json_t *catalog, const char *name, const char *sql_name,
-                          const char *kind);
+/* Appends a table with no columns, keys, comment or row count. */
+catalog_table *catalog_add_table(source_catalog *self, const char *name, const char *sql_name,
+                                 const char *kind);
 /* Appends a nullable column with no comment, counts or values. */
-json_t *catalog_add_column(json_t *entry, const char *name, const char *sql_name, const char *type);
-/* Appends a foreign key, unless the entry has it: a database lets one be declared twice. */
-void catalog_add_foreign_key(json_t *entry, json_t *columns, const char *referenced_table,
-                             json_t *references);
-/* Appends `text` to the array `list` of an entry. */
-void catalog_list_add(json_t *entry, const char *list, const char *text);
+catalog_column *catalog_add_column(catalog_table *entry, const char *name, const char *sql_name,
+                                   const char *type);
+/* Copies a foreign key, unless the table has it: a database lets one be declared twice. */
+void catalog_add_foreign_key(catalog_table *entry, const text_list *columns,
+                             const char *referenced_table, const text_list *references);
 /* A new warning that a table is left out of the catalog. */
 json_t *catalog_skip_notice(const char *name, const char *reason);
 /* Removes a table that turned out to be broken, and the keys that refer to it, with a warning. */
-void catalog_drop_table(json_t *catalog, size_t index, const char *reason, json_t *warnings);
+void catalog_drop_table(source_catalog *self, size_t index, const char *reason, json_t *warnings);

@@ -2,6 +2,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "executor/guard/cause.h"
 #include "executor/guard/esql.h"
 #include "executor/source/elasticsearch_schema.h"
 #include "executor/source/json_rows.h"
@@ -35,6 +36,19 @@ static const json_rows_type types[] = {
     {NULL, COLUMN_OTHER},
 };
 
+static const cause_phrase causes[] = {
+    {"Unknown index [", CAUSE_UNKNOWN_TABLE, "]"},
+    {"Unknown column [", CAUSE_UNKNOWN_COLUMN, "]"},
+    {"Unknown function [", CAUSE_UNKNOWN_FUNCTION, "]"},
+    {"is ambiguous", CAUSE_AMBIGUOUS_NAME, NULL},
+    {"mismatched input", CAUSE_SYNTAX, NULL},
+    {"extraneous input", CAUSE_SYNTAX, NULL},
+    {"no viable alternative", CAUSE_SYNTAX, NULL},
+    {"token recognition error", CAUSE_SYNTAX, NULL},
+    {"argument of [", CAUSE_TYPE_MISMATCH, NULL},
+    {0},
+};
+
 static const json_rows_format format = {"name", "type", types};
 
 typedef struct {
@@ -50,7 +64,7 @@ static bool parse_target(const char *given, char **target, char **password, fail
     return rest_target_split(&syntax, given, target, password, why);
 }
 
-static bool confine(const char *target, const json_t *folders, failure *why)
+static bool confine(const char *target, const text_list *folders, failure *why)
 {
     return rest_target_confine(&syntax, target, folders, why);
 }
@@ -174,8 +188,9 @@ static bytes *run_query(void *session, source_call *call, const char *query, fai
     AUTO_FREE char *limit = text_format("\n| LIMIT %zu", call->row_cap + 1);
     AUTO_REPLY rest_reply reply = {0};
     if (!post_query(self, call, query, limit, &reply, why)) {
-        if (strstr(why->message, "Unknown column") || strstr(why->message, "Unknown index"))
-            call->schema_changed = true;
+        if (why->cause == CAUSE_NONE)
+            cause_from_message(causes, query, why);
+        call->schema_changed |= cause_is_missing_object(why);
         return NULL;
     }
     const json_t *rows = field(reply.body, "values");
@@ -189,7 +204,7 @@ static bytes *run_query(void *session, source_call *call, const char *query, fai
     return json_rows_to_table(&format, field(reply.body, "columns"), rows, cut, call, why);
 }
 
-static bool introspect(void *session, source_call *call, json_t *catalog, failure *why)
+static bool introspect(void *session, source_call *call, source_catalog *catalog, failure *why)
 {
     elasticsearch *self = session;
     AUTO_BUFFER buffer path = {0};
@@ -197,7 +212,6 @@ static bool introspect(void *session, source_call *call, json_t *catalog, failur
     rest_append_escaped(&path, *self->target.path ? self->target.path : "*");
     buffer_append_text(&path, "/_field_caps?fields=*&include_unmapped=true");
     AUTO_REPLY rest_reply reply = {0};
-    field_set_text(catalog, "timezone", "UTC");
     rest_sampler sampler = {run_query, session, "FROM ", COUNT_COMMAND};
     return exchange(self, call, path.data, NULL, &reply, why) &&
            elasticsearch_schema_read(reply.body, catalog, why) &&
@@ -212,9 +226,7 @@ static bool probe(void *session, source_call *call, json_t *checks, failure *why
     return result != NULL;
 }
 
-const dialect elasticsearch_dialect = {
-    .name = "esql",
-    .schemes = (const char *const[]){"elasticsearch://", NULL},
+const driver esql_driver = {
     .parse_target = parse_target,
     .confine = confine,
     .guard = esql_guard,

@@ -65,8 +65,8 @@ static char *spell_field(const char *name)
     return buffer_take(&text);
 }
 
-/* Gives each index its table's entry, which the indices of a data stream share. */
-static json_t *add_tables(const json_t *indices, json_t *catalog)
+/* Gives each index its table's place in the catalog, which the indices of a data stream share. */
+static json_t *add_tables(const json_t *indices, source_catalog *catalog)
 {
     json_t *by_index = json_object();
     json_auto_t *by_name = json_object();
@@ -77,7 +77,8 @@ static json_t *add_tables(const json_t *indices, json_t *catalog)
             continue;
         if (!field(by_name, name)) {
             AUTO_FREE char *spelt = spell_index(name);
-            field_set(by_name, name, catalog_add_table(catalog, name, spelt, "table"));
+            field_set_integer(by_name, name, (int64_t)catalog->tables.count);
+            catalog_add_table(catalog, name, spelt, "table");
         }
         field_set(by_index, index, field(by_name, name));
     }
@@ -85,21 +86,21 @@ static json_t *add_tables(const json_t *indices, json_t *catalog)
 }
 
 /* Fields come one at a time, so a column that the table has already is its last. */
-static void add_column(json_t *entry, const char *name, const char *type)
+static void add_column(catalog_table *entry, const char *name, const char *type)
 {
-    const json_t *columns = field(entry, "columns");
-    json_t *last = json_array_get(columns, json_array_size(columns) - 1);
-    if (!text_equal(field_text(last, "name"), name)) {
+    size_t count = entry->columns.count;
+    catalog_column *last = count > 0 ? &entry->columns.items[count - 1] : NULL;
+    if (!last || !text_equal(last->name, name)) {
         AUTO_FREE char *spelt = spell_field(name);
         catalog_add_column(entry, name, spelt, type);
-    } else if (!text_equal(field_text(last, "type"), type)) {
-        field_set_text(last, "comment",
-                       "Its type differs between indices: convert it first, as in ::keyword");
+    } else if (!last->comment && !text_equal(last->type, type)) {
+        last->comment =
+            text_copy("Its type differs between indices: convert it first, as in ::keyword");
     }
 }
 
-static void add_field(const json_t *by_index, const json_t *all_indices, const char *name,
-                      json_t *types)
+static void add_field(source_catalog *catalog, const json_t *by_index, const json_t *all_indices,
+                      const char *name, json_t *types)
 {
     const char *type = NULL;
     json_t *capabilities = NULL;
@@ -111,8 +112,9 @@ static void add_field(const json_t *by_index, const json_t *all_indices, const c
         const json_t *indices = own ? own : all_indices;
         for (size_t i = 0; i < json_array_size(indices); i++) {
             const char *index = json_string_value(json_array_get(indices, i));
-            if (index && field(by_index, index))
-                add_column(field(by_index, index), name, type);
+            int64_t place = index ? field_integer(by_index, index, -1) : -1;
+            if (place >= 0)
+                add_column(&catalog->tables.items[place], name, type);
         }
     }
 }
@@ -122,7 +124,7 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-bool elasticsearch_schema_read(const json_t *reply, json_t *catalog, failure *why)
+bool elasticsearch_schema_read(const json_t *reply, source_catalog *catalog, failure *why)
 {
     const json_t *indices = field(reply, "indices");
     json_t *fields = field(reply, "fields");
@@ -139,6 +141,6 @@ bool elasticsearch_schema_read(const json_t *reply, json_t *catalog, failure *wh
         names[count++] = json_object_iter_key(at);
     qsort(names, count, sizeof *names, compare_names);
     for (size_t i = 0; i < count; i++)
-        add_field(by_index, indices, names[i], field(fields, names[i]));
+        add_field(catalog, by_index, indices, names[i], field(fields, names[i]));
     return true;
 }

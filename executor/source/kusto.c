@@ -4,6 +4,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "executor/guard/cause.h"
 #include "executor/guard/kql.h"
 #include "executor/source/kusto_reply.h"
 #include "executor/source/kusto_schema.h"
@@ -31,6 +32,18 @@ static const char *const locks[] = {
     "request_impersonation_disabled",
 };
 
+static const cause_phrase causes[] = {
+    {"Failed to resolve table expression named '", CAUSE_UNKNOWN_TABLE, "'"},
+    {"Failed to resolve table or column expression named '", CAUSE_UNKNOWN_TABLE, "'"},
+    {"Failed to resolve scalar expression named '", CAUSE_UNKNOWN_COLUMN, "'"},
+    {"Failed to resolve column or scalar expression named '", CAUSE_UNKNOWN_COLUMN, "'"},
+    {"Failed to resolve", CAUSE_UNKNOWN_COLUMN, NULL},
+    {"Unknown function: '", CAUSE_UNKNOWN_FUNCTION, "'"},
+    {"Syntax error", CAUSE_SYNTAX, NULL},
+    {"Cannot compare values of types", CAUSE_TYPE_MISMATCH, NULL},
+    {0},
+};
+
 typedef struct {
     source_config config;
     rest_target target;
@@ -52,7 +65,7 @@ static bool parse_target(const char *given, char **target, char **password, fail
     return rest_target_split(&syntax, given, target, password, why);
 }
 
-static bool confine(const char *target, const json_t *folders, failure *why)
+static bool confine(const char *target, const text_list *folders, failure *why)
 {
     return rest_target_confine(&syntax, target, folders, why);
 }
@@ -73,11 +86,12 @@ static bool check_target(const kusto *self, failure *why)
         return fail(why, KIND_INVALID_REQUEST, "the target names no database. Write %s",
                     syntax.usage);
     if ((has_tenant || self->target.user) &&
-        !(has_tenant && self->target.user && self->config.password))
-        return fail(why, KIND_INVALID_REQUEST,
-                    "signing in needs a client id, its secret as the password, and a tenant. "
-                    "Write %s",
-                    syntax.usage);
+        !(has_tenant && self->target.user && self->config.password)) {
+        fail(why, KIND_INVALID_REQUEST,
+             "signing in needs a client id, its secret as the password, and a tenant. Write %s",
+             syntax.usage);
+        return failure_explain(why, CAUSE_AUTHENTICATION, NULL);
+    }
     return true;
 }
 
@@ -217,14 +231,15 @@ static bytes *run_query(void *session, source_call *call, const char *query, fai
     AUTO_REPLY rest_reply reply = {0};
     if (post(self, call, &request, &reply, why))
         return kusto_read_frames(reply.body, call, why);
-    if (reply.status == 0 && !call->unreachable)
+    if (reply.status == 0 && why->cause != CAUSE_UNREACHABLE)
         cancel_on_server(self, id);
-    if (strstr(why->message, "Failed to resolve"))
-        call->schema_changed = true;
+    if (why->cause == CAUSE_NONE)
+        cause_from_message(causes, query, why);
+    call->schema_changed |= cause_is_missing_object(why);
     return NULL;
 }
 
-static bool read_schema(kusto *self, source_call *call, json_t *catalog, failure *why)
+static bool read_schema(kusto *self, source_call *call, source_catalog *catalog, failure *why)
 {
     AUTO_FREE char *command = kusto_schema_command(self->target.path);
     AUTO_FREE char *id = new_request_id(call);
@@ -233,10 +248,9 @@ static bool read_schema(kusto *self, source_call *call, json_t *catalog, failure
     return post(self, call, &request, &reply, why) && kusto_schema_read(reply.body, catalog, why);
 }
 
-static bool introspect(void *session, source_call *call, json_t *catalog, failure *why)
+static bool introspect(void *session, source_call *call, source_catalog *catalog, failure *why)
 {
     kusto *self = session;
-    field_set_text(catalog, "timezone", "UTC");
     rest_sampler sampler = {run_query, session, "", " | count"};
     return read_schema(self, call, catalog, why) &&
            rest_sample_tables(&sampler, &self->config, call, catalog, why);
@@ -250,9 +264,7 @@ static bool probe(void *session, source_call *call, json_t *checks, failure *why
     return result != NULL;
 }
 
-const dialect kusto_dialect = {
-    .name = "kql",
-    .schemes = (const char *const[]){"kusto://", NULL},
+const driver kql_driver = {
     .parse_target = parse_target,
     .confine = confine,
     .guard = kql_guard,

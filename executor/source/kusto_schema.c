@@ -71,33 +71,33 @@ static const char *type_of(const json_t *column)
     return field_text_or(column, "CslType", dotnet);
 }
 
-static void copy_comment(json_t *entry, const json_t *description)
+static char *copy_comment(const json_t *description)
 {
     const char *comment = field_text_or(description, "DocString", "");
-    if (*comment)
-        field_set_text(entry, "comment", comment);
+    return *comment ? text_copy(comment) : NULL;
 }
 
-static void add_tables(json_t *catalog, json_t *descriptions, const char *kind)
+static void add_tables(source_catalog *catalog, json_t *descriptions, const char *kind)
 {
     const char *name = NULL;
     json_t *description = NULL;
     json_object_foreach (descriptions, name, description) {
         AUTO_FREE char *spelt = spell(name);
-        json_t *entry = catalog_add_table(catalog, name, spelt, kind);
-        copy_comment(entry, description);
+        catalog_table *entry = catalog_add_table(catalog, name, spelt, kind);
+        entry->comment = copy_comment(description);
         size_t i = 0;
         const json_t *column = NULL;
         json_array_foreach (field(description, "OrderedColumns"), i, column) {
             const char *column_name = field_text_or(column, "Name", "");
             AUTO_FREE char *column_spelt = spell(column_name);
-            copy_comment(catalog_add_column(entry, column_name, column_spelt, type_of(column)),
-                         column);
+            catalog_column *added =
+                catalog_add_column(entry, column_name, column_spelt, type_of(column));
+            added->comment = copy_comment(column);
         }
     }
 }
 
-bool kusto_schema_read(const json_t *reply, json_t *catalog, failure *why)
+bool kusto_schema_read(const json_t *reply, source_catalog *catalog, failure *why)
 {
     const json_t *rows = field(json_array_get(field(reply, "Tables"), 0), "Rows");
     const char *text = json_string_value(json_array_get(json_array_get(rows, 0), 0));

@@ -1,14 +1,14 @@
 /* A source's options, and the folders that its files may lie in. */
 #pragma once
-#include "executor/source/source.h"
+#include "executor/source/driver.h"
 
 /* Failures are invalid_request. */
-bool options_check(const json_t *options, const dialect *kind, failure *why);
+bool options_check(const source_options *options, const dialect *language, failure *why);
 /* `wanted_ms`, or the source's ceiling on time if that is lower. */
-int64_t options_limit_ms(const json_t *options, int64_t wanted_ms);
+int64_t options_limit_ms(const source_options *options, int64_t wanted_ms);
 /* The rows of a table to sample: 0 when its values may not leave askq. */
-int64_t options_sample_rows(const json_t *options);
+int64_t options_sample_rows(const source_options *options);
 
 /* Refuses a path that does not lead to a file inside one of `folders`, in the same words whether or
  * not the file exists. */
-bool path_confine(const char *path, const json_t *folders, failure *why);
+bool path_confine(const char *path, const text_list *folders, failure *why);

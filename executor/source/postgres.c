@@ -85,7 +85,6 @@ static bool admit(session *self, source_call *call, const char *query, failure *
     failure trouble;
     if (!look_for_changes(self, call, &trouble)) {
         /* A refusal stands even if the server cannot be asked. */
-        call->unreachable &= passed;
         if (passed)
             *why = trouble;
         return false;
@@ -167,18 +166,19 @@ static bytes *run_query(void *opened, source_call *call, const char *query, fail
     return encoded;
 }
 
-static bool introspect(void *opened, source_call *call, json_t *catalog, failure *why)
+static bool introspect(void *opened, source_call *call, source_catalog *catalog, failure *why)
 {
     session *self = opened;
     json_auto_t *relations = NULL;
     json_t *guard = postgres_read_guard(&self->link, call, self->rules, &relations, why);
     if (!guard)
         return false;
-    json_object_set_new(catalog, "guard", guard);
-    field_set(catalog, "timezone", field(guard, "timezone"));
+    catalog->guard = guard;
+    free(catalog->timezone);
+    catalog->timezone = text_copy(field_text(guard, "timezone"));
     const char *version = PQparameterStatus(self->link.connection, "server_version");
     if (version)
-        json_object_set_new(catalog, "server_version", json_text(version, strcspn(version, " ")));
+        catalog->server_version = text_copy_size(version, strcspn(version, " "));
     if (text_equal(PQparameterStatus(self->link.connection, "is_superuser"), "on"))
         json_array_append_new(call->warnings,
                               notice_new("superuser",
@@ -236,10 +236,7 @@ static bool probe(void *opened, source_call *call, json_t *checks, failure *why)
     return true;
 }
 
-const dialect postgres_dialect = {
-    .name = "postgres",
-    .schemes = (const char *const[]){"postgres://", "postgresql://", NULL},
-    .takes_lists = true,
+const driver postgres_driver = {
     .parse_target = postgres_parse_target,
     .confine = postgres_confine,
     .guard = postgres_guard,

@@ -27,52 +27,67 @@ static bool is_usable(const json_t *column)
     return field_flag(column, "visible") && field_flag(column, "readable");
 }
 
-/* Also leaves the entry in the relation, as `entry`. */
-static void add_table(json_t *catalog, json_t *relation)
+static void add_texts(text_list *out, const json_t *texts)
 {
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        text_list_add(out, json_string_value(json_array_get(texts, i)));
+}
+
+/* Also notes the table's place in the relation, as `place`. */
+static void add_table(source_catalog *catalog, json_t *relation)
+{
+    field_set_integer(relation, "place", (int64_t)catalog->tables.count);
     const char *schema = field_text(relation, "schema");
     AUTO_FREE char *qualified = text_format("%s.%s", schema, field_text(relation, "name"));
-    json_t *entry = catalog_add_table(
+    catalog_table *entry = catalog_add_table(
         catalog, text_equal(schema, "public") ? field_text(relation, "name") : qualified,
         field_text(relation, "sql_name"), field_text(relation, "kind"));
-    fields_copy(entry, relation, (const char *const[]){"comment", "row_count", NULL});
+    entry->comment = text_copy(field_text(relation, "comment"));
+    entry->row_count = field_integer(relation, "row_count", COUNT_UNKNOWN);
     const char *name;
     json_t *column;
     json_object_foreach (field(relation, "columns"), name, column) {
         if (!is_usable(column))
             continue;
-        json_t *added = catalog_add_column(entry, name, field_text(column, "sql_name"),
-                                           field_text(column, "type"));
-        fields_copy(added, column, (const char *const[]){"nullable", "comment", "enum", NULL});
+        catalog_column *added = catalog_add_column(entry, name, field_text(column, "sql_name"),
+                                                   field_text(column, "type"));
+        added->nullable = field_flag(column, "nullable");
+        added->comment = text_copy(field_text(column, "comment"));
+        add_texts(&added->labels, field(column, "enum"));
     }
-    field_set(relation, "entry", entry);
 }
 
-/* A new array of the names in a cell, or NULL if the catalog lacks any of those columns. */
-static json_t *usable_columns(const json_t *relation, const char *names_json)
+/* NULL for a relation that the catalog leaves out. Places hold until a table is dropped. */
+static catalog_table *entry_of(const source_catalog *catalog, const json_t *relation)
 {
-    json_auto_t *names = field(relation, "entry") ? json_loads(names_json, 0, NULL) : NULL;
-    size_t index;
-    json_t *name;
-    json_array_foreach (names, index, name) {
-        if (!is_usable(field(field(relation, "columns"), json_string_value(name))))
-            return NULL;
-    }
-    return json_incref(names);
+    int64_t place = field_integer(relation, "place", -1);
+    return place < 0 ? NULL : &catalog->tables.items[place];
 }
 
-static void add_key(json_t *relations, const PGresult *rows, int row)
+/* Reads the names in a cell. False unless `entry`, which may be NULL, has all those columns. */
+static bool read_columns(const catalog_table *entry, const char *names_json, text_list *out)
 {
-    json_t *relation = field(relations, PQgetvalue(rows, row, K_TABLE));
-    json_t *parent = field(relations, PQgetvalue(rows, row, K_PARENT));
-    json_auto_t *columns = usable_columns(relation, PQgetvalue(rows, row, K_COLUMNS));
-    json_auto_t *references = usable_columns(parent, PQgetvalue(rows, row, K_REFERENCES));
-    if (columns && postgres_flag(rows, row, K_IS_PRIMARY)) {
-        field_set(field(relation, "entry"), "primary_key", columns);
-    } else if (columns && references) {
-        catalog_add_foreign_key(field(relation, "entry"), columns,
-                                field_text(field(parent, "entry"), "name"), references);
+    json_auto_t *names = entry ? json_loads(names_json, 0, NULL) : NULL;
+    add_texts(out, names);
+    for (size_t i = 0; i < out->count; i++) {
+        if (!catalog_find_column(entry, out->items[i]))
+            return false;
     }
+    return out->count > 0;
+}
+
+static void add_key(source_catalog *catalog, const json_t *relations, const PGresult *rows, int row)
+{
+    catalog_table *entry = entry_of(catalog, field(relations, PQgetvalue(rows, row, K_TABLE)));
+    catalog_table *parent = entry_of(catalog, field(relations, PQgetvalue(rows, row, K_PARENT)));
+    AUTO_TEXTS text_list columns = {0};
+    AUTO_TEXTS text_list references = {0};
+    if (!read_columns(entry, PQgetvalue(rows, row, K_COLUMNS), &columns))
+        return;
+    if (postgres_flag(rows, row, K_IS_PRIMARY))
+        text_list_copy(&entry->primary_key, &columns);
+    else if (read_columns(parent, PQgetvalue(rows, row, K_REFERENCES), &references))
+        catalog_add_foreign_key(entry, &columns, parent->name, &references);
 }
 
 typedef struct {
@@ -133,29 +148,28 @@ static bool read_estimate(void *context, const PGresult *row)
 }
 
 /* The planner's guess, for a table that has never been analysed. */
-static void estimate_rows(sampler *self, source_call *call, json_t *entry)
+static void estimate_rows(sampler *self, source_call *call, catalog_table *entry)
 {
     failure ignored;
-    AUTO_FREE char *sql =
-        text_format("EXPLAIN (FORMAT JSON) SELECT FROM %s", field_text(entry, "sql_name"));
+    AUTO_FREE char *sql = text_format("EXPLAIN (FORMAT JSON) SELECT FROM %s", entry->sql_name);
     double estimate = 0;
     postgres_link_run(self->link, call, self->search_path, sql, read_estimate, &estimate, &ignored);
     if (estimate >= (double)self->row_count)
-        field_set_integer(entry, "row_count", (int64_t)estimate);
+        entry->row_count = (int64_t)estimate;
 }
 
-static bool read_sample(sampler *self, source_call *call, const json_t *relation, failure *why)
+static bool read_sample(sampler *self, source_call *call, const json_t *relation,
+                        catalog_table *entry, failure *why)
 {
-    json_t *entry = field(relation, "entry");
-    bool is_stored = !text_equal(field_text(entry, "kind"), "view");
+    bool is_stored = !text_equal(entry->kind, "view");
     self->sample = profile_new(entry);
     self->row_count = 0;
     self->reached_end = false;
     AUTO_BUFFER buffer sql = {0};
     append_sampled_columns(self, relation, &sql);
-    buffer_printf(&sql, " FROM %s", field_text(entry, "sql_name"));
+    buffer_printf(&sql, " FROM %s", entry->sql_name);
     /* A large table's first pages are only its oldest rows. */
-    double share = (double)self->most_rows / field_number(entry, "row_count", 1);
+    double share = entry->row_count > 0 ? (double)self->most_rows / (double)entry->row_count : 1;
     bool scattered = is_stored && self->most_rows >= 1000 && share < 0.5;
     if (scattered)
         buffer_printf(&sql, " TABLESAMPLE SYSTEM (%.9f) REPEATABLE (0)", 100 * share);
@@ -164,7 +178,7 @@ static bool read_sample(sampler *self, source_call *call, const json_t *relation
     bool read =
         postgres_link_run(self->link, call, self->search_path, sql.data, add_sample_row, self, why);
     bool whole = self->reached_end && !scattered && self->row_count < self->most_rows;
-    if (read && !whole && is_stored && !field(entry, "row_count"))
+    if (read && !whole && is_stored && entry->row_count == COUNT_UNKNOWN)
         estimate_rows(self, call, entry);
     profile_finish(&self->sample, whole, &self->budget_bytes);
     return read;
@@ -178,14 +192,14 @@ static bool is_broken(const postgres_link *link)
     return !text_in(link->sqlstate, passing);
 }
 
-static bool sample_tables(sampler *self, source_call *call, json_t *relations, json_t *catalog,
-                          failure *why)
+static bool sample_tables(sampler *self, source_call *call, json_t *relations,
+                          source_catalog *catalog, failure *why)
 {
     size_t index = 0;
     const char *oid;
     json_t *relation;
     json_object_foreach (relations, oid, relation) {
-        if (!field(relation, "entry"))
+        if (!field(relation, "place"))
             continue;
         if (!call_may_continue(call, why))
             return false;
@@ -197,20 +211,20 @@ static bool sample_tables(sampler *self, source_call *call, json_t *relations, j
         bool tried =
             self->most_rows > 0 ? !text_equal(kind, "foreign table") : text_equal(kind, "view");
         source_call limited = profile_table_call(call, self->link->config->options);
-        if (tried && !read_sample(self, &limited, relation, why) && is_broken(self->link))
+        bool failed =
+            tried && !read_sample(self, &limited, relation, &catalog->tables.items[index], why);
+        if (failed && (why->cause == CAUSE_UNREACHABLE || why->cause == CAUSE_AUTHENTICATION))
+            return false;
+        if (failed && is_broken(self->link))
             catalog_drop_table(catalog, index, why->message, call->warnings);
         else
             index++;
-        if (limited.unreachable) {
-            call->unreachable = true;
-            return false;
-        }
     }
     return true;
 }
 
 bool postgres_fill_catalog(postgres_link *link, source_call *call, json_t *relations,
-                           json_t *catalog, failure *why)
+                           source_catalog *catalog, failure *why)
 {
     const char *oid;
     json_t *relation;
@@ -222,10 +236,10 @@ bool postgres_fill_catalog(postgres_link *link, source_call *call, json_t *relat
     if (!keys)
         return false;
     for (int row = 0; row < PQntuples(keys); row++)
-        add_key(relations, keys, row);
+        add_key(catalog, relations, keys, row);
 
     sampler reader = {.link = link,
-                      .search_path = field(field(catalog, "guard"), "search_path"),
+                      .search_path = field(catalog->guard, "search_path"),
                       .most_rows = options_sample_rows(link->config->options),
                       .budget_bytes = PROFILE_CATALOG_BYTES};
     bool sampled = sample_tables(&reader, call, relations, catalog, why);

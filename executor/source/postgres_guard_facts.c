@@ -130,10 +130,9 @@ static bool names_function(const char *named, const PGresult *rows, int row)
 
 static bool is_named_by_owner(const postgres_link *link, const PGresult *rows, int row)
 {
-    size_t index;
-    json_t *named;
-    json_array_foreach (field(link->config->options, "functions"), index, named) {
-        if (names_function(json_string_value(named), rows, row))
+    const text_list *named = &link->config->options->functions;
+    for (size_t i = 0; i < named->count; i++) {
+        if (names_function(named->items[i], rows, row))
             return true;
     }
     return false;
@@ -142,17 +141,16 @@ static bool is_named_by_owner(const postgres_link *link, const PGresult *rows, i
 static void warn_of_unknown_functions(const postgres_link *link, const PGresult *rows,
                                       json_t *warnings)
 {
-    size_t index;
-    json_t *named;
-    json_array_foreach (field(link->config->options, "functions"), index, named) {
+    const text_list *named = &link->config->options->functions;
+    for (size_t i = 0; i < named->count; i++) {
         bool known = false;
         for (int row = 0; !known && row < PQntuples(rows); row++)
-            known = names_function(json_string_value(named), rows, row);
+            known = names_function(named->items[i], rows, row);
         if (!known)
             json_array_append_new(warnings, notice_new("unmatched_pattern",
                                                        "the database has no function '%s'; write "
                                                        "NAME or SCHEMA.NAME, with no arguments",
-                                                       json_string_value(named)));
+                                                       named->items[i]));
     }
 }
 

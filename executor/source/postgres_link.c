@@ -4,8 +4,10 @@
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "executor/guard/cause.h"
 #include "executor/guard/text.h"
 #include "executor/source/options.h"
+#include "executor/source/postgres_cause.h"
 #include "executor/source/postgres_target.h"
 #include <poll.h>
 #include <string.h>
@@ -36,10 +38,19 @@ static bool fail_with_libpq_message(const postgres_link *self, const char *what,
     return fail(why, KIND_EXECUTION_FAILED, "%s:%s", what, buffer_text(&line));
 }
 
-static bool lose_connection(postgres_link *self, source_call *call, const char *what, failure *why)
+/* A failure to connect has no SQLSTATE. */
+static failure_cause cause_of_loss(const postgres_link *self)
 {
-    call->unreachable = !strstr(PQerrorMessage(self->connection), "memory");
+    const char *text = PQerrorMessage(self->connection);
+    if (PQconnectionNeedsPassword(self->connection) || strstr(text, "password authentication"))
+        return CAUSE_AUTHENTICATION;
+    return strstr(text, "memory") ? CAUSE_TOO_LARGE : CAUSE_UNREACHABLE;
+}
+
+static bool lose_connection(postgres_link *self, const char *what, failure *why)
+{
     fail_with_libpq_message(self, what, why);
+    failure_explain(why, cause_of_loss(self), NULL);
     postgres_link_close(self);
     return false;
 }
@@ -57,7 +68,7 @@ static bool connect_link(postgres_link *self, source_call *call, failure *why)
     self->connection = postgres_connect(
         self->config, remaining_s < CONNECT_TIMEOUT_S ? remaining_s : CONNECT_TIMEOUT_S);
     if (PQstatus(self->connection) != CONNECTION_OK)
-        return lose_connection(self, call, "cannot connect to PostgreSQL", why);
+        return lose_connection(self, "cannot connect to PostgreSQL", why);
     PQsetNoticeProcessor(self->connection, drop_notice, NULL);
     return true;
 }
@@ -72,7 +83,7 @@ static bool await_result(postgres_link *self, source_call *call, failure *why)
         if ((watched[1].revents || call_remaining_ms(call) == 0) && !call_may_continue(call, why))
             return false;
         if (watched[0].revents && !PQconsumeInput(self->connection))
-            return lose_connection(self, call, "the connection to PostgreSQL was lost", why);
+            return lose_connection(self, "the connection to PostgreSQL was lost", why);
     }
     return true;
 }
@@ -83,7 +94,7 @@ static bool explain_error(postgres_link *self, source_call *call, const PGresult
 {
     const char *state = PQresultErrorField(error, PG_DIAG_SQLSTATE);
     if (!state || text_equal(PQresultErrorField(error, PG_DIAG_SEVERITY_NONLOCALIZED), "FATAL"))
-        return lose_connection(self, call, "the connection to PostgreSQL was lost", why);
+        return lose_connection(self, "the connection to PostgreSQL was lost", why);
     snprintf(self->sqlstate, sizeof self->sqlstate, "%s", state);
     /* The server's own timer starts later than ours; sooner, the cancel was someone else's. */
     if (text_equal(state, "57014") && call_remaining_ms(call) <= 1)
@@ -93,12 +104,15 @@ static bool explain_error(postgres_link *self, source_call *call, const PGresult
     fail(why, is_wording ? KIND_INVALID_SQL : KIND_EXECUTION_FAILED, "%.1000s",
          PQresultErrorField(error, PG_DIAG_MESSAGE_PRIMARY));
     const char *position = PQresultErrorField(error, PG_DIAG_STATEMENT_POSITION);
-    if (sql && position)
+    failure_explain(why, postgres_cause(error), NULL);
+    if (sql && position) {
         query_locate(sql, query_offset_of(sql, strtol(position, NULL, 10)), why);
+        cause_name_at_offset(sql, why);
+    }
     /* A hint may suggest the name of a hidden column. */
     const char *hint = PQresultErrorField(error, PG_DIAG_MESSAGE_HINT);
     if (hint && !field_flag(call->guard, "restricted"))
-        fail(why, why->kind, "%s. %s", why->message, hint);
+        failure_reword(why, why->kind, "%s. %s", why->message, hint);
     return false;
 }
 
@@ -135,7 +149,7 @@ static bool run_script(postgres_link *self, source_call *call, const char *scrip
                        failure *why)
 {
     if (!PQsendQuery(self->connection, script))
-        return lose_connection(self, call, "the connection to PostgreSQL was lost", why);
+        return lose_connection(self, "the connection to PostgreSQL was lost", why);
     return read_results(self, call, NULL, rows ? keep_copy : NULL, (void *)rows, why);
 }
 
@@ -203,7 +217,7 @@ static void append_preamble(const postgres_link *self, const source_call *call,
     /* This is what stops the statement when the executor is killed. */
     if (PQserverVersion(connection) >= CHECKS_CLIENT_SINCE)
         buffer_append_text(out, "; SET LOCAL client_connection_check_interval = 250");
-    const char *zone = field_text(self->config->options, "timezone");
+    const char *zone = self->config->options->timezone;
     if (zone)
         append_quoted(out,
                       "; SET LOCAL TimeZone = ", PQescapeLiteral(connection, zone, strlen(zone)));
@@ -233,7 +247,6 @@ static bool begin(postgres_link *self, source_call *call, const json_t *search_p
 {
     for (bool kept = self->connection != NULL;; kept = false) {
         self->sqlstate[0] = '\0';
-        call->unreachable = false;
         if (!self->connection && !connect_link(self, call, why))
             return false;
         AUTO_BUFFER buffer script = {0};
@@ -262,7 +275,6 @@ static PGresult *ask(postgres_link *self, source_call *call, const json_t *searc
     bool done = begin(self, &limited, search_path, rest, &rows, why);
     if (done && !rows)
         fail(why, KIND_EXECUTION_FAILED, "the schema does not fit in the executor's memory");
-    call->unreachable = limited.unreachable;
     clean_up(self, false, !done);
     return rows;
 }
@@ -280,14 +292,13 @@ PGresult *postgres_link_ask_as_role(postgres_link *self, source_call *call, cons
 }
 
 /* The extended protocol takes one statement only, whatever the text holds. */
-static bool send_statement(postgres_link *self, source_call *call, const char *sql, bool execute,
-                           failure *why)
+static bool send_statement(postgres_link *self, const char *sql, bool execute, failure *why)
 {
     PGconn *connection = self->connection;
     bool sent = execute ? PQsendQueryParams(connection, sql, 0, NULL, NULL, NULL, NULL, 0) &&
                               PQsetSingleRowMode(connection)
                         : PQsendPrepare(connection, "", sql, 0, NULL);
-    return sent || lose_connection(self, call, "the connection to PostgreSQL was lost", why);
+    return sent || lose_connection(self, "the connection to PostgreSQL was lost", why);
 }
 
 bool postgres_link_run(postgres_link *self, source_call *call, const json_t *search_path,
@@ -300,7 +311,7 @@ bool postgres_link_run(postgres_link *self, source_call *call, const json_t *sea
         "; SELECT pg_catalog.set_config('client_encoding', 'SQL_ASCII', true)"
         " WHERE pg_catalog.getdatabaseencoding() OPERATOR(pg_catalog.=) 'SQL_ASCII'";
     bool done = begin(self, call, search_path ? search_path : no_schemas, opening, NULL, why) &&
-                send_statement(self, call, sql, handler != NULL, why) &&
+                send_statement(self, sql, handler != NULL, why) &&
                 read_results(self, call, sql, handler, context, why);
     clean_up(self, true, !done);
     return done;

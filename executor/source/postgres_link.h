@@ -2,7 +2,7 @@
  * under the call's limits, and is rolled back. It connects when needed, and again after a restart.
  */
 #pragma once
-#include "executor/source/source.h"
+#include "executor/source/driver.h"
 #include <libpq-fe.h>
 
 /* Start from {.config = ...}. */

@@ -163,7 +163,7 @@ static bool deny_views(json_t *relations, const PGresult *reads)
 static bool deny_statistics_views(postgres_link *link, source_call *call, json_t *relations,
                                   failure *why)
 {
-    if (json_array_size(field(link->config->options, "deny")) == 0)
+    if (link->config->options->deny.count == 0)
         return true;
     AUTO_RESULT PGresult *views = postgres_link_ask(link, call, statistics_views_sql, why);
     for (int row = 0; row < PQntuples(views); row++)

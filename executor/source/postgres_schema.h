@@ -23,4 +23,4 @@ json_t *postgres_read_guard(postgres_link *link, source_call *call, access_rules
 
 /* Adds the visible relations to a catalog that has its `guard`, with keys, counts and samples. */
 bool postgres_fill_catalog(postgres_link *link, source_call *call, json_t *relations,
-                           json_t *catalog, failure *why);
+                           source_catalog *catalog, failure *why);

@@ -133,7 +133,7 @@ static bool names_only_network_hosts(const char *hosts)
     }
 }
 
-bool postgres_confine(const char *target, const json_t *folders, failure *why)
+bool postgres_confine(const char *target, const text_list *folders, failure *why)
 {
     AUTO_PARAMETERS PQconninfoOption *all = PQconninfoParse(target, NULL);
     if (!names_only_network_hosts(parameter(all, "host")) || !*parameter(all, "user"))

@@ -1,6 +1,5 @@
 #include "executor/source/profile.h"
 #include "common/clock.h"
-#include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "executor/source/options.h"
@@ -27,7 +26,7 @@ typedef struct {
 } column_sample;
 
 struct profile {
-    json_t *entry;
+    catalog_table *entry;
     column_sample *columns;
     size_t column_count;
     uint32_t row_count;
@@ -46,7 +45,7 @@ bool profile_has_time(source_call *call)
     return false;
 }
 
-source_call profile_table_call(const source_call *call, const json_t *options)
+source_call profile_table_call(const source_call *call, const source_options *options)
 {
     source_call limited = *call;
     int64_t share_ms = call->timeout_ms / 4;
@@ -55,11 +54,11 @@ source_call profile_table_call(const source_call *call, const json_t *options)
     return limited;
 }
 
-profile *profile_new(json_t *entry)
+profile *profile_new(catalog_table *entry)
 {
     profile *self = NEW(profile);
     self->entry = entry;
-    self->column_count = json_array_size(field(entry, "columns"));
+    self->column_count = entry->columns.count;
     self->columns = memory_new(self->column_count + 1, sizeof(column_sample));
     buffer_reserve(&self->arena, 1);
     return self;
@@ -148,21 +147,19 @@ static double estimate_distinct(const observation *seen, size_t distinct, size_t
     return (double)sampled * (double)distinct / ((double)sampled - singles + singles / scale);
 }
 
-static void list_values(json_t *column, const observation *seen, size_t distinct, const char *arena,
-                        size_t *budget_bytes)
+static void list_values(catalog_column *column, const observation *seen, size_t distinct,
+                        const char *arena, size_t *budget_bytes)
 {
-    json_t *samples = field(column, "samples");
-    json_t *values = field(column, "values");
     for (const observation *at = seen; at < seen + distinct; at++) {
         const char *text = arena + at->offset;
         if (at->kind == CELL_BINARY || at->size > PROFILE_VALUE_MAX_BYTES ||
             memchr(text, '\0', at->size))
             continue;
-        if (json_array_size(samples) < SAMPLES_MAX) {
-            json_array_append_new(samples, json_text(text, at->size));
+        if (column->samples.count < SAMPLES_MAX) {
+            *LIST_ADD(&column->samples) = text_copy_size(text, at->size);
         } else if (at->kind == CELL_TEXT && at->size <= VALUE_MAX_BYTES &&
-                   at->size < *budget_bytes && json_array_size(values) < VALUES_MAX) {
-            json_array_append_new(values, json_text(text, at->size));
+                   at->size < *budget_bytes && column->values.count < VALUES_MAX) {
+            *LIST_ADD(&column->values) = text_copy_size(text, at->size);
             *budget_bytes -= at->size + 1;
         }
     }
@@ -172,14 +169,13 @@ static void list_values(json_t *column, const observation *seen, size_t distinct
 static void finish_column(profile *self, size_t index, double scale, size_t *budget_bytes)
 {
     column_sample *sample = &self->columns[index];
-    json_t *column = json_array_get(field(self->entry, "columns"), index);
+    catalog_column *column = &self->entry->columns.items[index];
     observation *seen = (observation *)sample->observations.data;
     size_t sampled = sample->observations.size / sizeof *seen;
     size_t distinct = merge_equal(seen, sampled, self->arena.data);
     if (scale > 0 && sample->cell_count == self->row_count) {
-        field_set_integer(column, "null_count", llround(sample->null_count * scale));
-        field_set_integer(column, "distinct_count",
-                          llround(estimate_distinct(seen, distinct, sampled, scale)));
+        column->null_count = llround(sample->null_count * scale);
+        column->distinct_count = llround(estimate_distinct(seen, distinct, sampled, scale));
     }
     list_values(column, seen, distinct, self->arena.data,
                 sample->skips_values ? &(size_t){0} : budget_bytes);
@@ -190,8 +186,8 @@ void profile_finish(profile **handle, bool whole, size_t *budget_bytes)
 {
     profile *self = *handle;
     if (whole)
-        field_set_integer(self->entry, "row_count", self->row_count);
-    double total = field_number(self->entry, "row_count", -1);
+        self->entry->row_count = self->row_count;
+    double total = (double)self->entry->row_count;
     double scale = whole ? 1 : 0;
     if (!whole && self->row_count > 0 && total >= self->row_count)
         scale = total / self->row_count;
@@ -203,11 +199,11 @@ void profile_finish(profile **handle, bool whole, size_t *budget_bytes)
     *handle = NULL;
 }
 
-void profile_table(json_t *entry, const table *rows, bool whole, size_t *budget_bytes)
+void profile_table(catalog_table *entry, const table *rows, bool whole, size_t *budget_bytes)
 {
     profile *self = profile_new(entry);
     for (size_t i = 0; i < self->column_count; i++) {
-        const char *name = field_text(json_array_get(field(entry, "columns"), i), "name");
+        const char *name = entry->columns.items[i].name;
         for (size_t column = 0; column < table_column_count(rows); column++) {
             if (!text_equal(table_column_name(rows, column), name))
                 continue;

@@ -23,7 +23,7 @@ typedef struct {
 
 rest_client *rest_client_new(const source_config *config, const rest_target *target, failure *why)
 {
-    if (!text_equal(field_text_or(config->options, "timezone", "UTC"), "UTC")) {
+    if (config->options->timezone && !text_equal(config->options->timezone, "UTC")) {
         fail(why, KIND_INVALID_REQUEST,
              "this kind of source works in UTC and has no session time zone; leave out --timezone");
         return NULL;
@@ -125,31 +125,34 @@ static void read_warnings(CURL *easy, json_t *warnings)
     }
 }
 
-static bool fail_transfer(rest_client *self, source_call *call, CURLcode result, failure *why)
+static bool fail_transfer(rest_client *self, CURLcode result, failure *why)
 {
     long sent = 0;
     curl_easy_getinfo(self->easy, CURLINFO_REQUEST_SIZE, &sent);
     /* Bytes may have gone to a kept connection that was dead already. */
-    call->unreachable = sent == 0 || result == CURLE_COULDNT_CONNECT;
+    bool unreachable = sent == 0 || result == CURLE_COULDNT_CONNECT;
     char *url = NULL;
     curl_easy_getinfo(self->easy, CURLINFO_EFFECTIVE_URL, &url);
     const char *host =
         url && strstr(url, "://") ? strstr(url, "://") + strlen("://") : "the server";
-    return fail(why, KIND_EXECUTION_FAILED, "%s %.*s: %s%s",
-                call->unreachable ? "cannot reach" : "lost the connection to",
-                (int)strcspn(host, "/"), host, curl_easy_strerror(result),
-                result == CURLE_SSL_CONNECT_ERROR ? " (for plain HTTP, add ?tls=off)" : "");
+    fail(why, KIND_EXECUTION_FAILED, "%s %.*s: %s%s",
+         unreachable ? "cannot reach" : "lost the connection to", (int)strcspn(host, "/"), host,
+         curl_easy_strerror(result),
+         result == CURLE_SSL_CONNECT_ERROR ? " (for plain HTTP, add ?tls=off)" : "");
+    return failure_explain(why, unreachable ? CAUSE_UNREACHABLE : CAUSE_NONE, NULL);
 }
 
-static bool read_reply(rest_client *self, source_call *call, CURLcode result, const download *body,
-                       rest_reply *reply, failure *why)
+static bool read_reply(rest_client *self, CURLcode result, const download *body, rest_reply *reply,
+                       failure *why)
 {
-    if (result == CURLE_WRITE_ERROR)
-        return fail(why, KIND_EXECUTION_FAILED,
-                    "the reply is larger than %zu MiB; ask for fewer rows or columns",
-                    body->max_bytes >> 20);
+    if (result == CURLE_WRITE_ERROR) {
+        fail(why, KIND_EXECUTION_FAILED,
+             "the reply is larger than %zu MiB; ask for fewer rows or columns",
+             body->max_bytes >> 20);
+        return failure_explain(why, CAUSE_TOO_LARGE, NULL);
+    }
     if (result != CURLE_OK)
-        return fail_transfer(self, call, result, why);
+        return fail_transfer(self, result, why);
     curl_off_t retry_after_s = 0;
     curl_easy_getinfo(self->easy, CURLINFO_RESPONSE_CODE, &reply->status);
     curl_easy_getinfo(self->easy, CURLINFO_RETRY_AFTER, &retry_after_s);
@@ -173,7 +176,7 @@ bool rest_exchange(rest_client *self, source_call *call, const rest_request *req
     curl_multi_add_handle(self->multi, self->easy);
     bool ended = transfer(self, call, &result, why);
     curl_multi_remove_handle(self->multi, self->easy);
-    bool replied = ended && read_reply(self, call, result, &body, reply, why);
+    bool replied = ended && read_reply(self, result, &body, reply, why);
 
     curl_easy_reset(self->easy);
     curl_slist_free_all(headers);
@@ -199,11 +202,14 @@ bool rest_fail(const rest_client *self, const rest_reply *reply, const char *ser
     if (reply->status == 200)
         return fail(why, KIND_EXECUTION_FAILED, "%s: %s", service, text);
     const char *kind = KIND_EXECUTION_FAILED;
+    failure_cause cause = CAUSE_NONE;
     const char *outcome = "answered with an error";
     if (reply->status == 401 || reply->status == 403) {
+        cause = reply->status == 401 ? CAUSE_AUTHENTICATION : CAUSE_PERMISSION;
         outcome = "refused the source's credentials or their permissions";
     } else if (reply->status == 429 || reply->status == 503) {
         kind = KIND_OVERLOADED;
+        cause = CAUSE_BUSY;
         outcome = "is too busy";
     } else if (reply->status == 408 || reply->status == 504) {
         kind = KIND_EXECUTION_TIMEOUT;
@@ -212,5 +218,5 @@ bool rest_fail(const rest_client *self, const rest_reply *reply, const char *ser
     fail(why, kind, "%s %s (HTTP %ld): %s", service, outcome, reply->status, text);
     if (failure_is(why, KIND_OVERLOADED))
         why->retry_after_s = reply->retry_after_s > 0 ? reply->retry_after_s : 1;
-    return false;
+    return failure_explain(why, cause, NULL);
 }

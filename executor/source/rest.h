@@ -1,7 +1,7 @@
 /* Blocking HTTP exchanges with a source, within a call's deadline. */
 #pragma once
+#include "executor/source/driver.h"
 #include "executor/source/rest_target.h"
-#include "executor/source/source.h"
 
 typedef struct rest_client rest_client;
 
@@ -31,8 +31,8 @@ bool rest_exchange(rest_client *self, source_call *call, const rest_request *req
                    rest_reply *reply, failure *why);
 void rest_reply_release(rest_reply *self);
 
-/* Fails with the kind that the reply's status calls for. `detail` is the server's own text, or
- * NULL; the source's password is struck out of it. */
+/* Fails with the kind and cause that the reply's status calls for. `detail` is the server's own
+ * text, or NULL; the source's password is struck out of it. */
 bool rest_fail(const rest_client *self, const rest_reply *reply, const char *service,
                const char *detail, failure *why);
 

@@ -1,5 +1,4 @@
 #include "executor/source/rest_sample.h"
-#include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "executor/source/options.h"
@@ -9,11 +8,10 @@
 enum { SAMPLE_MAX_ROWS = 1000, SAMPLE_MAX_BYTES = 8 << 20 };
 
 /* NULL when the query fails. */
-static table *read_rows(const rest_sampler *sampler, source_call call, const json_t *entry,
+static table *read_rows(const rest_sampler *sampler, source_call call, const catalog_table *entry,
                         const char *suffix, int64_t row_cap)
 {
-    AUTO_FREE char *query =
-        text_format("%s%s%s", sampler->before_table, field_text(entry, "sql_name"), suffix);
+    AUTO_FREE char *query = text_format("%s%s%s", sampler->before_table, entry->sql_name, suffix);
     json_auto_t *warnings = json_array();
     call.warnings = warnings;
     call.row_cap = (size_t)(row_cap < SAMPLE_MAX_ROWS ? row_cap : SAMPLE_MAX_ROWS);
@@ -24,12 +22,12 @@ static table *read_rows(const rest_sampler *sampler, source_call call, const jso
 }
 
 static void sample_table(const rest_sampler *sampler, source_call call, int64_t sample_rows,
-                         json_t *entry, size_t *budget_bytes)
+                         catalog_table *entry, size_t *budget_bytes)
 {
     AUTO_TABLE table *count = read_rows(sampler, call, entry, sampler->count_rows, 1);
     if (!count || table_row_count(count) != 1)
         return;
-    field_set_integer(entry, "row_count", table_cell(count, 0, 0).integer);
+    entry->row_count = table_cell(count, 0, 0).integer;
     if (sample_rows == 0)
         return;
     AUTO_TABLE table *rows = read_rows(sampler, call, entry, "", sample_rows);
@@ -38,15 +36,14 @@ static void sample_table(const rest_sampler *sampler, source_call call, int64_t 
 }
 
 bool rest_sample_tables(const rest_sampler *sampler, const source_config *config, source_call *call,
-                        json_t *catalog, failure *why)
+                        source_catalog *catalog, failure *why)
 {
     size_t budget_bytes = PROFILE_CATALOG_BYTES;
-    const json_t *tables = field(catalog, "tables");
-    for (size_t i = 0; i < json_array_size(tables) && profile_has_time(call); i++) {
+    for (size_t i = 0; i < catalog->tables.count && profile_has_time(call); i++) {
         if (!call_may_continue(call, why))
             return false;
         sample_table(sampler, profile_table_call(call, config->options),
-                     options_sample_rows(config->options), json_array_get(tables, i),
+                     options_sample_rows(config->options), &catalog->tables.items[i],
                      &budget_bytes);
     }
     return true;

@@ -1,6 +1,6 @@
-/* Row counts and common values for a catalog, from a dialect's own queries. */
+/* Row counts and common values for a catalog, from a driver's own queries. */
 #pragma once
-#include "executor/source/source.h"
+#include "executor/source/driver.h"
 
 typedef struct {
     bytes *(*query)(void *session, source_call *call, const char *query, failure *why);
@@ -12,4 +12,4 @@ typedef struct {
 /* Reads a bounded number of rows from each table, for as long as half the call's time lasts. A
  * table that cannot be read keeps only its columns. False on a cancel alone. */
 bool rest_sample_tables(const rest_sampler *sampler, const source_config *config, source_call *call,
-                        json_t *catalog, failure *why);
+                        source_catalog *catalog, failure *why);

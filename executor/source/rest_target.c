@@ -109,7 +109,7 @@ bool rest_target_split(const rest_syntax *syntax, const char *given, char **targ
     return true;
 }
 
-bool rest_target_confine(const rest_syntax *syntax, const char *target, const json_t *folders,
+bool rest_target_confine(const rest_syntax *syntax, const char *target, const text_list *folders,
                          failure *why)
 {
     __attribute__((cleanup(rest_target_release))) rest_target parsed = {0};

@@ -1,8 +1,7 @@
 /* The URL of a source that is reached over HTTP: SCHEME://[USER[:SECRET]@]HOST[:PORT][/PATH][?...]
  */
 #pragma once
-#include "common/buffer.h"
-#include "common/failure.h"
+#include "proto/shape.h"
 
 typedef struct {
     char *origin; /* such as https://host:9200 */
@@ -17,11 +16,11 @@ typedef struct {
     const char *const *parameters; /* those accepted besides tls and ca; ends in NULL */
 } rest_syntax;
 
-/* As parse_target of a dialect. */
+/* As parse_target of a driver. */
 bool rest_target_split(const rest_syntax *syntax, const char *given, char **target, char **password,
                        failure *why);
-/* As confine of a dialect: the target may name a file of certificates. */
-bool rest_target_confine(const rest_syntax *syntax, const char *target, const json_t *folders,
+/* As confine of a driver: the target may name a file of certificates. */
+bool rest_target_confine(const rest_syntax *syntax, const char *target, const text_list *folders,
                          failure *why);
 /* The caller releases *out, also after a failure. */
 bool rest_target_parse(const rest_syntax *syntax, const char *target, rest_target *out,

@@ -5,8 +5,8 @@
 #include "executor/guard/sqlite_mirror.h"
 #include "executor/source/options.h"
 #include "executor/source/sqlite_schema.h"
+#include "executor/source/sqlite_side_files.h"
 #include <string.h>
-#include <time.h>
 
 typedef struct {
     const source_config *config;
@@ -34,13 +34,14 @@ static bool parse_target(const char *given, char **target, char **password, fail
 static void *open_session(const source_config *config, source_call *call, failure *why)
 {
     (void)call;
-    if (json_array_size(field(config->options, "functions")) > 0) {
+    if (config->options->functions.count > 0) {
         fail(why, KIND_INVALID_REQUEST, "a SQLite source has no functions of its own to allow");
         return NULL;
     }
     access_rules *rules = access_new(config->options, why);
     if (!rules)
         return NULL;
+    sqlite_library_start(config->options->timezone ? config->options->timezone : "UTC");
     session *self = NEW(session);
     self->config = config;
     self->rules = rules;
@@ -61,19 +62,15 @@ static void close_session(void *opened)
     free(self);
 }
 
-/* SQLite's 'localtime' follows the process's zone. */
-static void use_zone(const char *zone)
+static void allow_files(void *opened, file_jail *jail)
 {
-    if (text_equal(getenv("TZ"), zone))
-        return;
-    setenv("TZ", zone, true);
-    tzset();
+    const session *self = opened;
+    sqlite_allow_files(self->config, jail);
 }
 
-/* Opens the file, and opens it again if another has been moved into its place. */
+/* Opens the file, and tries again if another has been moved into its place. */
 static bool begin(session *self, source_call *call, failure *why)
 {
-    use_zone(field_text_or(self->config->options, "timezone", "UTC"));
     int moved = false;
     if (self->file.handle)
         sqlite3_file_control(self->file.handle, NULL, SQLITE_FCNTL_HAS_MOVED, &moved);
@@ -143,15 +140,17 @@ static sqlite3_stmt *prepare_leniently(session *self, source_call *call, const c
     failure own;
     /* In the mirror views are tables, so only the query's own strings count. */
     bool blamed = call->by_model && !check_in_mirror(self, query, false, &own) &&
-                  sqlite_guard_missed_column(&own);
+                  own.cause == CAUSE_UNKNOWN_COLUMN;
     sqlite_guard_quoted_strings(&self->file.guard, true);
     sqlite3_stmt *statement = sqlite_guard_prepare(&self->file.guard, query, why);
     if (statement && blamed) {
         sqlite3_finalize(statement);
-        fail(why, KIND_INVALID_SQL,
-             "%s: double quotes are for names, so check the spelling, or write a string in single "
-             "quotes",
-             own.message);
+        *why = own;
+        failure_reword(
+            why, KIND_INVALID_SQL,
+            "%s: double quotes are for names, so check the spelling, or write a string in single "
+            "quotes",
+            own.message);
         return NULL;
     }
     if (statement)
@@ -168,7 +167,7 @@ static sqlite3_stmt *prepare(session *self, source_call *call, const char *query
     if (access_restricts(self->rules) && !check_in_mirror(self, query, true, why))
         return NULL;
     sqlite3_stmt *statement = sqlite_guard_prepare(&self->file.guard, query, why);
-    if (!statement && sqlite_guard_missed_column(why))
+    if (!statement && why->cause == CAUSE_UNKNOWN_COLUMN)
         statement = prepare_leniently(self, call, query, why);
     if (!statement && (self->file.stopped || failure_is(why, KIND_EXECUTION_FAILED)))
         sqlite_file_failed(&self->file, why);
@@ -264,14 +263,13 @@ static bytes *run_query(void *opened, source_call *call, const char *query, fail
     return rows;
 }
 
-static bool introspect(void *opened, source_call *call, json_t *catalog, failure *why)
+static bool introspect(void *opened, source_call *call, source_catalog *catalog, failure *why)
 {
     session *self = opened;
     if (!begin(self, call, why) || !read_schema_version(self, why))
         return false;
-    field_set_text(catalog, "server_version", sqlite3_libversion());
-    json_object_set_new(catalog, "guard",
-                        json_pack("{sI}", "schema_version", (json_int_t)self->schema_version));
+    catalog->server_version = text_copy(sqlite3_libversion());
+    catalog->guard = json_pack("{sI}", "schema_version", (json_int_t)self->schema_version);
     json_t *schema = sqlite_read_schema(&self->file, self->rules, call->warnings, why);
     access_warn_unmatched(self->rules, call->warnings);
     bool filled =
@@ -288,14 +286,12 @@ static bool probe(void *opened, source_call *call, json_t *checks, failure *why)
     return true;
 }
 
-const dialect sqlite_dialect = {
-    .name = "sqlite",
-    .schemes = (const char *const[]){NULL},
-    .takes_lists = true,
+const driver sqlite_driver = {
     .parse_target = parse_target,
     .confine = path_confine,
     .open = open_session,
     .close = close_session,
+    .allow_files = allow_files,
     .check = check_query,
     .query = run_query,
     .introspect = introspect,

@@ -51,10 +51,10 @@ static const char *find_table(json_t *schema, const char *name)
     return NULL;
 }
 
-static json_t *add_table(json_t *catalog, const char *name, const json_t *relation)
+static catalog_table *add_table(source_catalog *catalog, const char *name, const json_t *relation)
 {
     char *spelt = spell(name);
-    json_t *entry = catalog_add_table(catalog, name, spelt, field_text(relation, "kind"));
+    catalog_table *entry = catalog_add_table(catalog, name, spelt, field_text(relation, "kind"));
     sqlite3_free(spelt);
     size_t key_size = 0;
     size_t index;
@@ -64,47 +64,47 @@ static json_t *add_table(json_t *catalog, const char *name, const json_t *relati
         if (field_flag(column, "hidden"))
             continue;
         spelt = spell(field_text(column, "name"));
-        json_t *added = catalog_add_column(entry, field_text(column, "name"), spelt,
-                                           field_text(column, "type"));
-        field_set_flag(added, "nullable",
-                       field_flag(column, "nullable") && !field_integer(column, "key", 0));
+        catalog_column *added = catalog_add_column(entry, field_text(column, "name"), spelt,
+                                                   field_text(column, "type"));
+        added->nullable = field_flag(column, "nullable") && !field_integer(column, "key", 0);
         sqlite3_free(spelt);
     }
     for (size_t place = 1; place <= key_size && find_column(relation, NULL, place); place++)
-        catalog_list_add(entry, "primary_key", find_column(relation, NULL, place));
-    if (json_array_size(field(entry, "primary_key")) < key_size)
-        json_array_clear(field(entry, "primary_key"));
+        text_list_add(&entry->primary_key, find_column(relation, NULL, place));
+    if (entry->primary_key.count < key_size)
+        text_list_release(&entry->primary_key);
     return entry;
 }
 
 /* Adds the key in rows [first, end), unless any part of it is hidden or missing. */
-static void add_foreign_key(json_t *entry, json_t *schema, const json_t *rows, size_t first,
+static void add_foreign_key(catalog_table *entry, json_t *schema, const json_t *rows, size_t first,
                             size_t end)
 {
     const char *parent = find_table(
         schema, json_string_value(json_array_get(json_array_get(rows, first), KEY_TABLE)));
     if (!parent)
         return;
-    json_auto_t *key = json_pack("{s[]s[]}", "columns", "references");
+    AUTO_TEXTS text_list columns = {0};
+    AUTO_TEXTS text_list references = {0};
     for (size_t i = first; i < end; i++) {
         const json_t *row = json_array_get(rows, i);
-        const char *from = find_column(field(schema, field_text(entry, "name")),
+        const char *from = find_column(field(schema, entry->name),
                                        json_string_value(json_array_get(row, KEY_FROM)), 0);
         const char *to = find_column(field(schema, parent),
                                      json_string_value(json_array_get(row, KEY_TO)), i - first + 1);
         if (!from || !to)
             return;
-        catalog_list_add(key, "columns", from);
-        catalog_list_add(key, "references", to);
+        text_list_add(&columns, from);
+        text_list_add(&references, to);
     }
-    catalog_add_foreign_key(entry, field(key, "columns"), parent, field(key, "references"));
+    catalog_add_foreign_key(entry, &columns, parent, &references);
 }
 
-static void add_foreign_keys(sqlite_file *file, json_t *entry, json_t *schema)
+static void add_foreign_keys(sqlite_file *file, catalog_table *entry, json_t *schema)
 {
     failure ignored;
-    json_t *rows = sqlite_file_rows(file, &ignored, "PRAGMA main.foreign_key_list(%Q)",
-                                    field_text(entry, "name"));
+    json_t *rows =
+        sqlite_file_rows(file, &ignored, "PRAGMA main.foreign_key_list(%Q)", entry->name);
     /* SQLite lists the keys last to first. */
     for (size_t end = json_array_size(rows), first; end > 0; end = first) {
         const json_t *id = json_array_get(json_array_get(rows, end - 1), KEY_ID);
@@ -117,30 +117,29 @@ static void add_foreign_keys(sqlite_file *file, json_t *entry, json_t *schema)
     json_decref(rows);
 }
 
-static sqlite3_stmt *prepare_sample(sqlite_file *file, const json_t *entry, failure *why)
+static sqlite3_stmt *prepare_sample(sqlite_file *file, const catalog_table *entry, failure *why)
 {
     AUTO_BUFFER buffer sql = {0};
-    size_t index;
-    json_t *column;
-    json_array_foreach (field(entry, "columns"), index, column)
-        buffer_printf(&sql, "%s %s", index ? "," : "SELECT", field_text(column, "sql_name"));
-    buffer_printf(&sql, " FROM %s", field_text(entry, "sql_name"));
+    for (size_t i = 0; i < entry->columns.count; i++)
+        buffer_printf(&sql, "%s %s", i ? "," : "SELECT", entry->columns.items[i].sql_name);
+    buffer_printf(&sql, " FROM %s", entry->sql_name);
     return sqlite_guard_prepare(&file->guard, sql.data, why);
 }
 
-static void count_rows(sqlite_file *file, json_t *entry)
+static void count_rows(sqlite_file *file, catalog_table *entry)
 {
     /* Unlike count(*), which is a single step, this can be stopped at the time limit. */
     failure ignored;
-    json_t *rows =
-        sqlite_file_rows(file, &ignored, "SELECT sum(1) FROM %s", field_text(entry, "sql_name"));
-    field_set(entry, "row_count", json_array_get(json_array_get(rows, 0), 0));
+    json_t *rows = sqlite_file_rows(file, &ignored, "SELECT sum(1) FROM %s", entry->sql_name);
+    const json_t *count = json_array_get(json_array_get(rows, 0), 0);
+    if (json_is_integer(count))
+        entry->row_count = json_integer_value(count);
     json_decref(rows);
 }
 
 /* False when the table is broken. Running out of time only leaves the sample short. */
-static bool sample_table(sqlite_file *file, json_t *entry, int64_t most_rows, size_t *budget_bytes,
-                         failure *why)
+static bool sample_table(sqlite_file *file, catalog_table *entry, int64_t most_rows,
+                         size_t *budget_bytes, failure *why)
 {
     sqlite3_stmt *statement = prepare_sample(file, entry, why);
     if (!statement)
@@ -156,36 +155,37 @@ static bool sample_table(sqlite_file *file, json_t *entry, int64_t most_rows, si
     bool readable = status == SQLITE_ROW || status == SQLITE_DONE || status == SQLITE_BUSY ||
                     file->stopped || sqlite_file_failed(file, why);
     sqlite3_finalize(statement);
-    if (status == SQLITE_ROW && text_equal(field_text(entry, "kind"), "table"))
+    if (status == SQLITE_ROW && text_equal(entry->kind, "table"))
         count_rows(file, entry);
     profile_finish(&sample, status == SQLITE_DONE, budget_bytes);
     return readable;
 }
 
-static bool sample_tables(sqlite_file *file, json_t *catalog, const json_t *options, failure *why)
+static bool sample_tables(sqlite_file *file, source_catalog *catalog, const source_options *options,
+                          failure *why)
 {
     source_call *call = file->call;
     int64_t most_rows = options_sample_rows(options);
     size_t budget_bytes = PROFILE_CATALOG_BYTES;
-    json_t *tables = field(catalog, "tables");
-    for (size_t i = 0; most_rows > 0 && i < json_array_size(tables);) {
+    for (size_t i = 0; most_rows > 0 && i < catalog->tables.count;) {
         if (!call_may_continue(call, why))
             return false;
         if (!profile_has_time(call))
             break;
         source_call limited = profile_table_call(call, options);
         sqlite_file_serve(file, &limited);
-        if (sample_table(file, json_array_get(tables, i), most_rows, &budget_bytes, why))
+        if (sample_table(file, &catalog->tables.items[i], most_rows, &budget_bytes, why))
             i++;
         else
             catalog_drop_table(catalog, i, why->message, call->warnings);
+        call->wants_new_jail |= limited.wants_new_jail;
         sqlite_file_serve(file, call);
     }
     return true;
 }
 
-bool sqlite_fill_catalog(sqlite_file *file, json_t *schema, const json_t *options, json_t *catalog,
-                         failure *why)
+bool sqlite_fill_catalog(sqlite_file *file, json_t *schema, const source_options *options,
+                         source_catalog *catalog, failure *why)
 {
     const char *name;
     json_t *relation;

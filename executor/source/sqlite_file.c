@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
 enum { STEPS_PER_CLOCK_CHECK = 4000, POLL_EVERY_MS = 20, LOCK_RETRY_MS = 10 };
 
@@ -39,22 +40,34 @@ void sqlite_file_serve(sqlite_file *self, source_call *call)
     self->next_poll_ms = clock_monotonic_ms() + POLL_EVERY_MS;
 }
 
+/* These are what SQLite makes of a file that the jail keeps from it. */
+static void note_missed_file(const sqlite_file *self)
+{
+    int code = sqlite3_errcode(self->handle);
+    if (code == SQLITE_CANTOPEN || code == SQLITE_READONLY)
+        self->call->wants_new_jail = true;
+}
+
 bool sqlite_file_failed(const sqlite_file *self, failure *why)
 {
     if (self->stopped) {
         *why = self->stop;
         return false;
     }
-    if (sqlite3_errcode(self->handle) == SQLITE_NOMEM)
-        return fail(why, KIND_EXECUTION_FAILED,
-                    "the query needs more than %lld MiB of memory (the setting query_memory_mb)",
-                    (long long)setting_integer("query_memory_mb"));
-    if (sqlite3_errcode(self->handle) == SQLITE_BUSY)
-        return fail(
-            why, KIND_EXECUTION_FAILED,
-            "the database is locked by a writer, still after %g s (the setting lock_timeout)",
-            (double)self->lock_timeout_ms / 1000);
-    return fail(why, KIND_EXECUTION_FAILED, "%s", sqlite3_errmsg(self->handle));
+    note_missed_file(self);
+    if (sqlite3_errcode(self->handle) == SQLITE_NOMEM) {
+        fail(why, KIND_EXECUTION_FAILED,
+             "the query needs more than %lld MiB of memory (the setting query_memory_mb)",
+             (long long)setting_integer("query_memory_mb"));
+        return failure_explain(why, CAUSE_TOO_LARGE, NULL);
+    }
+    if (sqlite3_errcode(self->handle) == SQLITE_BUSY) {
+        fail(why, KIND_EXECUTION_FAILED,
+             "the database is locked by a writer, still after %g s (the setting lock_timeout)",
+             (double)self->lock_timeout_ms / 1000);
+        return failure_explain(why, CAUSE_LOCKED, NULL);
+    }
+    return sqlite_fail(self->handle, KIND_EXECUTION_FAILED, NULL, why);
 }
 
 static json_t *row_to_json(sqlite3_stmt *statement)
@@ -99,7 +112,7 @@ static char *file_uri(const source_config *config)
     buffer_append_text(&uri, "file:");
     for (const unsigned char *at = (const unsigned char *)config->target; *at; at++)
         buffer_printf(&uri, isalnum(*at) || *at == '/' ? "%c" : "%%%02X", *at);
-    if (field_flag(config->options, "immutable"))
+    if (config->options->immutable)
         buffer_append_text(&uri, "?immutable=1");
     return buffer_take(&uri);
 }
@@ -113,6 +126,7 @@ static bool explain_unreadable(sqlite_file *self, const char *path, failure *why
     if (code == SQLITE_CANTOPEN_SYMLINK)
         return fail(why, KIND_EXECUTION_FAILED,
                     "%s now leads through a symbolic link: add the source again", path);
+    note_missed_file(self);
     if ((code & 0xFF) == SQLITE_READONLY)
         return fail(
             why, KIND_EXECUTION_FAILED,
@@ -120,16 +134,22 @@ static bool explain_unreadable(sqlite_file *self, const char *path, failure *why
             "file never changes, give the source --immutable",
             path);
     sqlite_file_failed(self, why);
-    self->call->unreachable = (code & 0xFF) == SQLITE_CANTOPEN;
-    return fail(why, why->kind, "cannot read %s: %s", path,
-                self->call->unreachable && system_error ? strerror(system_error) : why->message);
+    bool unreachable = (code & 0xFF) == SQLITE_CANTOPEN;
+    if (unreachable)
+        failure_explain(why, CAUSE_UNREACHABLE, NULL);
+    return failure_reword(why, why->kind, "cannot read %s: %s", path,
+                          unreachable && system_error ? strerror(system_error) : why->message);
 }
 
-static void configure_library(void)
+void sqlite_library_start(const char *zone)
 {
     /* Once the library has started, this is refused and changes nothing. */
     sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
     sqlite3_hard_heap_limit64(setting_integer("query_memory_mb") << 20);
+    char seeding; /* from /dev/urandom */
+    sqlite3_randomness(sizeof seeding, &seeding);
+    setenv("TZ", zone, true);
+    tzset();
 }
 
 bool sqlite_file_open(sqlite_file *self, const source_config *config, source_call *call,
@@ -137,15 +157,13 @@ bool sqlite_file_open(sqlite_file *self, const source_config *config, source_cal
 {
     struct stat status;
     if (stat(config->target, &status) != 0) {
-        call->unreachable = true;
-        return fail(why, KIND_EXECUTION_FAILED, "cannot read %s: %s", config->target,
-                    strerror(errno));
+        fail(why, KIND_EXECUTION_FAILED, "cannot read %s: %s", config->target, strerror(errno));
+        return failure_explain(why, CAUSE_UNREACHABLE, NULL);
     }
     if (!S_ISREG(status.st_mode))
         return fail(why, KIND_EXECUTION_FAILED, "%s is not a SQLite database, or even a file",
                     config->target);
 
-    configure_library();
     *self = (sqlite_file){.lock_timeout_ms = (int64_t)(setting_number("lock_timeout") * 1000)};
     sqlite_file_serve(self, call);
     AUTO_FREE char *uri = file_uri(config);
@@ -155,7 +173,8 @@ bool sqlite_file_open(sqlite_file *self, const source_config *config, source_cal
     if (opened) {
         sqlite3_busy_handler(self->handle, wait_for_lock, self);
         sqlite3_progress_handler(self->handle, STEPS_PER_CLOCK_CHECK, must_stop, self);
-        /* The SELECT reads the schema, which is where a file that is no database fails. */
+        /* Sorts stay in memory, under its limit, so the jail needs no scratch folder. The SELECT
+         * reads the schema, which is where a file that is no database fails. */
         opened = sqlite3_exec(self->handle,
                               "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY;"
                               "SELECT 1 FROM sqlite_master LIMIT 1",

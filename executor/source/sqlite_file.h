@@ -1,7 +1,7 @@
 /* A SQLite file, open for reading under the guard, with work that stops at a call's limits. */
 #pragma once
 #include "executor/guard/sqlite.h"
-#include "executor/source/source.h"
+#include "executor/source/driver.h"
 
 typedef struct {
     sqlite3 *handle; /* NULL while closed */
@@ -12,6 +12,10 @@ typedef struct {
     bool stopped; /* by the call's limits; `stop` says which */
     failure stop;
 } sqlite_file;
+
+/* Sets the library's limits and the zone of 'localtime' for this process, and has it load what it
+ * would otherwise read from other files later. */
+void sqlite_library_start(const char *zone);
 
 bool sqlite_file_open(sqlite_file *self, const source_config *config, source_call *call,
                       failure *why);

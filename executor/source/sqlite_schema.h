@@ -12,5 +12,5 @@
 json_t *sqlite_read_schema(sqlite_file *file, access_rules *rules, json_t *warnings, failure *why);
 
 /* Adds the tables of such a schema to a catalog, with their keys, counts and samples. */
-bool sqlite_fill_catalog(sqlite_file *file, json_t *schema, const json_t *options, json_t *catalog,
-                         failure *why);
+bool sqlite_fill_catalog(sqlite_file *file, json_t *schema, const source_options *options,
+                         source_catalog *catalog, failure *why);

@@ -1,8 +1,9 @@
 #include "sandbox/jail/jail.h"
-#include "sandbox/jail/paths.h"
-#include "sandbox/jail/syscalls.h"
+#include "common/jail/paths.h"
+#include "common/jail/syscalls.h"
 #include "sandbox/test_hooks.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
 #include <signal.h>
@@ -20,6 +21,29 @@ static const char *explain(const char *what)
     static char text[256];
     (void)snprintf(text, sizeof text, "%s: %s", what, strerror(errno));
     return text;
+}
+
+static bool allow_path(int rules, const char *path, paths_access access)
+{
+    int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return errno == ENOENT || errno == ENOTDIR || errno == EACCES;
+    bool allowed = paths_allow(rules, fd, access);
+    close(fd);
+    return allowed;
+}
+
+static bool confine_paths(const char *const *readable)
+{
+    int rules = paths_new_rules();
+    if (rules < 0)
+        return false;
+    bool ok = allow_path(rules, ".", PATHS_WRITE) && allow_path(rules, "/dev/null", PATHS_WRITE);
+    for (; ok && *readable; readable++)
+        ok = allow_path(rules, *readable, PATHS_READ);
+    ok = ok && paths_confine(rules);
+    close(rules);
+    return ok;
 }
 
 static bool lower_limit(int resource, rlim_t soft, rlim_t hard)
@@ -72,7 +96,7 @@ const char *jail_prepare(void)
     if (paths_landlock_version() < 1)
         return explain("the kernel offers no Landlock (Linux 5.13 or later, with landlock among "
                        "its security modules)");
-    if (!syscalls_compile())
+    if (!syscalls_compile(NULL, 0))
         return explain("cannot build the seccomp filter");
     return NULL;
 }
@@ -85,7 +109,7 @@ const char *jail_enter(const jail_terms *terms)
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return explain("cannot set no_new_privs");
     /* First, while a private folder on the way to these paths can still be crossed. */
-    if (!paths_confine(".", terms->readable))
+    if (!confine_paths(terms->readable))
         return explain("cannot apply the Landlock rules");
     if (!leave_root(terms))
         return explain("cannot change from root to the user of the setting sandbox_uid");

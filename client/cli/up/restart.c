@@ -9,6 +9,7 @@
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "proto/dialect.h"
 #include <signal.h>
 
 enum { CHECK_EVERY_MS = 50, RETURN_PATIENCE_MS = 120000, KEYS_MAX_BYTES = 1 << 16 };
@@ -120,7 +121,7 @@ static size_t reseal_tenant(invocation *call, const char *tenant)
     json_t *source;
     json_array_foreach (field(listing->head, "sources"), index, source) {
         const char *name = field_text_or(source, "name", "");
-        if (text_equal(field_text(source, "dialect"), "sqlite")) {
+        if (dialect_or_sql(field_text(source, "dialect"))->is_file) {
             continue;
         }
         AUTO_MESSAGE message *reply = invocation_request(

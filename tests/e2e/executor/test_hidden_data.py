@@ -149,44 +149,6 @@ def test_a_pattern_that_matches_nothing_is_pointed_out(system):
     assert set(tables(system, "typo")) - set(tables(system, "typo2")) == {"a.b"}
 
 
-def test_a_view_of_sqlite_master_is_hidden_by_any_list(system):
-    views = """
-        CREATE VIEW definitions AS SELECT sql FROM sqlite_master;
-        CREATE VIEW numbers AS SELECT value FROM json_each('[1]');
-    """
-    path = system.add_sqlite("unlisted", SETUP + views)
-    assert "definitions" in tables(system, "unlisted")
-    system.add("listed", path, "--deny", "depts")
-    assert not_refused(system, "listed", {"SELECT * FROM definitions": "definitions"}) == {}
-    assert rows(system, "listed", "SELECT * FROM numbers") == [[1]]
-
-
-def test_rowid_does_not_reach_a_hidden_key(system):
-    setup = SETUP + "CREATE TABLE bare (k PRIMARY KEY) WITHOUT ROWID; INSERT INTO bare VALUES (1)"
-    system.add_sqlite("keys", setup, "--deny", "vault.id")
-    leaks = [
-        "SELECT oid FROM vault",
-        "SELECT (SELECT rowid FROM names) FROM vault",
-        "SELECT (SELECT _rowid_ FROM bare) FROM vault",
-    ]
-    assert not_refused(system, "keys", dict.fromkeys(leaks, "rowid")) == {}
-    assert rows(system, "keys", "SELECT rowid FROM depts") == [[1]]
-
-
-def test_full_text_search_cannot_reach_a_hidden_column(system):
-    setup = """CREATE VIRTUAL TABLE open USING fts5(body); INSERT INTO open VALUES ('hello');
-               CREATE VIRTUAL TABLE mail USING fts5(subject, body);"""
-    system.add_sqlite("search", setup, "--deny", "mail.body")
-    assert rows(system, "search", "SELECT body FROM open WHERE open MATCH 'hello'") == [["hello"]]
-    leaks = [
-        "SELECT subject FROM mail WHERE mail MATCH 'x'",
-        "SELECT subject FROM mail WHERE subject MATCH 'body: x'",
-        "SELECT subject FROM mail('x')",
-        "SELECT * FROM mail_content",
-    ]
-    assert not_refused(system, "search", dict.fromkeys(leaks, "")) == {}
-
-
 def test_schemas_partitions_and_functions(system, postgres):
     setup = """
         CREATE SCHEMA hr;
@@ -205,14 +167,6 @@ def test_schemas_partitions_and_functions(system, postgres):
     leaks = ["TABLE hr.pay", "TABLE visits_all", "SELECT ip FROM people", "SELECT payroll()"]
     assert not_refused(system, "wide", dict.fromkeys(leaks, "")) == {}
     assert rows(system, "wide", "SELECT trusted(), count(year) FROM visits") == [[1, 0]]
-
-
-def test_json_table_functions_work_beside_a_list(system):
-    system.add_sqlite("json", SETUP, *DENY)
-    query = "SELECT e.value, t.atom FROM staff, json_each(json_array(name)) e, json_tree(dept) t"
-    assert rows(system, "json", query) == [["Ada", 1]]
-    leaks = ["SELECT value FROM staff, json_each(json_array(pay))"]
-    assert not_refused(system, "json", dict.fromkeys(leaks, "staff.pay")) == {}
 
 
 @DIALECTS

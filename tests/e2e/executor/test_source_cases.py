@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from executor.querying import add, rows_of, run_one
+from executor.querying import DIALECTS, add, failures, rows_of, run_one
 from harness import case_id, cases
 
 
@@ -66,3 +66,26 @@ def test_gold_queries_give_the_databases_own_rows(
             database.text_factory = lambda data: data.decode(errors="replace")
             direct = [list(row) for row in database.execute(request["sql"])]
         assert rows_of(run) == direct, request
+
+
+@DIALECTS
+def test_an_error_has_its_cause_name_and_offset(system, postgres, dialect):
+    name = f"causes-{dialect}"
+    add(system, postgres, dialect, name, "CREATE TABLE t (a TEXT); INSERT INTO t VALUES ('cell')")
+    expected = {
+        "SELECT 'é', t.b FROM t": {"cause": "unknown_column", "name": "t.b", "offset": 13},
+        "SELECT * FROM u": {"cause": "unknown_table", "name": "u"},
+        "SELECT a FROM t, t AS u": {"cause": "ambiguous_name", "name": "a", "offset": 7},
+        "SELECT nope(1)": {"cause": "unknown_function", "name": "nope"},
+        "SELECT 1 2": {"cause": "syntax", "name": None, "offset": 9},
+        "DELETE FROM t": {"cause": "not_allowed", "name": None},
+    }
+    if dialect == "postgres":
+        expected |= {
+            "SELECT a + 1 FROM t": {"cause": "type_mismatch", "name": None},
+            "SELECT a::int FROM t": {"cause": "invalid_value", "name": None},
+            "SELECT a::regclass FROM t": {"cause": "unknown_table", "name": None},
+        }
+    errors = failures(system, name, list(expected))
+    for query, fields in expected.items():
+        assert {key: errors[query].get(key) for key in fields} == fields, query

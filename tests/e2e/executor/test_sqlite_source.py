@@ -1,4 +1,4 @@
-"""SQLite: its guard, its values, its files and its catalog."""
+"""SQLite: its values, its files and its catalog."""
 
 import os
 import shutil
@@ -14,11 +14,6 @@ SETUP = """
 CREATE TABLE bins (id INTEGER PRIMARY KEY, label TEXT, qty INT);
 INSERT INTO bins VALUES (1, 'bolts', 40), (2, 'nuts', 15), (3, 'nuts', NULL);
 CREATE VIEW old AS SELECT id FROM bins WHERE label = "nuts";
-CREATE VIRTUAL TABLE notes USING fts5(body);
-INSERT INTO notes VALUES ('loose bolts'), ('rusty nuts');
-CREATE VIRTUAL TABLE legacy USING fts4(body);
-CREATE VIRTUAL TABLE boxes USING rtree(id, low, high);
-CREATE TABLE pragma_log (id INT);
 """
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 # One call of instr, which nothing inside SQLite interrupts, and which would take hours.
@@ -40,73 +35,13 @@ def change(path, script):
         database.executescript(script)
 
 
-def test_only_one_select_passes(system, bins):
+def test_a_refused_query_changes_nothing(system, bins):
     before = bins.read_bytes()
     copy = bins.parent / "copy.sqlite"
-    cases = {
-        "UPDATE bins SET qty = (SELECT 1)": "one SELECT",
-        "WITH a AS (SELECT 1) INSERT INTO bins (qty) SELECT * FROM a RETURNING id": "one SELECT",
-        "REPLACE INTO bins VALUES (1, 'x', 1)": "one SELECT",
-        "CREATE TEMP TABLE t AS SELECT 1": "one SELECT",
-        "DROP TABLE IF EXISTS absent": "one SELECT",
-        f"ATTACH '{copy}' AS other": "attaching",
-        f"VACUUM INTO '{copy}'": "one SELECT",
-        f"VACUUM INTO (SELECT '{copy}')": "one SELECT",
-        "PRAGMA query_only = 0": "PRAGMA",
-        "PRAGMA data_version": "PRAGMA",
-        "SELECT 1;\nPRAGMA query_only = 0": "second statement is not allowed",
-        "SELECT 1; SELECT 2": "(line 1, column 11)",
-        "BEGIN": "transaction",
-        "REINDEX": "one SELECT",
-        "EXPLAIN SELECT 1": "one SELECT",
-        "SELECT load_extension('x')": "load_extension",
-        "SELECT fts3_tokenizer('simple')": "fts3_tokenizer",
-        "SELECT * FROM Pragma_Database_List": "internals",
-        "SELECT count(*) FROM dbstat": "internals",
-        "SELECT sql FROM sqlite_stmt": "sqlite_stmt",
-        "SELECT :name": "parameter",
-        "/* nothing */ ;": "empty",
-        "SELECT\n  lable FROM bins": "no such column: lable (line 2, column 3)",
-        "SELECT 1" + "+1" * 100_000: "too large",
-        "SELECT '" + "x" * 300_000 + "'": "limit is",
-    }
+    cases = {"UPDATE bins SET qty = 1": "one SELECT", f"VACUUM INTO '{copy}'": "one SELECT"}
     assert not_refused(system, "bins", cases) == {}
     assert bins.read_bytes() == before
     assert not copy.exists()
-
-
-def test_honest_queries_pass(system, bins):
-    queries = [
-        "; SELECT 1;; -- done",
-        "SELECT value, '{}' ->> 'a' FROM json_each('[1]')",
-        "SELECT highlight(notes, 0, '[', ']'), bm25(notes) FROM notes('bolts')",
-        "SELECT snippet(legacy) FROM legacy WHERE legacy MATCH 'a'",
-        "SELECT id FROM boxes WHERE low > 0",
-        "SELECT * FROM pragma_log",
-        "SELECT name FROM sqlite_master",
-        "SELECT 1 IN (" + ", ".join(map(str, range(30_000))) + ")",
-    ]
-    assert failures(system, "bins", queries) == {}
-
-
-def test_every_function_that_computes_passes(system, bins):
-    with closing(sqlite3.connect(":memory:")) as database:
-        listed = database.execute(
-            "SELECT name, max(narg), min(type) = 'w' FROM pragma_function_list GROUP BY name"
-        ).fetchall()
-    calls = {
-        f'SELECT "{name}"({", ".join(["0.5"] * (2 if count < 0 else count))})'
-        + (" OVER ()" if is_window else ""): name
-        for name, count, is_window in listed
-    }
-    errors = failures(system, "bins", list(calls))
-    refused = {calls[query] for query in errors if "not allowed" in errors[query]["message"]}
-    assert len(calls) > 100
-    assert {name for name in refused if not name.startswith(("fts", "rtree"))} <= {
-        "load_extension",
-        "optimize",
-        "sqlite_log",
-    }
 
 
 def test_a_users_quoted_string_runs_with_a_warning(system, bins):

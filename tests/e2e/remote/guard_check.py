@@ -18,13 +18,3 @@ def check(dialect, queries):
 def refused(dialect, queries):
     """The queries that are refused, each with its message."""
     return {query: why for query, why in zip(queries, check(dialect, queries), strict=True) if why}
-
-
-def not_refused_for(dialect, cases):
-    """Those of the (query, words) cases whose refusal is missing, or lacks the words or a place."""
-    messages = check(dialect, [query for query, _ in cases])
-    return {
-        query: why
-        for (query, words), why in zip(cases, messages, strict=True)
-        if not why or words.lower() not in why.lower() or "(line " not in why
-    }

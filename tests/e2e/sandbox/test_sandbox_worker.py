@@ -1,7 +1,5 @@
 """The worker's own duties: deadlines, cancelling, distrust of a jail, starting and ending."""
 
-import ctypes
-import errno
 import os
 import signal
 import subprocess
@@ -11,6 +9,7 @@ import pytest
 from sandbox_driver import Sandbox, children_of, status, table
 
 from harness import wait_until
+from harness.kernel import without_system_call
 
 WAIT = "import os, time\nopen('started', 'w').close()\ntime.sleep(600)"
 
@@ -254,21 +253,6 @@ def test_it_refuses_to_start_without_pandas(tmp_path):
 def test_it_refuses_a_memory_limit_that_the_libraries_alone_pass():
     with Sandbox(sandbox_memory_mb=50) as sandbox:
         assert "sandbox_memory_mb must be at least" in refusal(sandbox)
-
-
-def without_system_call(name):
-    """Makes the worker's kernel seem to lack a system call."""
-
-    def install():
-        library = ctypes.CDLL("libseccomp.so.2")
-        library.seccomp_init.restype = ctypes.c_void_p
-        allow, not_implemented = 0x7FFF0000, 0x50000 | errno.ENOSYS
-        rules = ctypes.c_void_p(library.seccomp_init(allow))
-        number = library.seccomp_syscall_resolve_name(name.encode())
-        assert library.seccomp_rule_add(rules, not_implemented, number, 0) == 0
-        assert library.seccomp_load(rules) == 0
-
-    return {"preexec_fn": install}
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,16 @@
-#include "executor/slot/nursery.h"
+#include "executor/reader/nursery.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "executor/source/file_jail.h"
 #include "proto/message.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,12 +18,12 @@
 
 enum { SEND_TIMEOUT_S = 2, FAREWELL_S = 1 };
 
-/* A one-byte message that carries a slot's descriptors. */
+/* A one-byte message that carries a reader's descriptors. */
 typedef struct {
     struct msghdr header;
     struct iovec data;
     char byte;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(slot_ends))];
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(reader_ends))];
 } parcel;
 
 static void parcel_prepare(parcel *self)
@@ -33,34 +35,34 @@ static void parcel_prepare(parcel *self)
                                    .msg_controllen = sizeof self->control};
 }
 
-static bool send_ends(int fd, const slot_ends *ends)
+static bool send_ends(int fd, const reader_ends *ends)
 {
     parcel out;
     parcel_prepare(&out);
     struct cmsghdr *rights = CMSG_FIRSTHDR(&out.header);
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
-    rights->cmsg_len = CMSG_LEN(sizeof(slot_ends));
-    memcpy(CMSG_DATA(rights), ends, sizeof(slot_ends));
+    rights->cmsg_len = CMSG_LEN(sizeof(reader_ends));
+    memcpy(CMSG_DATA(rights), ends, sizeof(reader_ends));
     return TEMP_FAILURE_RETRY(sendmsg(fd, &out.header, 0)) == 1;
 }
 
-static bool receive_ends(int fd, slot_ends *ends)
+static bool receive_ends(int fd, reader_ends *ends)
 {
     parcel in;
     parcel_prepare(&in);
     if (TEMP_FAILURE_RETRY(recvmsg(fd, &in.header, 0)) != 1 || !CMSG_FIRSTHDR(&in.header))
         return false;
-    memcpy(ends, CMSG_DATA(CMSG_FIRSTHDR(&in.header)), sizeof(slot_ends));
+    memcpy(ends, CMSG_DATA(CMSG_FIRSTHDR(&in.header)), sizeof(reader_ends));
     return true;
 }
 
-static void close_ends(slot_ends *ends)
+static void close_ends(reader_ends *ends)
 {
-    memory_close_fd(&ends->requests);
-    memory_close_fd(&ends->replies);
+    memory_close_fd(&ends->orders);
+    memory_close_fd(&ends->reports);
     memory_close_fd(&ends->cancel);
-    *ends = (slot_ends){-1, -1, -1};
+    *ends = (reader_ends){-1, -1, -1};
 }
 
 /* libpq fills unset parameters from PG* variables, which would lend every source the executor's own
@@ -87,32 +89,46 @@ static void forget_keys(void)
     }
 }
 
+/* A descriptor from whoever started the executor would be a way out of a jail. The log stays. */
+static void close_all_but(const reader_ends *ends)
+{
+    int highest = MAX(ends->orders, MAX(ends->reports, ends->cancel));
+    closefrom(highest + 1);
+    for (int fd = STDERR_FILENO + 1; fd < highest; fd++) {
+        if (fd != ends->orders && fd != ends->reports && fd != ends->cancel)
+            close(fd);
+    }
+    AUTO_CLOSE int nothing = open("/dev/null", O_RDWR);
+    dup2(nothing, STDIN_FILENO);
+    dup2(nothing, STDOUT_FILENO);
+}
+
 static _Noreturn void serve(int fd)
 {
-    /* A signal to the whole process group must leave the executor its slots to drain with. */
+    /* A signal to the whole process group must leave the executor its readers to drain with. */
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
     signal(SIGCHLD, SIG_IGN);
     prctl(PR_SET_NAME, "askq-nursery");
     drop_borrowed_environment();
     forget_keys();
+    file_jail_prepare();
 
-    slot_ends ends;
+    reader_ends ends;
     while (receive_ends(fd, &ends)) {
         pid_t pid = fork();
         if (pid == 0) {
-            close(fd);
+            close_all_but(&ends);
             prctl(PR_SET_PDEATHSIG, SIGKILL);
-            prctl(PR_SET_NAME, "askq-slot");
-            slot_serve(ends);
-            exit(0);
+            prctl(PR_SET_NAME, "askq-reader");
+            reader_serve(ends);
         }
         pid_t answer = pid < 0 ? -errno : pid;
         close_ends(&ends);
         if (send(fd, &answer, sizeof answer, 0) < 0)
             break;
     }
-    /* With SIGCHLD ignored this waits for every slot. The alarm ends us, and so them. */
+    /* With SIGCHLD ignored this waits for every reader. The alarm ends us, and so them. */
     alarm(FAREWELL_S);
     wait(NULL);
     _exit(0);
@@ -146,44 +162,44 @@ void nursery_stop(nursery *self)
 }
 
 /* On failure, what was made is left to be closed. */
-static bool make_ends(slot_ends *ours, slot_ends *theirs)
+static bool make_ends(reader_ends *ours, reader_ends *theirs)
 {
-    int requests[2] = {-1, -1};
-    int replies[2] = {-1, -1};
+    int orders[2] = {-1, -1};
+    int reports[2] = {-1, -1};
     int cancel = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    bool made = cancel >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, requests) == 0 &&
-                pipe2(replies, O_CLOEXEC) == 0;
-    *ours = (slot_ends){requests[0], replies[0], cancel};
-    *theirs = (slot_ends){requests[1], replies[1], made ? dup(cancel) : -1};
+    bool made = cancel >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, orders) == 0 &&
+                pipe2(reports, O_CLOEXEC) == 0;
+    *ours = (reader_ends){orders[0], reports[0], cancel};
+    *theirs = (reader_ends){orders[1], reports[1], made ? dup(cancel) : -1};
     if (theirs->cancel < 0)
         return false;
-    fcntl(ours->replies, F_SETFL, O_NONBLOCK);
-    fcntl(ours->replies, F_SETPIPE_SZ, CHUNK_MAX_BYTES);
-    /* A stopped slot must not hold up the executor's heartbeats for long. */
+    fcntl(ours->reports, F_SETFL, O_NONBLOCK);
+    fcntl(ours->reports, F_SETPIPE_SZ, CHUNK_MAX_BYTES);
+    /* A stopped reader must not hold up the executor's heartbeats for long. */
     struct timeval limit = {.tv_sec = SEND_TIMEOUT_S};
-    setsockopt(ours->requests, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    setsockopt(ours->orders, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
     return true;
 }
 
-bool nursery_spawn(nursery *self, slot_process *made, failure *why)
+bool nursery_spawn(nursery *self, reader_process *made, failure *why)
 {
-    slot_ends theirs;
+    reader_ends theirs;
     pid_t answer = make_ends(&made->ends, &theirs) ? 0 : -errno;
     if (answer == 0 && (!send_ends(self->fd, &theirs) ||
                         TEMP_FAILURE_RETRY(recv(self->fd, &answer, sizeof answer, 0)) <= 0)) {
-        log_write(LEVEL_ERROR, NULL, "the process that forks slots is gone");
+        log_write(LEVEL_ERROR, NULL, "the process that forks readers is gone");
         _exit(1);
     }
     close_ends(&theirs);
     if (answer < 0) {
-        slot_process_release(made);
+        reader_process_release(made);
         return cannot_start(why, -answer);
     }
     made->pid = answer;
     return true;
 }
 
-void slot_process_release(slot_process *self)
+void reader_process_release(reader_process *self)
 {
     close_ends(&self->ends);
     self->pid = 0;

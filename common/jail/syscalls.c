@@ -1,4 +1,4 @@
-#include "sandbox/jail/syscalls.h"
+#include "common/jail/syscalls.h"
 #include "common/memory.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -28,19 +28,10 @@ static const char *const ALWAYS[] = {
     /* time */
     "gettimeofday", "time", "nanosleep", "poll", "ppoll"};
 
-/* Allowed when `argument & mask` is `value`. */
-typedef struct {
-    const char *name;
-    unsigned argument;
-    uint64_t mask;
-    uint64_t value;
-} condition;
-
-#define ALL_BITS UINT32_MAX
 #define OPEN_BITS (O_ACCMODE | O_TRUNC | O_PATH | (O_TMPFILE & ~O_DIRECTORY))
 #define OWN_CLOCK_BITS (UINT32_MAX & ~15U)
 
-static const condition SOMETIMES[] = {
+static const syscall_rule SOMETIMES[] = {
     /* Before ABI 3, Landlock lets O_TRUNC empty a file that is not opened for writing. */
     {"openat", 2, OPEN_BITS, O_RDONLY},
     {"openat", 2, OPEN_BITS & ~O_TRUNC, O_WRONLY},
@@ -72,18 +63,22 @@ static struct sock_filter instructions[BPF_MAXINSNS];
 static struct sock_fprog program = {.filter = instructions};
 
 /* libseccomp leaves out a call that this architecture lacks. */
-static int add_rules(scmp_filter_ctx filter)
+static int allow(scmp_filter_ctx filter, const syscall_rule *rule)
+{
+    return seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(rule->name),
+                            rule->mask ? 1 : 0,
+                            SCMP_CMP(rule->argument, SCMP_CMP_MASKED_EQ, rule->mask, rule->value));
+}
+
+static int add_rules(scmp_filter_ctx filter, const syscall_rule *further, size_t count)
 {
     int error = 0;
     for (size_t i = 0; !error && i < COUNT_OF(ALWAYS); i++)
-        error =
-            seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(ALWAYS[i]), 0);
-    for (size_t i = 0; !error && i < COUNT_OF(SOMETIMES); i++) {
-        const condition *rule = &SOMETIMES[i];
-        error =
-            seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(rule->name), 1,
-                             SCMP_CMP(rule->argument, SCMP_CMP_MASKED_EQ, rule->mask, rule->value));
-    }
+        error = allow(filter, &(syscall_rule){.name = ALWAYS[i]});
+    for (size_t i = 0; !error && i < COUNT_OF(SOMETIMES); i++)
+        error = allow(filter, &SOMETIMES[i]);
+    for (size_t i = 0; !error && i < count; i++)
+        error = allow(filter, &further[i]);
     /* Reading its own limits. */
     if (!error)
         error = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 2,
@@ -108,14 +103,14 @@ static int export_program(scmp_filter_ctx filter)
     return 0;
 }
 
-bool syscalls_compile(void)
+bool syscalls_compile(const syscall_rule *further, size_t count)
 {
     /* EPERM becomes a Python exception with a line number, which a model can repair from. A call
      * through another architecture's table kills the process. */
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     if (!filter)
         return false;
-    int error = add_rules(filter);
+    int error = add_rules(filter, further, count);
     if (!error)
         error = export_program(filter);
     seccomp_release(filter);

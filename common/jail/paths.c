@@ -1,6 +1,4 @@
-#include "sandbox/jail/paths.h"
-#include <errno.h>
-#include <fcntl.h>
+#include "common/jail/paths.h"
 #include <linux/landlock.h>
 #include <stdint.h>
 #include <sys/stat.h>
@@ -48,33 +46,26 @@ static handled_access all_access(int version)
     };
 }
 
-static bool allow(int ruleset, const char *path, uint64_t access)
+int paths_new_rules(void)
 {
-    int fd = open(path, O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        return errno == ENOENT || errno == ENOTDIR || errno == EACCES;
+    handled_access handled = all_access(paths_landlock_version());
+    return (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+}
+
+bool paths_allow(int rules, int fd, paths_access access)
+{
+    uint64_t rights =
+        access == PATHS_WRITE ? (READ | WRITE) & all_access(paths_landlock_version()).files : READ;
     struct stat status;
     bool is_folder = fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
     struct landlock_path_beneath_attr rule = {
-        .allowed_access = is_folder ? access : access & FOR_ONE_FILE,
+        .allowed_access = is_folder ? rights : rights & FOR_ONE_FILE,
         .parent_fd = fd,
     };
-    bool added = syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
-    close(fd);
-    return added;
+    return syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
 }
 
-bool paths_confine(const char *folder, const char *const *readable)
+bool paths_confine(int rules)
 {
-    handled_access handled = all_access(paths_landlock_version());
-    int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
-    if (ruleset < 0)
-        return false;
-    uint64_t writable = (READ | WRITE) & handled.files;
-    bool ok = allow(ruleset, folder, writable) && allow(ruleset, "/dev/null", writable);
-    for (; ok && *readable; readable++)
-        ok = allow(ruleset, *readable, READ);
-    ok = ok && syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
-    close(ruleset);
-    return ok;
+    return syscall(SYS_landlock_restrict_self, rules, 0) == 0;
 }

@@ -1,0 +1,45 @@
+#include "executor/reader/connect.h"
+#include "common/text.h"
+#include "executor/source/options.h"
+#include <string.h>
+
+bool connect_resolve(const order *given, order_report *report, failure *why)
+{
+    const driver *engine = driver_of(dialect_find(given->source->dialect));
+    if (!engine->parse_target(given->source->target, &report->target, &report->password, why))
+        return false;
+    if (report->password && !text_is_utf8(report->password, strlen(report->password)))
+        return fail(why, KIND_INVALID_REQUEST, "the password is not UTF-8");
+    return given->any_path || !engine->confine ||
+           engine->confine(report->target, &given->folders, why);
+}
+
+static bytes *pack_catalog(const source_catalog *catalog)
+{
+    buffer packed = {0};
+    shape_pack(&source_catalog_shape, catalog, &packed);
+    return bytes_from_buffer(&packed);
+}
+
+bool connect_read_catalog(seat *at, source_call *call, order_report *report, channel_parts *parts,
+                          failure *why)
+{
+    const source_options *options = at->config.options;
+    __attribute__((cleanup(catalog_release)))
+    source_catalog catalog = {.version = CATALOG_VERSION,
+                              .dialect = text_copy(at->language->name),
+                              .timezone = text_copy(options->timezone ? options->timezone : "UTC")};
+    if (!options_check(options, at->language, why) || !seat_open(at, call, why) ||
+        !at->engine->introspect(at->session, call, &catalog, why)) {
+        /* There is no query here to repair: what failed is the source as it was given. */
+        if (failure_is(why, KIND_EXECUTION_FAILED) || failure_is(why, KIND_INVALID_SQL))
+            failure_reword(why, KIND_INVALID_REQUEST, "%s", why->message);
+        return false;
+    }
+    source_catalog shown = catalog;
+    shown.guard = NULL;
+    parts->items[1] = pack_catalog(&shown);
+    parts->items[0] = catalog.guard ? pack_catalog(&catalog) : bytes_retain(parts->items[1]);
+    report->table_count = (int64_t)catalog.tables.count;
+    return true;
+}

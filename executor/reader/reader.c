@@ -1,0 +1,204 @@
+#include "executor/reader/reader.h"
+#include "common/clock.h"
+#include "common/settings.h"
+#include "common/text.h"
+#include "executor/guard/text.h"
+#include "executor/reader/connect.h"
+#include "proto/message.h"
+#include "proto/table_header.h"
+#include <assert.h>
+#include <malloc.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { RESULT_MAX_MB = 400, TRIM_AFTER_BYTES = 1 << 20, SPARE_BYTES = 128 << 20 };
+
+typedef struct {
+    seat seats[READER_SEATS];
+    reader_ends ends;
+    size_t byte_cap;
+    bool is_jailed;
+} reader;
+
+/* One order being carried out. */
+typedef struct {
+    const order *given;
+    seat *at;
+    source_call call;
+    order_report report;
+    channel_parts parts;
+    failure why;
+} work;
+
+/* The checks that come before a driver's own `check` or `query`. */
+static const char *admit_query(work *self, const json_t *sql)
+{
+    const driver *engine = self->at->engine;
+    const char *query = json_string_value(sql);
+    size_t size = json_string_length(sql);
+    bool passed = query_text_check(query, size, &self->why) &&
+                  (engine->check || engine->guard(query, size, &self->why));
+    return passed ? query : NULL;
+}
+
+static bool run_check(work *self)
+{
+    const seat *at = self->at;
+    for (size_t i = 0; i < self->given->queries.count; i++) {
+        const order_query *entry = &self->given->queries.items[i];
+        const char *query = admit_query(self, entry->sql);
+        if (!query || (at->engine->check &&
+                       !at->engine->check(at->session, &self->call, query, &self->why))) {
+            self->report.step = text_copy(entry->id);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool run_query(work *self)
+{
+    const seat *at = self->at;
+    const char *query = admit_query(self, self->given->sql);
+    AUTO_BYTES bytes *encoded =
+        query ? at->engine->query(at->session, &self->call, query, &self->why) : NULL;
+    if (!encoded)
+        return false;
+    /* The cap is checked between rows, so only one huge row can take a table far past it. */
+    if (bytes_size(encoded) > 2 * self->call.byte_cap ||
+        bytes_size(encoded) > WORKER_BODY_MAX_BYTES)
+        return call_row_too_large(&self->call, &self->why);
+    AUTO_TABLE table *rows = table_open(encoded, &self->why);
+    if (!rows)
+        return false;
+    self->report.outputs = json_array();
+    json_array_append_new(self->report.outputs,
+                          table_header(rows, self->given->format, self->given->digest));
+    self->parts.items[0] = bytes_retain(encoded);
+    return true;
+}
+
+static bool run_probe(work *self)
+{
+    seat *at = self->at;
+    json_t *checks = self->report.checks = json_array();
+    if (!seat_open(at, &self->call, &self->why) ||
+        !at->engine->probe(at->session, &self->call, checks, &self->why))
+        probe_add(checks, "connection", "error", self->why.message,
+                  "Check that the database is running and that this executor can reach it.");
+    else if (at->jail_gap)
+        probe_add(checks, "jail", "warning", at->jail_gap,
+                  "Add only files that you trust, or run the executor with file_jail on, under "
+                  "Linux 5.13 or later with Landlock and seccomp.");
+    else if (at->is_jailed)
+        probe_add(checks, "jail", "ok", "the process that reads the file is jailed", NULL);
+    return true;
+}
+
+static bool carry_out(work *self)
+{
+    switch (self->given->kind) {
+    case ORDER_QUERY:
+        return seat_open(self->at, &self->call, &self->why) && run_query(self);
+    case ORDER_CHECK:
+        return seat_open(self->at, &self->call, &self->why) && run_check(self);
+    case ORDER_CONNECT:
+        return connect_read_catalog(self->at, &self->call, &self->report, &self->parts, &self->why);
+    case ORDER_PROBE:
+        return run_probe(self);
+    case ORDER_RESOLVE:
+        break;
+    }
+    return connect_resolve(self->given, &self->report, &self->why);
+}
+
+static source_call call_for(const reader *self, const order *given)
+{
+    return (source_call){.run = given->run,
+                         .by_model = given->by_model,
+                         .timeout_ms = given->timeout_ms,
+                         .deadline_ms = clock_monotonic_ms() + given->timeout_ms - given->spent_ms,
+                         .cancel_fd = self->ends.cancel,
+                         .row_cap = (size_t)given->row_cap,
+                         .byte_cap = self->byte_cap,
+                         .warnings = json_array()};
+}
+
+/* False when the executor is gone. */
+static bool serve_order(reader *self, const order *given, seat *at)
+{
+    if (given->source)
+        seat_fill(at, given);
+    at->used_ms = clock_monotonic_ms();
+    work under_way = {.given = given, .at = at, .call = call_for(self, given)};
+    order_report *report = &under_way.report;
+    shape_init(&order_report_shape, report);
+    if (!carry_out(&under_way))
+        report->error = failure_copy(&under_way.why);
+    report->schema_changed = under_way.call.schema_changed;
+    self->is_jailed |= at->is_jailed;
+    report->wants_new_jail = under_way.call.wants_new_jail && at->is_jailed;
+    if (json_array_size(under_way.call.warnings) > 0)
+        report->warnings = json_incref(under_way.call.warnings);
+
+    bool sent = channel_send(self->ends.reports, &order_report_shape, report, &under_way.parts);
+    bool bulky = bytes_size(under_way.parts.items[0]) > TRIM_AFTER_BYTES;
+    json_decref(under_way.call.warnings);
+    order_report_release(report);
+    channel_parts_release(&under_way.parts);
+    if (bulky || given->kind == ORDER_CONNECT)
+        malloc_trim(0);
+    return sent;
+}
+
+/* An unused connection takes one of the server's places, and its source may have been removed. A
+ * file's reader is ended by the executor instead. */
+static void close_idle_sessions(reader *self)
+{
+    int64_t now_ms = clock_monotonic_ms();
+    for (seat *at = self->seats; at < self->seats + READER_SEATS; at++) {
+        if (at->session && !at->language->is_file && now_ms - at->used_ms >= READER_IDLE_MS)
+            seat_close(at);
+    }
+}
+
+/* False when the reader's work is over. */
+static bool serve_next(reader *self, buffer *partial)
+{
+    AUTO_ORDER order given = {0};
+    AUTO_PARTS channel_parts none = {0};
+    channel_state state = channel_receive(self->ends.orders, partial, &order_shape, &given, &none);
+    if (state != CHANNEL_RECEIVED)
+        return state == CHANNEL_WAITING;
+    if (given.kind != ORDER_CONNECT && given.kind != ORDER_RESOLVE) {
+        assert(given.seat < READER_SEATS);
+        return serve_order(self, &given, &self->seats[given.seat]);
+    }
+    /* A source that is being tried out takes no other's seat. */
+    __attribute__((cleanup(seat_empty))) seat passing = {0};
+    return serve_order(self, &given, &passing);
+}
+
+void reader_serve(reader_ends ends)
+{
+    int64_t result_mb = setting_integer("result_mb");
+    reader self = {.ends = ends,
+                   .byte_cap = (size_t)(result_mb < RESULT_MAX_MB ? result_mb : RESULT_MAX_MB)
+                               << 20};
+    /* A result is held as columns and then as one block, and buffers grow by doubling. */
+    memory_limit_growth(((size_t)setting_integer("query_memory_mb") << 20) + 5 * self.byte_cap +
+                        SPARE_BYTES);
+    struct timeval idle = {.tv_sec = READER_IDLE_MS / 1000};
+    setsockopt(ends.orders, SOL_SOCKET, SO_RCVTIMEO, &idle, sizeof idle);
+
+    buffer partial = {0};
+    while (serve_next(&self, &partial))
+        close_idle_sessions(&self);
+    /* What runs at an ordinary exit may need files. */
+    if (self.is_jailed)
+        _exit(0);
+    buffer_release(&partial);
+    for (size_t i = 0; i < READER_SEATS; i++)
+        seat_empty(&self.seats[i]);
+    exit(0);
+}

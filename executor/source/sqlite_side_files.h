@@ -1,0 +1,6 @@
+/* What reading a SQLite database takes: the file, and the journal, log and index beside it. */
+#pragma once
+#include "executor/source/driver.h"
+
+/* Lists them for the jail, having made those that SQLite would make. */
+void sqlite_allow_files(const source_config *config, file_jail *jail);
