@@ -91,9 +91,8 @@ static bool read_owner_key(buffer *key, failure *why)
                     "remote one in ASKQ_BROKER",
                     path);
     }
-    if (!file_read(path, KEY_MAX_BYTES, key, why)) {
+    if (!file_read(path, KEY_MAX_BYTES, key, why))
         return false;
-    }
     buffer_truncate(key, strcspn(buffer_text(key), "\r\n"));
     return true;
 }
@@ -104,15 +103,13 @@ connection *connection_from_settings(failure *why)
     const char *key = setting_text("key");
     /* The owner's key is for the home's own broker, and never goes to another. */
     if (!key && !setting_text("broker")) {
-        if (!read_owner_key(&owner_key, why)) {
+        if (!read_owner_key(&owner_key, why))
             return NULL;
-        }
         key = buffer_text(&owner_key);
     }
     broker_link *link = link_from_settings(why);
-    if (!link) {
+    if (!link)
         return NULL;
-    }
     connection *self = connection_new(&link, key);
     self->tenant = text_copy(setting_text("tenant"));
     self->sent_patience_ms = setting_integer("reconnect_timeout") * 1000;
@@ -121,9 +118,8 @@ connection *connection_from_settings(failure *why)
 
 void connection_destroy(connection **self)
 {
-    if (!*self) {
+    if (!*self)
         return;
-    }
     zhashx_destroy(&(*self)->by_id);
     link_destroy(&(*self)->link);
     free((*self)->key);
@@ -134,9 +130,8 @@ void connection_destroy(connection **self)
 
 static void move_to(pending *request, pending_list *list)
 {
-    if (request->list) {
+    if (request->list)
         TAILQ_REMOVE(request->list, request, neighbours);
-    }
     TAILQ_INSERT_TAIL(list, request, neighbours);
     request->list = list;
 }
@@ -151,9 +146,8 @@ static void refuse(connection *self, pending *request, const failure *why)
 
 static void refuse_all(connection *self, pending_list *list, const failure *why)
 {
-    while (!TAILQ_EMPTY(list)) {
+    while (!TAILQ_EMPTY(list))
         refuse(self, TAILQ_FIRST(list), why);
-    }
 }
 
 /* False when the session has ended; the request then stays where it is. */
@@ -161,14 +155,12 @@ static bool transmit(connection *self, pending *request)
 {
     failure why;
     if (link_send(self->link, request->content, &why)) {
-        if (request->list != &self->sent) {
+        if (request->list != &self->sent)
             move_to(request, &self->sent);
-        }
         return true;
     }
-    if (failure_is(&why, KIND_NO_BROKER)) {
+    if (failure_is(&why, KIND_NO_BROKER))
         return false;
-    }
     refuse(self, request, &why);
     return true;
 }
@@ -177,9 +169,8 @@ static bool transmit_all(connection *self, pending_list *list)
 {
     for (pending *request = TAILQ_FIRST(list), *next; request; request = next) {
         next = TAILQ_NEXT(request, neighbours);
-        if (!transmit(self, request)) {
+        if (!transmit(self, request))
             return false;
-        }
     }
     return true;
 }
@@ -232,9 +223,8 @@ static void follow_session(connection *self)
         endure_outage(self);
     } else if (session != self->session) {
         self->outage_checked_ms = 0;
-        if (!transmit_all(self, &self->sent) || !transmit_all(self, &self->unsent)) {
+        if (!transmit_all(self, &self->sent) || !transmit_all(self, &self->unsent))
             session = 0;
-        }
     }
     self->session = session;
 }
@@ -242,9 +232,8 @@ static void follow_session(connection *self)
 static void make_idempotent(const connection *self, json_t *head, int64_t id)
 {
     json_t *request = field(head, "request");
-    if (!json_is_object(request) || field(request, "idempotency_key")) {
+    if (!json_is_object(request) || field(request, "idempotency_key"))
         return;
-    }
     /* A copy, because the caller may submit the same object again as a new run. */
     json_t *keyed = json_copy(request);
     json_object_set_new(keyed, "idempotency_key",
@@ -276,18 +265,14 @@ int64_t connection_send(connection *self, message **request)
 
     json_t *head = entry->content->head;
     field_set_integer(head, "id", entry->id);
-    if (self->key && !json_object_get(head, "key")) {
+    if (self->key && !json_object_get(head, "key"))
         field_set_text(head, "key", self->key);
-    }
-    if (self->tenant && !json_object_get(head, "tenant")) {
+    if (self->tenant && !json_object_get(head, "tenant"))
         field_set_text(head, "tenant", self->tenant);
-    }
-    if (message_is(entry->content, "submit")) {
+    if (message_is(entry->content, "submit"))
         make_idempotent(self, head, entry->id);
-    }
-    if (self->session != 0 && self->session == link_session(self->link)) {
+    if (self->session != 0 && self->session == link_session(self->link))
         transmit(self, entry);
-    }
     return entry->id;
 }
 
@@ -305,9 +290,8 @@ static message *next_message(connection *self)
                 connection_forget(self, id);
                 return incoming;
             }
-            if (message_is(incoming, "progress")) {
+            if (message_is(incoming, "progress"))
                 return incoming;
-            }
         }
         message_destroy(&incoming);
     }
@@ -317,9 +301,8 @@ static message *next_message(connection *self)
 static message *next_refusal(connection *self)
 {
     pending *first = TAILQ_FIRST(&self->refused);
-    if (!first) {
+    if (!first)
         return NULL;
-    }
     message *reply = first->content;
     first->content = NULL;
     connection_forget(self, first->id);
@@ -330,15 +313,13 @@ static message *receive_now(connection *self)
 {
     for (;;) {
         message *incoming = next_message(self);
-        if (incoming) {
+        if (incoming)
             return incoming;
-        }
         uint64_t before = self->session;
         follow_session(self);
         /* A new session has sent requests, after which the link must be read again. */
-        if (self->session == before) {
+        if (self->session == before)
             return next_refusal(self);
-        }
     }
 }
 
@@ -347,21 +328,18 @@ message *connection_receive(connection *self, int timeout_ms)
     int64_t deadline_ms = timeout_ms > 0 ? clock_monotonic_ms() + timeout_ms : 0;
     for (;;) {
         message *incoming = receive_now(self);
-        if (incoming || timeout_ms == 0) {
+        if (incoming || timeout_ms == 0)
             return incoming;
-        }
         int64_t wait_ms = connection_timeout_ms(self);
         if (timeout_ms > 0) {
             int64_t left_ms = deadline_ms - clock_monotonic_ms();
-            if (left_ms <= 0) {
+            if (left_ms <= 0)
                 return NULL;
-            }
             wait_ms = left_ms < wait_ms ? left_ms : wait_ms;
         }
         struct pollfd readable = {.fd = connection_fd(self), .events = POLLIN};
-        if (poll(&readable, 1, (int)wait_ms) < 0) {
+        if (poll(&readable, 1, (int)wait_ms) < 0)
             return NULL;
-        }
     }
 }
 
@@ -381,9 +359,8 @@ message *connection_exchange(connection *self, message **request)
     for (;;) {
         message *incoming = connection_receive(self, -1);
         if (incoming && message_is(incoming, "reply") &&
-            field_integer(incoming->head, "id", 0) == id) {
+            field_integer(incoming->head, "id", 0) == id)
             return incoming;
-        }
         message_destroy(&incoming);
     }
 }

@@ -16,9 +16,8 @@ typedef struct {
 
 static bool take(scanner *self, char wanted)
 {
-    if (self->at == self->end || *self->at != wanted) {
+    if (self->at == self->end || *self->at != wanted)
         return false;
-    }
     self->at++;
     return true;
 }
@@ -26,9 +25,8 @@ static bool take(scanner *self, char wanted)
 static bool take_line_end(scanner *self)
 {
     bool carriage_return = take(self, '\r');
-    if (!take(self, '\n') && !carriage_return) {
+    if (!take(self, '\n') && !carriage_return)
         return false;
-    }
     self->line++;
     return true;
 }
@@ -36,17 +34,15 @@ static bool take_line_end(scanner *self)
 static bool read_quoted(scanner *self, buffer *text, failure *why)
 {
     size_t first_line = self->line;
-    while (self->at < self->end) {
-        if (take_line_end(self)) {
+    while (self->at < self->end)
+        if (take_line_end(self))
             buffer_append_char(text, '\n');
-        } else if (!take(self, '"')) {
+        else if (!take(self, '"'))
             buffer_append_char(text, *self->at++);
-        } else if (take(self, '"')) {
+        else if (take(self, '"'))
             buffer_append_char(text, '"');
-        } else {
+        else
             return true;
-        }
-    }
     return fail(why, KIND_INVALID_REQUEST, "line %zu: a quote is opened and never closed",
                 first_line);
 }
@@ -59,12 +55,10 @@ static bool at_cell_end(const scanner *self)
 
 json_t *json_text_trimmed(const char *text, size_t size)
 {
-    while (size > 0 && isspace((unsigned char)text[size - 1])) {
+    while (size > 0 && isspace((unsigned char)text[size - 1]))
         size--;
-    }
-    for (; size > 0 && isspace((unsigned char)*text); size--) {
+    for (; size > 0 && isspace((unsigned char)*text); size--)
         text++;
-    }
     return json_text(text, size);
 }
 
@@ -74,9 +68,8 @@ static json_t *read_cell(scanner *self, failure *why)
     while (take(self, ' ')) {
     }
     bool quoted = take(self, '"');
-    if (quoted && !read_quoted(self, &text, why)) {
+    if (quoted && !read_quoted(self, &text, why))
         return NULL;
-    }
     for (; !at_cell_end(self); self->at++) {
         if (quoted && *self->at != ' ') {
             fail(why, KIND_INVALID_REQUEST,
@@ -93,9 +86,8 @@ static json_t *read_row(scanner *self, failure *why)
 {
     json_auto_t *row = json_array();
     do {
-        if (json_array_append_new(row, read_cell(self, why)) != 0) {
+        if (json_array_append_new(row, read_cell(self, why)) != 0)
             return NULL;
-        }
     } while (take(self, self->delimiter));
     take_line_end(self);
     return json_incref(row);
@@ -109,9 +101,8 @@ static size_t match_header(json_t *row, const char *const *columns)
     json_t *name;
     json_array_foreach (row, index, name) {
         AUTO_FREE char *lower = text_copy(json_string_value(name));
-        for (char *letter = lower; *letter; letter++) {
+        for (char *letter = lower; *letter; letter++)
             *letter = (char)tolower((unsigned char)*letter);
-        }
         json_string_set(name, lower);
         matches += text_in(lower, columns);
     }
@@ -150,9 +141,8 @@ static bool read_record(scanner *self, const json_t *header, json_t *record, fai
     size_t index;
     json_t *value;
     json_array_foreach (row, index, value) {
-        if (json_string_length(value) == 0) {
+        if (json_string_length(value) == 0)
             continue;
-        }
         if (index >= json_array_size(header)) {
             return fail(why, KIND_INVALID_REQUEST,
                         "line %zu has more cells than the header; put quotes around a cell that "
@@ -175,12 +165,10 @@ json_t *csv_parse(const char *text, size_t size, const char *const *columns, fai
     json_auto_t *records = json_array();
     while (input.at < input.end) {
         json_auto_t *record = json_object();
-        if (!read_record(&input, header, record, why)) {
+        if (!read_record(&input, header, record, why))
             return NULL;
-        }
-        if (json_object_size(record) > 0) {
+        if (json_object_size(record) > 0)
             json_array_append(records, record);
-        }
     }
     return json_incref(records);
 }

@@ -52,29 +52,24 @@ bool notes_update(connection *broker, const char *source, notes_change *change, 
         message *request = request_about("notes.get", source);
         AUTO_MESSAGE message *got = connection_exchange(broker, &request);
         json_auto_t *notes = notes_from_reply(got, why);
-        if (!notes || !change(notes, argument, why)) {
+        if (!notes || !change(notes, argument, why))
             return false;
-        }
         request = notes_put_request(source, got, notes);
         AUTO_MESSAGE message *put = connection_exchange(broker, &request);
         const json_t *error = field(put->head, "error");
-        if (!error) {
+        if (!error)
             return true;
-        }
-        if (!field_flag(put->head, "conflict") || attempt == NOTES_ATTEMPTS_MAX) {
+        if (!field_flag(put->head, "conflict") || attempt == NOTES_ATTEMPTS_MAX)
             return failure_from_json(why, error);
-        }
     }
 }
 
 const char *notes_item_name(const char *list, const json_t *item)
 {
-    if (json_is_string(item)) {
+    if (json_is_string(item))
         return json_string_value(item);
-    }
-    if (text_equal(list, "hints")) {
+    if (text_equal(list, "hints"))
         return field_text_or(item, "text", "");
-    }
     return field_text_or(item, text_equal(list, "glossary") ? "term" : "question", "");
 }
 

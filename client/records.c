@@ -12,9 +12,8 @@ static const char blanks[] = " \t\r\n";
 static size_t line_at(const char *text, const char *position)
 {
     size_t line = 1;
-    for (; text < position; text++) {
+    for (; text < position; text++)
         line += *text == '\n';
-    }
     return line;
 }
 
@@ -30,11 +29,10 @@ static json_t *parse_json(const char *text, size_t size, failure *why)
                  line_at(text, at) + (size_t)error.line - 1, error.text);
             return NULL;
         }
-        if (json_is_array(value)) {
+        if (json_is_array(value))
             json_array_extend(records, value);
-        } else {
+        else
             json_array_append(records, value);
-        }
         at += error.position;
     }
     return json_incref(records);
@@ -66,12 +64,10 @@ static json_t *parse(const char *path, const buffer *content, const char *const 
         return NULL;
     }
     char first = text[strspn(text, blanks)];
-    if ((first == '[' || first == '{') && !has_extension(path, ".txt")) {
+    if ((first == '[' || first == '{') && !has_extension(path, ".txt"))
         return parse_json(text, content->size, why);
-    }
-    if (line_key && !has_extension(path, ".csv") && !has_extension(path, ".tsv")) {
+    if (line_key && !has_extension(path, ".csv") && !has_extension(path, ".tsv"))
         return parse_lines(text, line_key);
-    }
     return csv_parse(text, content->size, columns, why);
 }
 
@@ -79,12 +75,10 @@ json_t *records_read(const char *path, const char *const *columns, const char *l
                      failure *why)
 {
     AUTO_BUFFER buffer content = {0};
-    if (!file_read_text(path, RECORDS_MAX_BYTES, &content, why)) {
+    if (!file_read_text(path, RECORDS_MAX_BYTES, &content, why))
         return NULL;
-    }
     json_t *records = parse(path, &content, columns, line_key, why);
-    if (!records) {
+    if (!records)
         fail(why, KIND_INVALID_REQUEST, "%s: %s", path, why->message);
-    }
     return records;
 }

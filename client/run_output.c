@@ -11,13 +11,11 @@ json_t *run_to_json(const message *reply, failure *why)
         return NULL;
     }
     json_t *answer = field(run, "answer");
-    if (!json_is_object(answer) || !message_part(reply, 0)) {
+    if (!json_is_object(answer) || !message_part(reply, 0))
         return json_incref(run);
-    }
     AUTO_TABLE table *rows = table_open(message_part(reply, 0), why);
-    if (!rows) {
+    if (!rows)
         return NULL;
-    }
     json_object_set_new(answer, "rows", table_rows_to_json(rows, SIZE_MAX));
     return json_incref(run);
 }
@@ -32,12 +30,10 @@ json_t *run_from_refusal(json_t *error)
     static const char *const nulls[] = {"db",      "question",   "plan",        "user",
                                         "follows", "created_at", "finished_at", "answer"};
     static const char *const lists[] = {"steps", "artifacts", "warnings", "trace"};
-    for (size_t index = 0; index < COUNT_OF(nulls); index++) {
+    for (size_t index = 0; index < COUNT_OF(nulls); index++)
         json_object_set_new(run, nulls[index], json_null());
-    }
-    for (size_t index = 0; index < COUNT_OF(lists); index++) {
+    for (size_t index = 0; index < COUNT_OF(lists); index++)
         json_object_set_new(run, lists[index], json_array());
-    }
     return run;
 }
 
@@ -59,21 +55,18 @@ static void append_csv_text(buffer *out, const char *text, size_t size)
 {
     /* Spreadsheets in some countries split at semicolons or tabs, so those are quoted too. */
     bool quoted = size == 0 || strcspn(text, ",;\t\"\r\n") < size;
-    if (quoted) {
+    if (quoted)
         buffer_append_char(out, '"');
-    }
-    if (starts_formula(text, size)) {
+    if (starts_formula(text, size))
         buffer_append_char(out, '\'');
-    }
     const char *end = text + size;
     for (const char *quote; (quote = memchr(text, '"', (size_t)(end - text))); text = quote + 1) {
         buffer_append(out, text, (size_t)(quote - text));
         buffer_append_text(out, "\"\"");
     }
     buffer_append(out, text, (size_t)(end - text));
-    if (quoted) {
+    if (quoted)
         buffer_append_char(out, '"');
-    }
 }
 
 static void append_csv_cell(buffer *out, cell value, bool alone)

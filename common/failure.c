@@ -86,10 +86,9 @@ const char *failure_cause_name(failure_cause cause)
 
 static failure_cause cause_named(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(cause_names); i++) {
+    for (size_t i = 0; i < COUNT_OF(cause_names); i++)
         if (text_equal(cause_names[i], name))
             return (failure_cause)i;
-    }
     return CAUSE_NONE;
 }
 

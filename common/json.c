@@ -91,12 +91,11 @@ json_t *fields_merged(json_t *base, json_t *changes)
     json_t *merged = base ? json_copy(base) : json_object();
     const char *name;
     json_t *value;
-    json_object_foreach (changes, name, value) {
+    json_object_foreach (changes, name, value)
         if (json_is_null(value))
             json_object_del(merged, name);
         else
             field_set(merged, name, value);
-    }
     return merged;
 }
 

@@ -39,10 +39,9 @@ static rlim_t data_bytes(void)
     if (!status)
         return 0;
     rlim_t kib = 0;
-    for (char line[256]; kib == 0 && fgets(line, sizeof line, status);) {
+    for (char line[256]; kib == 0 && fgets(line, sizeof line, status);)
         if (strncmp(line, label, strlen(label)) == 0)
             kib = strtoull(line + strlen(label), NULL, 10);
-    }
     fclose(status);
     return kib << 10;
 }

@@ -40,19 +40,17 @@ const setting *settings_table(void)
 
 static bool same_name(const char *name, const char *spelling)
 {
-    for (; *name && *spelling; name++, spelling++) {
+    for (; *name && *spelling; name++, spelling++)
         if (*name != (*spelling == '-' ? '_' : *spelling))
             return false;
-    }
     return *name == *spelling;
 }
 
 const setting *setting_find(const char *name)
 {
-    for (const setting *row = rows; row->name; row++) {
+    for (const setting *row = rows; row->name; row++)
         if (same_name(row->name, name))
             return row;
-    }
     return NULL;
 }
 
@@ -228,10 +226,9 @@ static bool load_file(unsigned programs, failure *why)
     if (!file_read_text(path, SETTINGS_FILE_MAX_BYTES, &content, why))
         return false;
     char *rest = content.data;
-    for (int number = 1; rest; number++) {
+    for (int number = 1; rest; number++)
         if (!load_line(trim(strsep(&rest, "\n")), programs, why))
             return fail(why, why->kind, "%s, line %d: %s", path, number, why->message);
-    }
     return true;
 }
 

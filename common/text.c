@@ -42,10 +42,9 @@ bool text_starts_with(const char *text, const char *prefix)
 
 bool text_in(const char *text, const char *const *list)
 {
-    for (; *list; list++) {
+    for (; *list; list++)
         if (text_equal(text, *list))
             return true;
-    }
     return false;
 }
 

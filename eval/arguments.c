@@ -46,9 +46,8 @@ static void print_overview(const subcommand *choices)
 {
     printf("Usage: askq eval COMMAND [FLAGS]\n\nMeasures accuracy, on a benchmark or on your own "
            "questions.\n\n");
-    for (; choices->usage.name; choices++) {
+    for (; choices->usage.name; choices++)
         printf("  %-9s %s\n", choices->usage.name, choices->usage.summary);
-    }
     printf("\n`askq eval COMMAND --help` shows a command's flags.\n");
 }
 
@@ -66,9 +65,8 @@ static void print_help(const subcommand *chosen)
     }
     if (command_takes(usage, "config")) {
         printf("\nConfigurations:\n");
-        for (const configuration *row = configurations_table(); row->name; row++) {
+        for (const configuration *row = configurations_table(); row->name; row++)
             printf("  %-12s %s\n", row->name, row->summary);
-        }
     }
 }
 
@@ -93,34 +91,29 @@ static bool read_flags(arguments *self, int argc, char **argv, failure *why)
     AUTO_FREE struct option *options = long_options();
     for (int code; (code = getopt_long(argc, argv, ":d:o:h", options, NULL)) != -1;) {
         size_t index = 0;
-        while (options[index].name && options[index].val != code) {
+        while (options[index].name && options[index].val != code)
             index++;
-        }
-        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_CODE && optopt != 'h') {
+        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_CODE && optopt != 'h')
             return fail(why, KIND_USAGE, "there is no flag -%c", optopt);
-        }
         if (!options[index].name) {
             return fail(why, KIND_USAGE, code == ':' ? "%s needs a value" : "there is no flag %s",
                         argv[optind - 1]);
         }
         bool stored = index < COUNT_OF(flags) ? flag_store(&flags[index], optarg, self->flags, why)
                                               : setting_override(options[index].name, optarg, why);
-        if (!stored) {
+        if (!stored)
             return false;
-        }
     }
-    for (int index = optind + 1; index < argc; index++) {
+    for (int index = optind + 1; index < argc; index++)
         json_array_append_new(self->files, json_text(argv[index], strlen(argv[index])));
-    }
     return true;
 }
 
 static bool read_minimum(json_t *values, failure *why)
 {
     const char *text = field_text(values, "min_accuracy");
-    if (!text) {
+    if (!text)
         return true;
-    }
     char *end = NULL;
     double share = strtod(text, &end);
     bool is_percent = text_equal(end, "%");
@@ -142,14 +135,12 @@ static bool check_usage(const arguments *self, const subcommand *chosen, failure
             return fail(why, KIND_USAGE, "`askq eval %s` has no flag --%s", name,
                         flags[index].name);
         }
-        if (field_number(self->flags, key, 1) == 0 && !text_equal(key, "seed")) {
+        if (field_number(self->flags, key, 1) == 0 && !text_equal(key, "seed"))
             return fail(why, KIND_USAGE, "--%s must be above 0", flags[index].name);
-        }
     }
     size_t count = json_array_size(self->files);
-    if (count < chosen->files_min || count > chosen->files_max) {
+    if (count < chosen->files_min || count > chosen->files_max)
         return fail(why, KIND_USAGE, "`askq eval %s` takes %s", name, chosen->usage.arguments);
-    }
     return read_minimum(self->flags, why);
 }
 
@@ -157,14 +148,12 @@ bool arguments_read(arguments *self, int argc, char **argv, const subcommand *ch
                     const subcommand **chosen, failure *why)
 {
     *self = (arguments){json_object(), json_array()};
-    if (!read_flags(self, argc, argv, why)) {
+    if (!read_flags(self, argc, argv, why))
         return false;
-    }
     const char *word = optind < argc ? argv[optind] : NULL;
     const subcommand *named = choices;
-    while (named->usage.name && !text_equal(named->usage.name, word)) {
+    while (named->usage.name && !text_equal(named->usage.name, word))
         named++;
-    }
     if (field_flag(self->flags, "version")) {
         puts("askq-eval " ASKQ_VERSION);
     } else if (field_flag(self->flags, "help") && named->handler) {

@@ -55,9 +55,8 @@ static int report_failure(const arguments *given, const subcommand *chosen, cons
     }
     json_auto_t *printed = json_pack("{s:o}", "error", failure_to_json(why));
     print_error(field(printed, "error"));
-    if (field_flag(given->flags, "json")) {
+    if (field_flag(given->flags, "json"))
         print_json(printed);
-    }
     return failure_is(why, KIND_NO_BROKER) ? EXIT_NO_BROKER : EXIT_REFUSED;
 }
 
@@ -69,9 +68,8 @@ int main(int argc, char **argv)
     failure why;
     int status = 0;
     if (!arguments_read(&given, argc, argv, subcommands, &chosen, &why) ||
-        (chosen && !chosen->handler(&given, &status, &why))) {
+        (chosen && !chosen->handler(&given, &status, &why)))
         return report_failure(&given, chosen, &why);
-    }
     if (fflush(stdout) != 0) {
         say(stderr, STYLE_PLAIN, "askq eval: cannot write its output: %s\n", strerror(errno));
         return EXIT_REFUSED;

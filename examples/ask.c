@@ -10,18 +10,16 @@
 static void print_answer(askq_run *run)
 {
     size_t width = askq_run_column_count(run);
-    for (size_t column = 0; column < width; column++) {
+    for (size_t column = 0; column < width; column++)
         printf("%s%c", askq_run_column_name(run, column), column + 1 < width ? '\t' : '\n');
-    }
     for (size_t row = 0; row < askq_run_row_count(run); row++) {
         for (size_t column = 0; column < width; column++) {
             const char *value = askq_run_cell(run, row, column);
             printf("%s%c", value ? value : "NULL", column + 1 < width ? '\t' : '\n');
         }
     }
-    if (askq_run_truncated(run)) {
+    if (askq_run_truncated(run))
         fprintf(stderr, "The answer is truncated.\n");
-    }
 }
 
 int main(int argc, char **argv)
@@ -41,9 +39,8 @@ int main(int argc, char **argv)
     print_answer(run);
     const char *problem = askq_run_error_message(run);
     int status = problem ? 1 : 0;
-    if (problem) {
+    if (problem)
         fprintf(stderr, "%s\n", problem);
-    }
     askq_run_free(run);
     askq_close(client);
     return status;

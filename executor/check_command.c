@@ -87,10 +87,9 @@ static int check_one(const driver *engine, bool as_json)
         puts("ok");
     } else {
         /* A refusal quotes the query, which must not steer the terminal. */
-        for (char *at = why.message; *at; at++) {
+        for (char *at = why.message; *at; at++)
             if (iscntrl((unsigned char)*at))
                 *at = ' ';
-        }
         fprintf(stderr, "askq: refused: %s\n", why.message);
     }
     return passed ? 0 : EXIT_REFUSED;

@@ -31,12 +31,11 @@ struct fernet {
 
 static void swap_characters(char *text, const char from[2], const char to[2])
 {
-    for (; *text; text++) {
+    for (; *text; text++)
         if (*text == from[0])
             *text = to[0];
         else if (*text == from[1])
             *text = to[1];
-    }
 }
 
 static char *encode(const unsigned char *data, size_t size)

@@ -81,10 +81,9 @@ static int watch_deadlines(zloop_t *loop, int timer, void *context)
 {
     pool *self = context;
     int64_t now_ms = clock_monotonic_ms();
-    for (slot *at = self->slots; at < self->slots + self->slot_count; at++) {
+    for (slot *at = self->slots; at < self->slots + self->slot_count; at++)
         if (at->reader && now_ms >= at->kill_at_ms)
             fail_overdue(at);
-    }
     bool any_busy = false;
     for (size_t i = 0; i < self->slot_count; i++)
         any_busy |= self->slots[i].task != NULL;

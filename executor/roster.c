@@ -66,10 +66,9 @@ static int end_idle_file_readers(zloop_t *loop, int timer, void *context)
     (void)timer;
     roster *self = context;
     int64_t now_ms = clock_monotonic_ms();
-    for (reader_entry *at = self->readers; at < self->readers + self->count; at++) {
+    for (reader_entry *at = self->readers; at < self->readers + self->count; at++)
         if (is_idle(at) && at->is_for_file && now_ms - at->used_ms >= READER_IDLE_MS)
             end_reader(at);
-    }
     return 0;
 }
 
@@ -187,10 +186,9 @@ reader_entry *roster_take(roster *self, bool for_file, void *user, failure *why)
 /* An older revision gives up its seat, so that its connection closes. */
 static size_t choose_seat(reader_entry *self, const source_info *source)
 {
-    for (size_t i = 0; i < READER_SEATS; i++) {
+    for (size_t i = 0; i < READER_SEATS; i++)
         if (text_equal(self->seats[i].source_id, source->id))
             return i;
-    }
     return self->next_seat++ % READER_SEATS;
 }
 

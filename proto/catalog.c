@@ -85,18 +85,16 @@ void catalog_release(source_catalog *self)
 
 catalog_table *catalog_find_table(const source_catalog *self, const char *name)
 {
-    for (size_t i = 0; i < self->tables.count; i++) {
+    for (size_t i = 0; i < self->tables.count; i++)
         if (text_equal(self->tables.items[i].name, name))
             return &self->tables.items[i];
-    }
     return NULL;
 }
 
 catalog_column *catalog_find_column(const catalog_table *self, const char *name)
 {
-    for (size_t i = 0; i < self->columns.count; i++) {
+    for (size_t i = 0; i < self->columns.count; i++)
         if (text_equal(self->columns.items[i].name, name))
             return &self->columns.items[i];
-    }
     return NULL;
 }

@@ -37,10 +37,9 @@ const dialect *dialect_at(size_t index)
 
 const dialect *dialect_find(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
+    for (size_t i = 0; i < COUNT_OF(dialects); i++)
         if (text_equal(dialects[i].name, name))
             return &dialects[i];
-    }
     return NULL;
 }
 
@@ -54,19 +53,17 @@ static bool takes_target(const dialect *self, const char *target)
 {
     if (target[0] == '/' || !strstr(target, "://"))
         return self->is_file;
-    for (const char *const *scheme = self->schemes; scheme && *scheme; scheme++) {
+    for (const char *const *scheme = self->schemes; scheme && *scheme; scheme++)
         if (text_starts_with(target, *scheme))
             return true;
-    }
     return false;
 }
 
 const dialect *dialect_of_target(const char *target, failure *why)
 {
-    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
+    for (size_t i = 0; i < COUNT_OF(dialects); i++)
         if (takes_target(&dialects[i], target))
             return &dialects[i];
-    }
     AUTO_BUFFER buffer known = {0};
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
         if (i > 0 && i + 1 == COUNT_OF(dialects))

@@ -10,14 +10,12 @@ bool pack_depth_within(const json_t *value, int levels)
     size_t index;
     const char *name;
     json_t *child;
-    json_array_foreach (value, index, child) {
+    json_array_foreach (value, index, child)
         if (!pack_depth_within(child, levels - 1))
             return false;
-    }
-    json_object_foreach ((json_t *)value, name, child) {
+    json_object_foreach ((json_t *)value, name, child)
         if (!pack_depth_within(child, levels - 1))
             return false;
-    }
     return true;
 }
 
@@ -167,10 +165,9 @@ static const char *text_of(const msgpack_object_str *string)
 static json_t *unpack_array(const msgpack_object_array *array)
 {
     json_auto_t *result = json_array();
-    for (uint32_t i = 0; i < array->size; i++) {
+    for (uint32_t i = 0; i < array->size; i++)
         if (json_array_append_new(result, unpack_to_json(&array->ptr[i])) != 0)
             return NULL;
-    }
     return json_incref(result);
 }
 

@@ -21,10 +21,9 @@ void text_list_add(text_list *self, const char *text)
 
 bool text_list_has(const text_list *self, const char *text)
 {
-    for (size_t i = 0; i < self->count; i++) {
+    for (size_t i = 0; i < self->count; i++)
         if (text_equal(self->items[i], text))
             return true;
-    }
     return false;
 }
 

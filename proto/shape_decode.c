@@ -115,19 +115,17 @@ static bool is_text(const decoder *self, const json_t *value)
 /* -1 for none. */
 static int choice_of(const shape_field *row, const char *name)
 {
-    for (int i = 0; row->choices[i]; i++) {
+    for (int i = 0; row->choices[i]; i++)
         if (strcmp(row->choices[i], name) == 0)
             return i;
-    }
     return -1;
 }
 
 static bool is_texts(const decoder *self, const json_t *value)
 {
-    for (size_t i = 0; !self->rules.lenient && i < json_array_size(value); i++) {
+    for (size_t i = 0; !self->rules.lenient && i < json_array_size(value); i++)
         if (!is_text(self, json_array_get(value, i)))
             return false;
-    }
     return json_is_array(value);
 }
 
@@ -289,10 +287,9 @@ static bool report_unknown(const decoder *self, const place *at, const shape *of
 
 static const shape_field *find_field(const shape *of, const char *name)
 {
-    for (const shape_field *row = of->fields; row < of->fields + of->field_count; row++) {
+    for (const shape_field *row = of->fields; row < of->fields + of->field_count; row++)
         if (row->name[0] == name[0] && strcmp(row->name, name) == 0)
             return row;
-    }
     return NULL;
 }
 
@@ -314,10 +311,9 @@ static bool decode_fields(const decoder *self, const place *at, const shape *of,
         if (row)
             given |= UINT64_C(1) << (row - of->fields);
     }
-    for (size_t i = 0; !self->rules.lenient && i < of->field_count; i++) {
+    for (size_t i = 0; !self->rules.lenient && i < of->field_count; i++)
         if (of->fields[i].required && !(given >> i & 1))
             return refuse(self, &(place){at, of->fields[i].name, 0}, "is missing", "");
-    }
     return true;
 }
 

@@ -81,12 +81,11 @@ static void pack_list(const shape_field *row, const void *member, buffer *out)
     msgpack_packer packer = pack_into(out);
     any_list list = list_read(member);
     msgpack_pack_array(&packer, list.count);
-    for (size_t i = 0; i < list.count; i++) {
+    for (size_t i = 0; i < list.count; i++)
         if (row->inner)
             shape_pack(row->inner, list.items + i * row->inner->size, out);
         else
             pack_text(out, ((const text_list *)member)->items[i]);
-    }
 }
 
 static void pack_member(const shape_field *row, const void *member, buffer *out)

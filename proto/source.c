@@ -41,10 +41,9 @@ static bool check_changes(const json_t *stored, json_t *changes, failure *why)
     json_auto_t *differing = json_object();
     const char *name;
     json_t *value;
-    json_object_foreach (changes, name, value) {
+    json_object_foreach (changes, name, value)
         if (!json_equal(value, json_object_get(stored, name)))
             json_object_set(differing, name, value);
-    }
     source_options checked;
     shape_rules rules = {.refuses_unknown = true, .noun = "option"};
     if (!shape_decode(&source_options_shape, differing, &checked, rules, why))

@@ -56,10 +56,9 @@ static bool is_text(const msgpack_object *object, const char *text)
 /* A type from a later version reads as `other`. */
 static column_type type_named(const msgpack_object *name)
 {
-    for (size_t type = 0; type < COUNT_OF(type_names); type++) {
+    for (size_t type = 0; type < COUNT_OF(type_names); type++)
         if (is_text(name, type_names[type]))
             return (column_type)type;
-    }
     return COLUMN_OTHER;
 }
 

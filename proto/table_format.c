@@ -38,10 +38,9 @@ static bool is_label(const table *self, size_t row, size_t column)
 /* A 9 in the pattern stands for any digit. */
 static bool starts_like(const char *text, const char *pattern)
 {
-    for (; *pattern; text++, pattern++) {
+    for (; *pattern; text++, pattern++)
         if (*pattern == '9' ? !isdigit((unsigned char)*text) : *text != *pattern)
             return false;
-    }
     return true;
 }
 
@@ -70,10 +69,9 @@ static bool has_only_series(const table *self)
     size_t columns = table_column_count(self);
     if (columns < 2 || columns > 1 + SERIES_MAX)
         return false;
-    for (size_t column = 1; column < columns; column++) {
+    for (size_t column = 1; column < columns; column++)
         if (!all_cells(self, column, is_number))
             return false;
-    }
     return true;
 }
 

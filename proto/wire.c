@@ -90,10 +90,9 @@ static bool send_frames(void *socket, wire_route route, const buffer *head, cons
         return false;
     if (body_rides_along)
         return send_whole_body(socket, outgoing);
-    for (size_t i = 0; i < outgoing->part_count; i++) {
+    for (size_t i = 0; i < outgoing->part_count; i++)
         if (!send_in_chunks(socket, route, outgoing->parts[i]))
             return false;
-    }
     return true;
 }
 

@@ -194,12 +194,11 @@ void calls_answer(worker_calls *self, const message *reply)
     json_auto_t *document = message_is(request, "document")
                                 ? remember_document(self, request->head, reply, &why)
                                 : NULL;
-    for (waiter next; take_waiter(self, id, &next);) {
+    for (waiter next; take_waiter(self, id, &next);)
         if (next.on_document)
             next.on_document(next.caller, document, document ? NULL : &why, next.argument);
         else
             next.on_reply(next.caller, reply, next.argument);
-    }
 }
 
 void calls_send_again(worker_calls *self)

@@ -33,12 +33,10 @@ static json_t *tenant_fields(const invocation *call)
 {
     json_t *fields = fields_with_limits(call);
     const char *plan = field_text(call->flags, "plan");
-    if (plan) {
+    if (plan)
         field_set_text(fields, "plan", text_equal(plan, "none") ? "" : plan);
-    }
-    if (field(call->flags, "folder")) {
+    if (field(call->flags, "folder"))
         json_object_set_new(fields, "folders", absolute_folders(field(call->flags, "folder")));
-    }
     return fields;
 }
 
@@ -110,9 +108,8 @@ static void print_usage(const json_t *usage)
     json_t *row;
     json_object_foreach (field(usage, "limits"), name, row) {
         field_set_text(row, "what", name);
-        if (!field(row, "limit")) {
+        if (!field(row, "limit"))
             field_set_text(row, "limit", "none");
-        }
         json_array_append(rows, row);
     }
     print_records(rows, NAMES("what", "used", "limit", "left"));
@@ -121,10 +118,9 @@ static void print_usage(const json_t *usage)
 bool command_usage(invocation *call)
 {
     AUTO_MESSAGE message *reply = invocation_request(call, "usage", NULL);
-    if (reply && call->json) {
+    if (reply && call->json)
         print_reply(reply);
-    } else if (reply) {
+    else if (reply)
         print_usage(reply->head);
-    }
     return reply != NULL;
 }

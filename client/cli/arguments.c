@@ -32,14 +32,12 @@ static bool read_flag_name(const char *text, token *out)
         (void)snprintf(out->name, sizeof out->name, "%s", row ? row->name : text + 1);
         return true;
     }
-    if (!text_starts_with(text, "--")) {
+    if (!text_starts_with(text, "--"))
         return false;
-    }
     text += 2;
     size_t size = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-_");
-    if (size == 0 || size >= FLAG_NAME_MAX || (text[size] != '\0' && text[size] != '=')) {
+    if (size == 0 || size >= FLAG_NAME_MAX || (text[size] != '\0' && text[size] != '='))
         return false;
-    }
     memcpy(out->name, text, size);
     out->value = text[size] ? text + size + 1 : NULL;
     return true;
@@ -52,9 +50,8 @@ static bool next_token(cursor *line, token *out)
         line->flags_ended = true;
         line->next++;
     }
-    if (line->next >= line->count) {
+    if (line->next >= line->count)
         return false;
-    }
     *out = (token){0};
     const char *text = line->argv[line->next++];
     if (line->flags_ended || !read_flag_name(text, out)) {
@@ -64,9 +61,8 @@ static bool next_token(cursor *line, token *out)
     const flag *row = flag_named(out->name);
     out->known = row || setting_find(out->name);
     bool takes_value = row ? row->type != FLAG_SWITCH : out->known;
-    if (takes_value && !out->value && line->next < line->count) {
+    if (takes_value && !out->value && line->next < line->count)
         out->value = line->argv[line->next++];
-    }
     return true;
 }
 
@@ -77,9 +73,8 @@ int arguments_find_command(int argc, char **argv)
     bool may_be_value = false;
     for (token item; next_token(&line, &item);) {
         failure why;
-        if (!item.name[0] && (!may_be_value || command_find(item.value, NULL, &why))) {
+        if (!item.name[0] && (!may_be_value || command_find(item.value, NULL, &why)))
             return line.next - 1;
-        }
         may_be_value = item.name[0] && !item.known && !item.value;
     }
     return 0;
@@ -104,12 +99,10 @@ static bool apply_flag(invocation *call, const token *item)
                     is_switch ? "takes no value" : "needs a value");
     }
     /* A script's unset variable must not turn a command on other databases or another tenant. */
-    if (text_in(item->name, NAMES("db", "tenant")) && text_equal(item->value, "")) {
+    if (text_in(item->name, NAMES("db", "tenant")) && text_equal(item->value, ""))
         return fail(&call->why, KIND_USAGE, "--%s needs a name, and this one is empty", item->name);
-    }
-    if (own) {
+    if (own)
         return flag_store(own, item->value, call->flags, &call->why);
-    }
     if (shared->type == SETTING_SECRET) {
         AUTO_FREE char *variable = setting_variable(shared);
         return fail(&call->why, KIND_USAGE, "other users can read flags, so give this secret in %s",
@@ -131,9 +124,8 @@ static bool take_arguments(invocation *call, const char *const *words, size_t co
         most++;
         at += strcspn(at, " ");
     }
-    if (count < required) {
+    if (count < required)
         return fail(&call->why, KIND_USAGE, "`askq %s` needs %s", chosen->name, chosen->arguments);
-    }
     if (count > most) {
         return fail(&call->why, KIND_USAGE,
                     "\"%s\" is one argument too many for `askq %s`; put quotes around text with "
@@ -147,22 +139,17 @@ static bool take_arguments(invocation *call, const char *const *words, size_t co
 static bool parse_for_command(invocation *call, cursor line, const char *const *words, size_t count)
 {
     call->command = command_find(words[0], words[1], &call->why);
-    if (!call->command) {
+    if (!call->command)
         return false;
-    }
-    for (token item; next_token(&line, &item);) {
-        if (item.name[0] && !apply_flag(call, &item)) {
+    for (token item; next_token(&line, &item);)
+        if (item.name[0] && !apply_flag(call, &item))
             return false;
-        }
-    }
     call->json = field_flag(call->flags, "json");
-    if (call->json && field_flag(call->flags, "csv")) {
+    if (call->json && field_flag(call->flags, "csv"))
         return fail(&call->why, KIND_USAGE, "choose one of --json and --csv");
-    }
     size_t name_words = strchr(call->command->name, ' ') ? 2 : 1;
-    if (!take_arguments(call, words + name_words, count - name_words)) {
+    if (!take_arguments(call, words + name_words, count - name_words))
         return false;
-    }
     return settings_load(command_settings(call->command), &call->why) ||
            fail(&call->why, KIND_USAGE, "%s", call->why.message);
 }
@@ -180,9 +167,8 @@ bool arguments_parse(invocation *call, int argc, char **argv)
             call->arguments[1] = words[1];
             return true;
         }
-        if (!item.name[0] && count < WORDS_MAX) {
+        if (!item.name[0] && count < WORDS_MAX)
             words[count++] = item.value;
-        }
     }
     if (count == 0) {
         return fail(&call->why, KIND_USAGE,

@@ -60,13 +60,11 @@ static const char *next_line(line_reader *self, size_t *size)
 {
     const char *start = buffer_text(&self->pending) + self->consumed;
     const char *end = memchr(start, '\n', self->pending.size - self->consumed);
-    if (!end) {
+    if (!end)
         return NULL;
-    }
     self->consumed += (size_t)(end - start) + 1;
-    if (++self->number == 1 && text_starts_with(start, "\xEF\xBB\xBF")) {
+    if (++self->number == 1 && text_starts_with(start, "\xEF\xBB\xBF"))
         start += 3;
-    }
     *size = (size_t)(end - start);
     return start;
 }
@@ -115,9 +113,8 @@ static void start_line(batch *self, const char *line, size_t size)
         finish_line(self, slot, run_from_failure(&why));
         return;
     }
-    if (!field(request, "db") && !field(request, "db_id")) {
+    if (!field(request, "db") && !field(request, "db_id"))
         fields_copy(request, self->call->flags, NAMES("db"));
-    }
     message *submission = message_new("submit");
     json_object_set_new(submission->head, "request", request);
     field_set_flag(submission->head, "wait", !field_flag(self->call->flags, "detach"));
@@ -133,19 +130,16 @@ static bool has_room(const batch *self)
 static void start_lines(batch *self)
 {
     size_t size;
-    for (const char *line; has_room(self) && (line = next_line(&self->input, &size));) {
-        if (self->input.overlong || strspn(line, " \t\r") < size) {
+    for (const char *line; has_room(self) && (line = next_line(&self->input, &size));)
+        if (self->input.overlong || strspn(line, " \t\r") < size)
             start_line(self, line, size);
-        }
-    }
 }
 
 static void take_reply(batch *self, const message *reply)
 {
     json_t *error = field(reply->head, "error");
-    if (!self->outage && text_equal(field_text(error, "kind"), KIND_NO_BROKER)) {
+    if (!self->outage && text_equal(field_text(error, "kind"), KIND_NO_BROKER))
         self->outage = json_incref(error);
-    }
     failure why;
     json_t *run = error ? run_from_refusal(error) : run_to_json(reply, &why);
     size_t id = (size_t)field_integer(reply->head, "id", 0);
@@ -187,27 +181,22 @@ static bool pump(batch *self)
 {
     for (;;) {
         start_lines(self);
-        if (write_finished(self)) {
+        if (write_finished(self))
             continue;
-        }
-        if (self->input.ended && self->written == self->started) {
+        if (self->input.ended && self->written == self->started)
             return true;
-        }
-        if (!wait_for_work(self)) {
+        if (!wait_for_work(self))
             return false;
-        }
     }
 }
 
 bool command_batch(invocation *call)
 {
     int64_t window = field_integer(call->flags, "window", WINDOW_DEFAULT);
-    if (window < 1 || window > WINDOW_MAX) {
+    if (window < 1 || window > WINDOW_MAX)
         return fail(&call->why, KIND_USAGE, "--window takes a number from 1 to %d", WINDOW_MAX);
-    }
-    if (!invocation_broker(call)) {
+    if (!invocation_broker(call))
         return false;
-    }
     static char output_space[READ_BYTES];
     (void)setvbuf(stdout, output_space, _IOFBF, sizeof output_space);
     batch self = {.call = call, .window = (size_t)window};
@@ -218,9 +207,8 @@ bool command_batch(invocation *call)
         print_error(self.outage);
         call->exit_status = EXIT_NO_BROKER;
     }
-    for (size_t slot = 0; slot < self.window; slot++) {
+    for (size_t slot = 0; slot < self.window; slot++)
         free(self.outputs[slot]);
-    }
     free(self.outputs);
     free(self.slot_of_request);
     json_decref(self.outage);

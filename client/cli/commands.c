@@ -113,19 +113,16 @@ const command *command_find(const char *first, const char *second, failure *why)
 {
     AUTO_BUFFER buffer choices = {0};
     for (const command *row = commands; row->name; row++) {
-        if (!command_is_in_group(row, first)) {
+        if (!command_is_in_group(row, first))
             continue;
-        }
         const char *space = strchr(row->name, ' ');
-        if (!space || text_equal(space + 1, second)) {
+        if (!space || text_equal(space + 1, second))
             return row;
-        }
         buffer_printf(&choices, "%s%s", choices.size ? ", " : "", space + 1);
     }
-    if (choices.size) {
+    if (choices.size)
         fail(why, KIND_USAGE, "`askq %s` takes one of: %s", first, buffer_text(&choices));
-    } else {
+    else
         fail(why, KIND_USAGE, "there is no command \"%s\"", first);
-    }
     return NULL;
 }

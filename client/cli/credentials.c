@@ -32,9 +32,8 @@ static json_t *new_key_pair(void)
 {
     char public_key[Z85_KEY_SIZE + 1];
     char secret_key[Z85_KEY_SIZE + 1];
-    if (zmq_curve_keypair(public_key, secret_key) != 0) {
+    if (zmq_curve_keypair(public_key, secret_key) != 0)
         abort();
-    }
     return json_pack("{s:s, s:s}", "public_key", public_key, "secret_key", secret_key);
 }
 
@@ -50,9 +49,8 @@ static bool write_private(const char *path, const json_t *value, failure *why)
 static json_t *broker_keys(failure *why)
 {
     AUTO_FREE char *folder = curve_path("", "");
-    if (!folder_make(folder, why)) {
+    if (!folder_make(folder, why))
         return NULL;
-    }
     AUTO_CLOSE int lock = open(folder, O_RDONLY | O_CLOEXEC);
     flock(lock, LOCK_EX);
     AUTO_FREE char *path = curve_path("broker", ".json");
@@ -76,9 +74,8 @@ bool command_credentials_create(invocation *call)
                     "the role is client, planner, executor or sandbox, not \"%s\"", role);
     }
     json_auto_t *broker = broker_keys(&call->why);
-    if (!broker) {
+    if (!broker)
         return false;
-    }
     json_auto_t *credentials = new_key_pair();
     const char *public_key = field_text(credentials, "public_key");
     AUTO_FREE char *name = text_format("%s-%.8s", role, digest_of(public_key, Z85_KEY_SIZE).hex);
@@ -90,12 +87,10 @@ bool command_credentials_create(invocation *call)
     json_auto_t *peer = json_pack("{s:s, s:s}", "role", role, "public_key", public_key);
     AUTO_FREE char *peer_path = curve_path(name, PEER_SUFFIX);
     if ((output && !write_private(output, credentials, &call->why)) ||
-        !write_private(peer_path, peer, &call->why)) {
+        !write_private(peer_path, peer, &call->why))
         return false;
-    }
-    if (!output) {
+    if (!output)
         print_json(credentials);
-    }
     say(stderr, STYLE_DIM, "Admitted %s. On its host, name the file in ASKQ_CREDENTIALS.\n", name);
     return true;
 }

@@ -19,9 +19,8 @@ enum { PASSWORD_MAX_BYTES = 1 << 16 };
 
 static json_t *options_from_flags(invocation *call)
 {
-    if (field(call->flags, "function")) {
+    if (field(call->flags, "function"))
         field_set(call->flags, "functions", field(call->flags, "function"));
-    }
     json_auto_t *options = invocation_flags(call, OPTION_NAMES);
     size_t index;
     json_t *item;
@@ -46,16 +45,13 @@ static bool set_password(json_t *fields, const char *password, failure *why)
 
 static bool read_password(invocation *call, json_t *fields)
 {
-    if (field_flag(call->flags, "password_prompt")) {
+    if (field_flag(call->flags, "password_prompt"))
         return set_password(fields, getpass("Password: "), &call->why);
-    }
-    if (!field_flag(call->flags, "password_stdin")) {
+    if (!field_flag(call->flags, "password_stdin"))
         return true;
-    }
     AUTO_BUFFER buffer text = {0};
-    if (!file_read_text("-", PASSWORD_MAX_BYTES, &text, &call->why)) {
+    if (!file_read_text("-", PASSWORD_MAX_BYTES, &text, &call->why))
         return false;
-    }
     buffer_truncate(&text, strcspn(buffer_text(&text), "\r\n"));
     return set_password(fields, buffer_text(&text), &call->why);
 }
@@ -86,9 +82,8 @@ static void print_source(const char *verb, const json_t *source)
 static bool change_source(invocation *call, const char *type, json_t *fields, const char *verb)
 {
     AUTO_MESSAGE message *reply = invocation_request(call, type, json_copy(fields));
-    if (!reply) {
+    if (!reply)
         return false;
-    }
     json_t *source = field(reply->head, "source");
     if (call->json) {
         fields_copy(source, reply->head, NAMES("warnings"));
@@ -103,20 +98,17 @@ static bool change_source(invocation *call, const char *type, json_t *fields, co
 bool command_db_add(invocation *call)
 {
     json_auto_t *fields = source_fields(call);
-    if (!fields) {
+    if (!fields)
         return false;
-    }
     const char *target = call->arguments[1];
     bool is_url = strstr(target, "://") != NULL;
     AUTO_FREE char *absolute = is_url ? text_copy(target) : path_absolute(target);
     field_set_text(fields, "target", absolute);
-    if (change_source(call, "source.add", fields, "Added ")) {
+    if (change_source(call, "source.add", fields, "Added "))
         return true;
-    }
     if (!is_url || field(fields, "password") || !isatty(STDIN_FILENO) ||
-        call->why.cause != CAUSE_AUTHENTICATION) {
+        call->why.cause != CAUSE_AUTHENTICATION)
         return false;
-    }
     return set_password(fields, getpass("Password: "), &call->why) &&
            change_source(call, "source.add", fields, "Added ");
 }
@@ -124,9 +116,8 @@ bool command_db_add(invocation *call)
 bool command_db_set(invocation *call)
 {
     json_auto_t *fields = source_fields(call);
-    if (fields && json_object_size(field(fields, "options")) == 0 && !field(fields, "password")) {
+    if (fields && json_object_size(field(fields, "options")) == 0 && !field(fields, "password"))
         return fail(&call->why, KIND_USAGE, "name an option to change, such as --privacy");
-    }
     return fields && change_source(call, "source.set", fields, "Changed ");
 }
 
@@ -145,9 +136,8 @@ bool command_db_remove(invocation *call)
 bool command_db_list(invocation *call)
 {
     AUTO_MESSAGE message *reply = invocation_request(call, "source.list", NULL);
-    if (!reply) {
+    if (!reply)
         return false;
-    }
     json_t *sources = field(reply->head, "sources");
     if (call->json) {
         json_auto_t *listing = json_pack("{s:O?}", "databases", sources);
@@ -164,9 +154,8 @@ static void print_schema_table(const json_t *entry)
 {
     say(stdout, STYLE_SERIES, "\n%s", field_text_or(entry, "name", ""));
     say(stdout, STYLE_DIM, "  %s", field_text_or(entry, "kind", "table"));
-    if (field(entry, "row_count")) {
+    if (field(entry, "row_count"))
         say(stdout, STYLE_DIM, ", rows: %lld", (long long)field_integer(entry, "row_count", 0));
-    }
     say(stdout, STYLE_PLAIN, "%s%s\n", field(entry, "comment") ? "  " : "",
         field_text_or(entry, "comment", ""));
     print_records(field(entry, "columns"), NAMES("name", "type", "nullable", "comment"));
@@ -192,14 +181,12 @@ bool command_db_show(invocation *call)
 {
     AUTO_MESSAGE message *reply =
         invocation_request(call, "source.show", invocation_fields(call, "name", NO_NAMES));
-    if (!reply) {
+    if (!reply)
         return false;
-    }
     const bytes *packed = message_part(reply, 0);
     json_auto_t *catalog = unpack_document(bytes_data(packed), bytes_size(packed), &call->why);
-    if (!catalog) {
+    if (!catalog)
         return false;
-    }
     json_t *source = field(reply->head, "source");
     if (call->json) {
         fields_copy(source, catalog, NAMES("server_version", "timezone", "tables"));
@@ -209,8 +196,7 @@ bool command_db_show(invocation *call)
     print_source("", source);
     size_t index;
     json_t *entry;
-    json_array_foreach (field(catalog, "tables"), index, entry) {
+    json_array_foreach (field(catalog, "tables"), index, entry)
         print_schema_table(entry);
-    }
     return true;
 }

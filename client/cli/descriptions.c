@@ -40,11 +40,9 @@ static void drop_missing_texts(json_t *drafts)
 {
     const char *table_name;
     json_t *entry;
-    json_object_foreach (drafts, table_name, entry) {
-        if (!field(entry, "text")) {
+    json_object_foreach (drafts, table_name, entry)
+        if (!field(entry, "text"))
             json_object_del(entry, "text");
-        }
-    }
 }
 
 bool command_db_describe(invocation *call)
@@ -57,15 +55,13 @@ bool command_db_describe(invocation *call)
     }
     AUTO_MESSAGE message *reply =
         invocation_request(call, "describe", invocation_fields(call, "name", NO_NAMES));
-    if (!reply) {
+    if (!reply)
         return false;
-    }
     json_t *drafts = field(reply->head, "descriptions");
     drop_missing_texts(drafts);
     if (json_object_size(drafts) > 0 &&
-        !notes_update(call->broker, name, merge_drafts, drafts, &call->why)) {
+        !notes_update(call->broker, name, merge_drafts, drafts, &call->why))
         return false;
-    }
     if (call->json) {
         print_reply(reply);
     } else {
@@ -87,9 +83,8 @@ bool command_db_notes(invocation *call)
         print_descriptions(field(notes, "descriptions"));
         printf("Described tables: %zu", json_object_size(field(notes, "descriptions")));
         for (const char *const *list = NAMES("hints", "glossary", "examples", "questions"); *list;
-             list++) {
+             list++)
             printf(", %s: %zu", *list, json_array_size(field(notes, *list)));
-        }
         putchar('\n');
     }
     return notes != NULL;

@@ -20,9 +20,8 @@ static void print_check(const json_t *check)
     say(stdout, fine ? STYLE_GOOD : trouble, "%-8s", level);
     say(stdout, STYLE_PLAIN, "%s: %s\n", field_text_or(check, "name", ""),
         field_text_or(check, "message", ""));
-    if (!fine && field_text(check, "fix")) {
+    if (!fine && field_text(check, "fix"))
         say(stdout, STYLE_BOLD, "%-8sFix: %s\n", "", field_text(check, "fix"));
-    }
     (void)fflush(stdout);
 }
 
@@ -31,12 +30,10 @@ static void record(examination *self, const char *name, const char *level, const
 {
     json_t *check = json_pack("{s:s, s:s, s:s, s:s?}", "name", name, "level", level, "message",
                               text, "fix", text_equal(level, "ok") ? NULL : fix);
-    if (text_equal(level, "error")) {
+    if (text_equal(level, "error"))
         self->call->exit_status = EXIT_REFUSED;
-    }
-    if (!self->call->json) {
+    if (!self->call->json)
         print_check(check);
-    }
     json_array_append_new(self->checks, check);
 }
 
@@ -98,9 +95,8 @@ static void probe_sources(examination *self)
     }
     size_t index;
     json_t *source;
-    json_array_foreach (field(reply->head, "sources"), index, source) {
+    json_array_foreach (field(reply->head, "sources"), index, source)
         probe(self, "executor", field_text(source, "name"));
-    }
 }
 
 static bool has_workers(examination *self, const json_t *status, const char *role,
@@ -108,11 +104,9 @@ static bool has_workers(examination *self, const json_t *status, const char *rol
 {
     size_t index;
     json_t *worker;
-    json_array_foreach (field(status, "workers"), index, worker) {
-        if (text_equal(field_text(worker, "role"), role)) {
+    json_array_foreach (field(status, "workers"), index, worker)
+        if (text_equal(field_text(worker, "role"), role))
             return true;
-        }
-    }
     AUTO_FREE char *text = text_format("none is running, so %s", lost);
     AUTO_FREE char *fix = text_format("Start askq-%s, or let `askq up` start at least one", role);
     record(self, role, level, text, fix);
@@ -150,15 +144,12 @@ static void examine(examination *self)
         return;
     }
     check_redis(self, field(status->head, "redis"));
-    if (has_workers(self, status->head, "planner", "warning", "questions wait")) {
+    if (has_workers(self, status->head, "planner", "warning", "questions wait"))
         probe(self, "planner", NULL);
-    }
-    if (has_workers(self, status->head, "sandbox", "warning", "Python blocks wait")) {
+    if (has_workers(self, status->head, "sandbox", "warning", "Python blocks wait"))
         probe(self, "sandbox", NULL);
-    }
-    if (has_workers(self, status->head, "executor", "error", "no query runs")) {
+    if (has_workers(self, status->head, "executor", "error", "no query runs"))
         probe_sources(self);
-    }
 }
 
 bool command_doctor(invocation *call)

@@ -25,9 +25,8 @@ bool figures_fetch(invocation *call, const char *run_id, const char *name, const
     field_set_text(fields, "run", run_id);
     field_set_text(fields, "name", name);
     AUTO_MESSAGE message *reply = invocation_request(call, "artifact", fields);
-    if (!reply) {
+    if (!reply)
         return false;
-    }
     const bytes *content = message_part(reply, 0);
     AUTO_CLOSE int fd = text_equal(path, "-")
                             ? dup(STDOUT_FILENO)
@@ -53,11 +52,10 @@ void figures_keep(invocation *call, const json_t *run)
         const char *name = field_text_or(artifact, "name", "");
         AUTO_FREE char *path = kept_path(run, name);
         if (folder_make(folder, &call->why) &&
-            figures_fetch(call, field_text(run, "id"), name, path)) {
+            figures_fetch(call, field_text(run, "id"), name, path))
             say(stdout, STYLE_PLAIN, "Saved %s\n", path);
-        } else {
+        else
             say(stderr, STYLE_WARNING, "warning: %s was not saved: %s\n", name, call->why.message);
-        }
     }
 }
 
@@ -77,18 +75,16 @@ void figures_discard(const json_t *run)
 static const char *picture_kind(const char *path)
 {
     const char *dot = strrchr(path, '.');
-    if (dot && strcasecmp(dot, ".png") == 0) {
+    if (dot && strcasecmp(dot, ".png") == 0)
         return "png";
-    }
     return dot && strcasecmp(dot, ".svg") == 0 ? "svg" : NULL;
 }
 
 bool figures_check_chart(invocation *call)
 {
     const char *path = field_text(call->flags, "chart");
-    if (path && !picture_kind(path)) {
+    if (path && !picture_kind(path))
         return fail(&call->why, KIND_USAGE, "--chart takes a file that ends in .png or .svg");
-    }
     if ((path || field(call->flags, "csv")) &&
         (field(call->flags, "detach") || field(call->flags, "plan_only"))) {
         return fail(&call->why, KIND_USAGE,
@@ -102,9 +98,8 @@ static bool append_chart_code(buffer *code, const json_t *run, const table *rows
                               failure *why)
 {
     AUTO_FREE char *script = path_beside_program("../share/askq/client/chart.py");
-    if (!file_read(script, SCRIPT_MAX_BYTES, code, why)) {
+    if (!file_read(script, SCRIPT_MAX_BYTES, code, why))
         return false;
-    }
     json_auto_t *answer = json_object();
     fields_copy(answer, field(run, "answer"),
                 NAMES("format", "columns", "types", "row_count", "truncated"));
@@ -127,9 +122,8 @@ static bool draw_chart(invocation *call, const json_t *run, const table *rows, c
 {
     AUTO_FREE char *name = text_format("chart.%s", picture_kind(path));
     AUTO_BUFFER buffer code = {0};
-    if (!append_chart_code(&code, run, rows, name, &call->why)) {
+    if (!append_chart_code(&code, run, rows, name, &call->why))
         return false;
-    }
     json_t *plan =
         json_pack("{s:s, s:[{s:s, s:s, s:[], s:[], s:s}]}", "version", "1", "blocks", "type",
                   "sandbox", "id", "chart", "inputs", "outputs", "code", code.data);
@@ -137,9 +131,8 @@ static bool draw_chart(invocation *call, const json_t *run, const table *rows, c
         await_run(call, "submit",
                   json_pack("{s:{s:O?, s:o, s:i}}", "request", "db", field(run, "db"), "plan", plan,
                             "deadline", CHART_DEADLINE_S));
-    if (!reply) {
+    if (!reply)
         return false;
-    }
     const json_t *drawing = field(reply->head, "run");
     bool saved = field(drawing, "error")
                      ? failure_from_json(&call->why, field(drawing, "error"))
@@ -156,9 +149,8 @@ static bool save_chart(invocation *call, const json_t *run, const table *rows, c
     json_t *artifact;
     json_array_foreach (field(run, "artifacts"), index, artifact) {
         const char *name = field_text_or(artifact, "name", "");
-        if (text_equal(picture_kind(name), picture_kind(path)) && !field(call->flags, "step")) {
+        if (text_equal(picture_kind(name), picture_kind(path)) && !field(call->flags, "step"))
             return figures_fetch(call, field_text(run, "id"), name, path);
-        }
     }
     return rows ? draw_chart(call, run, rows, path)
                 : fail(&call->why, KIND_INVALID_REQUEST, "the run has no answer to draw");

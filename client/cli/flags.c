@@ -74,21 +74,17 @@ const flag *flags_table(void)
 
 const flag *flag_named(const char *name)
 {
-    for (const flag *row = flags; row->name; row++) {
-        if (text_equal(row->name, name)) {
+    for (const flag *row = flags; row->name; row++)
+        if (text_equal(row->name, name))
             return row;
-        }
-    }
     return NULL;
 }
 
 const flag *flag_with_letter(char letter)
 {
-    for (const flag *row = flags; row->name; row++) {
-        if (row->letter == letter) {
+    for (const flag *row = flags; row->name; row++)
+        if (row->letter == letter)
             return row;
-        }
-    }
     return NULL;
 }
 
@@ -96,9 +92,8 @@ static bool list_has(const char *list, const char *divider, const char *word)
 {
     while (*list) {
         size_t size = strcspn(list, divider);
-        if (size == strlen(word) && strncmp(list, word, size) == 0) {
+        if (size == strlen(word) && strncmp(list, word, size) == 0)
             return true;
-        }
         list += size + (list[size] != '\0');
     }
     return false;
@@ -125,11 +120,9 @@ static json_t *parse_duration(const char *text)
     } units[] = {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
     char *end = NULL;
     double number = strtod(text, &end);
-    for (size_t index = 0; index < COUNT_OF(units); index++) {
-        if (end != text && number >= 0 && text_equal(end, units[index].suffix)) {
+    for (size_t index = 0; index < COUNT_OF(units); index++)
+        if (end != text && number >= 0 && text_equal(end, units[index].suffix))
             return json_real(number * units[index].seconds);
-        }
-    }
     return NULL;
 }
 
@@ -161,9 +154,8 @@ static json_t *parse_value(const flag *self, const char *text, json_t *earlier)
 char *flag_key(const char *name)
 {
     char *key = text_copy(name);
-    for (char *dash = key; (dash = strchr(dash, '-'));) {
+    for (char *dash = key; (dash = strchr(dash, '-'));)
         *dash = '_';
-    }
     return key;
 }
 

@@ -36,9 +36,8 @@ static void print_commands(const char *group)
 static void print_flag(const flag *row)
 {
     AUTO_BUFFER buffer term = {0};
-    if (row->letter) {
+    if (row->letter)
         buffer_printf(&term, "-%c, ", row->letter);
-    }
     buffer_printf(&term, "--%s %s", row->name, row->value ? row->value : "");
     AUTO_FREE char *help =
         text_format("%s%s", row->help, row->type == FLAG_LIST ? "; repeatable" : "");
@@ -53,11 +52,9 @@ static void print_command(const command *chosen)
         printf("`askq %s --help` shows its flags.\n", chosen->name);
         return;
     }
-    for (const flag *row = flags_table(); row->name; row++) {
-        if (command_takes(chosen, row->name)) {
+    for (const flag *row = flags_table(); row->name; row++)
+        if (command_takes(chosen, row->name))
             print_flag(row);
-        }
-    }
     printf("\nSettings:\n");
     settings_print_help(stdout, command_settings(chosen));
 }
@@ -71,12 +68,10 @@ bool command_help(invocation *call)
         return true;
     }
     bool is_group = false;
-    for (const command *row = commands_table(); first && row->name; row++) {
+    for (const command *row = commands_table(); first && row->name; row++)
         is_group |= command_is_in_group(row, first);
-    }
-    if (first && !is_group) {
+    if (first && !is_group)
         return false;
-    }
     print_commands(first);
     return true;
 }
@@ -92,13 +87,11 @@ static void print_setting(const setting *row)
 {
     AUTO_FREE char *variable = setting_variable(row);
     printf("| `%s`%s | ", variable, row->type == SETTING_SECRET ? " (secret)" : "");
-    if (row->fallback && *row->fallback) {
+    if (row->fallback && *row->fallback)
         printf("`%s`", row->fallback);
-    }
     printf(" | ");
-    for (const char *at = row->help; *at; at++) {
+    for (const char *at = row->help; *at; at++)
         printf("%s%c", *at == '|' ? "\\" : "", *at);
-    }
     printf(" |\n");
 }
 
@@ -116,9 +109,8 @@ static void print_section(const char *title, unsigned programs)
     printf("\n## %s\n\n| Variable | Default | Meaning |\n|---|---|---|\n", title);
     for (const setting *row = settings_table(); row->name; row++) {
         bool is_shared = (row->programs & (row->programs - 1)) != 0;
-        if (programs == FOR_ALL ? is_shared : row->programs == programs) {
+        if (programs == FOR_ALL ? is_shared : row->programs == programs)
             print_setting(row);
-        }
     }
 }
 
@@ -136,8 +128,7 @@ bool command_list_settings(invocation *call)
            "added names,\nsuch as `ASKQ_LLM_KEY_FILE`. `askq up` takes every setting and hands "
            "each to the parts that read it.\n");
     print_section("Several programs", FOR_ALL);
-    for (size_t index = 0; index < COUNT_OF(sections); index++) {
+    for (size_t index = 0; index < COUNT_OF(sections); index++)
         print_section(sections[index].title, sections[index].programs);
-    }
     return true;
 }

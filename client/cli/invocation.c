@@ -8,9 +8,8 @@
 
 connection *invocation_broker(invocation *call)
 {
-    if (!call->broker) {
+    if (!call->broker)
         call->broker = connection_from_settings(&call->why);
-    }
     return call->broker;
 }
 
@@ -24,11 +23,10 @@ message *invocation_request(invocation *call, const char *type, json_t *fields)
 bool invocation_change(invocation *call, const char *type, json_t *fields, const char *confirmation)
 {
     AUTO_MESSAGE message *reply = invocation_request(call, type, fields);
-    if (reply && call->json) {
+    if (reply && call->json)
         print_reply(reply);
-    } else if (reply) {
+    else if (reply)
         say(stdout, STYLE_PLAIN, "%s %s.\n", confirmation, call->arguments[0]);
-    }
     return reply != NULL;
 }
 
@@ -36,11 +34,10 @@ bool invocation_list(invocation *call, const char *type, const char *list,
                      const char *const *columns)
 {
     AUTO_MESSAGE message *reply = invocation_request(call, type, NULL);
-    if (reply && call->json) {
+    if (reply && call->json)
         print_reply(reply);
-    } else if (reply) {
+    else if (reply)
         print_records(field(reply->head, list), columns);
-    }
     return reply != NULL;
 }
 
@@ -48,9 +45,8 @@ json_t *invocation_flags(const invocation *call, const char *const *names)
 {
     json_t *fields = json_object();
     /* Unlike fields_copy, this keeps a null, which "none" gives. */
-    for (; *names; names++) {
+    for (; *names; names++)
         json_object_set(fields, *names, json_object_get(call->flags, *names));
-    }
     return fields;
 }
 
@@ -65,9 +61,8 @@ json_t *invocation_fields(const invocation *call, const char *argument_name,
 const char *invocation_database(invocation *call)
 {
     const char *name = field_text(call->flags, "db");
-    if (!name) {
+    if (!name)
         fail(&call->why, KIND_USAGE, "name the database with -d NAME; `askq db list` shows them");
-    }
     return name;
 }
 

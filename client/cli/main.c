@@ -27,12 +27,10 @@ static int exec_sibling(size_t sibling, int argc, char **argv, int word)
     AUTO_FREE char **arguments = memory_new((size_t)argc + 1, sizeof *arguments);
     size_t count = 0;
     arguments[count++] = path;
-    for (int index = siblings[sibling].keeps_word ? word : word + 1; index < argc; index++) {
+    for (int index = siblings[sibling].keeps_word ? word : word + 1; index < argc; index++)
         arguments[count++] = argv[index];
-    }
-    for (int index = 1; index < word; index++) {
+    for (int index = 1; index < word; index++)
         arguments[count++] = argv[index];
-    }
     execv(path, arguments);
     say(stderr, STYLE_PLAIN, "askq: cannot start %s: %s\n", path, strerror(errno));
     return EXIT_REFUSED;
@@ -61,11 +59,9 @@ int main(int argc, char **argv)
 {
     json_pool_install();
     int word = arguments_find_command(argc, argv);
-    for (size_t index = 0; word > 0 && index < COUNT_OF(siblings); index++) {
-        if (text_equal(argv[word], siblings[index].word)) {
+    for (size_t index = 0; word > 0 && index < COUNT_OF(siblings); index++)
+        if (text_equal(argv[word], siblings[index].word))
             return exec_sibling(index, argc, argv, word);
-        }
-    }
     invocation call = {.flags = json_object()};
     bool done = arguments_parse(&call, argc, argv) && call.command->handler(&call);
     int status = done ? call.exit_status : report_failure(&call);

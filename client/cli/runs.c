@@ -14,9 +14,8 @@ enum { LISTED_RUNS = 50, PAGE_MAX = 500 };
 
 bool command_get(invocation *call)
 {
-    if (!figures_check_chart(call)) {
+    if (!figures_check_chart(call))
         return false;
-    }
     AUTO_MESSAGE message *reply =
         invocation_request(call, "get", invocation_fields(call, "run", NAMES("step")));
     return reply && show_run(call, reply);
@@ -24,9 +23,8 @@ bool command_get(invocation *call)
 
 bool command_wait(invocation *call)
 {
-    if (!figures_check_chart(call)) {
+    if (!figures_check_chart(call))
         return false;
-    }
     return await_and_show_run(call, "wait", invocation_fields(call, "run", NO_NAMES));
 }
 
@@ -36,21 +34,18 @@ bool command_artifact(invocation *call)
     /* A picture's bytes would only garble a terminal. */
     const char *path =
         field_text_or(call->flags, "output", isatty(STDOUT_FILENO) ? basename(name) : "-");
-    if (!figures_fetch(call, call->arguments[0], name, path)) {
+    if (!figures_fetch(call, call->arguments[0], name, path))
         return false;
-    }
-    if (strcmp(path, "-") != 0) {
+    if (strcmp(path, "-") != 0)
         say(stderr, STYLE_PLAIN, "Saved %s\n", path);
-    }
     return true;
 }
 
 static json_t *filter_from_flags(const invocation *call)
 {
     json_t *filter = invocation_flags(call, NAMES("state", "db"));
-    if (field(call->flags, "older_than")) {
+    if (field(call->flags, "older_than"))
         field_set(filter, "older_than_s", field(call->flags, "older_than"));
-    }
     return filter;
 }
 
@@ -73,9 +68,8 @@ bool command_cancel(invocation *call)
 {
     json_auto_t *filter = filter_from_flags(call);
     bool filtered = json_object_size(filter) > 0 || field_flag(call->flags, "all");
-    if (call->arguments[0] && !filtered) {
+    if (call->arguments[0] && !filtered)
         return change_run(call, "cancel");
-    }
     if (call->arguments[0] || !(filtered || call->names_tenant)) {
         return fail(
             &call->why, KIND_USAGE,
@@ -83,11 +77,10 @@ bool command_cancel(invocation *call)
     }
     AUTO_MESSAGE message *reply =
         invocation_request(call, "cancel", json_pack("{s:O}", "filter", filter));
-    if (reply && call->json) {
+    if (reply && call->json)
         print_reply(reply);
-    } else if (reply) {
+    else if (reply)
         printf("Cancelled runs: %lld\n", (long long)field_integer(reply->head, "cancelled", 0));
-    }
     return reply != NULL;
 }
 
@@ -95,15 +88,12 @@ bool command_delete(invocation *call)
 {
     AUTO_MESSAGE message *reply =
         invocation_request(call, "get", invocation_fields(call, "run", NO_NAMES));
-    if (!reply) {
+    if (!reply)
         return false;
-    }
     const json_t *run = field(reply->head, "run");
     call->arguments[0] = field_text_or(run, "id", "");
-    if (!invocation_change(call, "delete", invocation_fields(call, "run", NO_NAMES),
-                           "Deleted run")) {
+    if (!invocation_change(call, "delete", invocation_fields(call, "run", NO_NAMES), "Deleted run"))
         return false;
-    }
     figures_discard(run);
     return true;
 }
@@ -122,15 +112,13 @@ static void print_runs(json_t *runs, bool more)
         json_object_set_new(
             run, "created (UTC)",
             json_sprintf("%.10s %.8s", created, strlen(created) > 10 ? created + 11 : ""));
-        if (!field(run, "question")) {
+        if (!field(run, "question"))
             field_set(run, "question", field(run, "sql"));
-        }
         field_set(run, "error", field(field(run, "error"), "kind"));
     }
     print_records(runs, NAMES("id", "created (UTC)", "db", "state", "error", "question"));
-    if (more) {
+    if (more)
         say(stderr, STYLE_DIM, "There may be more: raise --limit, or give --limit 0 for all.\n");
-    }
 }
 
 static bool list_runs(invocation *call, const char *type)
@@ -144,9 +132,8 @@ static bool list_runs(invocation *call, const char *type)
         field_set_integer(fields, "limit", wanted < PAGE_MAX ? wanted : PAGE_MAX);
         field_set(fields, "cursor", cursor);
         AUTO_MESSAGE message *page = invocation_request(call, type, fields);
-        if (!page) {
+        if (!page)
             return false;
-        }
         json_array_extend(runs, field(page->head, "runs"));
         wanted -= (int64_t)json_array_size(field(page->head, "runs"));
         json_decref(cursor);

@@ -38,20 +38,18 @@ static void print_status(const json_t *status)
     for (const char *const *name = NAMES("broker", "redis", "totals"); *name; name++) {
         AUTO_BUFFER buffer text = {0};
         append_plain_value(&text, field(status, *name));
-        if (text.size > 0) {
+        if (text.size > 0)
             say(stdout, STYLE_DIM, "%-7s %s\n", *name, text.data);
-        }
     }
 }
 
 bool command_status(invocation *call)
 {
     AUTO_MESSAGE message *reply = invocation_request(call, "status", NULL);
-    if (reply && call->json) {
+    if (reply && call->json)
         print_reply(reply);
-    } else if (reply) {
+    else if (reply)
         print_status(reply->head);
-    }
     return reply != NULL;
 }
 
@@ -96,9 +94,8 @@ bool command_top(invocation *call)
             (void)connection_receive(call->broker, interval_ms);
         }
         AUTO_MESSAGE message *reply = invocation_request(call, "status", NULL);
-        if (!reply && update == 0) {
+        if (!reply && update == 0)
             return false;
-        }
         if (!reply) {
             say(stderr, STYLE_WARNING, "%s\n", call->why.message);
             continue;

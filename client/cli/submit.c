@@ -17,16 +17,13 @@ static bool submit(invocation *call, const char *name, json_t *value)
     json_auto_t *request = invocation_flags(
         call, NAMES("db", "mode", "candidates", "follow", "plan_only", "evidence", "options",
                     "row_cap", "timeout", "deadline", "idempotency_key"));
-    if (json_object_set_new(request, name, value) != 0) {
+    if (json_object_set_new(request, name, value) != 0)
         return false;
-    }
-    if (field_flag(call->flags, "no_caption")) {
+    if (field_flag(call->flags, "no_caption"))
         field_set_flag(request, "caption", false);
-    }
     json_t *fields = json_pack("{s:O}", "request", request);
-    if (!field_flag(call->flags, "detach")) {
+    if (!field_flag(call->flags, "detach"))
         return await_and_show_run(call, "submit", fields);
-    }
     AUTO_MESSAGE message *reply = invocation_request(call, "submit", fields);
     return reply && show_run(call, reply);
 }
@@ -36,9 +33,8 @@ static bool check_limits(invocation *call)
     for (const char *const *name = NAMES("row-cap", "timeout", "deadline", "candidates"); *name;
          name++) {
         AUTO_FREE char *key = flag_key(*name);
-        if (field_number(call->flags, key, 1) == 0) {
+        if (field_number(call->flags, key, 1) == 0)
             return fail(&call->why, KIND_USAGE, "--%s must be above 0", *name);
-        }
     }
     return true;
 }
@@ -52,24 +48,21 @@ static bool can_submit(invocation *call)
 static json_t *argument_text(invocation *call, const char *kind_of_failure)
 {
     AUTO_BUFFER buffer text = {0};
-    if (!text_equal(call->arguments[0], "-")) {
+    if (!text_equal(call->arguments[0], "-"))
         buffer_append_text(&text, call->arguments[0]);
-    } else if (!file_read_text("-", HEAD_MAX_BYTES, &text, &call->why)) {
+    else if (!file_read_text("-", HEAD_MAX_BYTES, &text, &call->why))
         return NULL;
-    }
     json_t *value =
         strlen(buffer_text(&text)) == text.size ? json_string(buffer_text(&text)) : NULL;
-    if (!value) {
+    if (!value)
         fail(&call->why, kind_of_failure, "the text is not valid UTF-8, or holds a NUL byte");
-    }
     return value;
 }
 
 static json_t *option_value(const char *text)
 {
-    if (text_in(text, NAMES("on", "off"))) {
+    if (text_in(text, NAMES("on", "off")))
         return json_boolean(text_equal(text, "on"));
-    }
     json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
     return value ? value : json_string(text);
 }
@@ -83,9 +76,8 @@ static bool gather_options(invocation *call)
     json_array_foreach (field(call->flags, "option"), index, item) {
         const char *text = json_string_value(item);
         const char *equals = strchr(text, '=');
-        if (!equals || equals == text) {
+        if (!equals || equals == text)
             return fail(&call->why, KIND_USAGE, "--option takes NAME=VALUE, not \"%s\"", text);
-        }
         json_object_setn_new(options, text, (size_t)(equals - text), option_value(equals + 1));
         field_set(call->flags, "options", options);
     }
@@ -97,9 +89,8 @@ static message *earlier_run(invocation *call, const char *id)
 {
     message *reply =
         invocation_request(call, "get", json_pack("{s:o}", "run", json_text(id, strlen(id))));
-    if (reply && !field(call->flags, "db")) {
+    if (reply && !field(call->flags, "db"))
         field_set(call->flags, "db", field(field(reply->head, "run"), "db"));
-    }
     return reply;
 }
 
@@ -108,9 +99,8 @@ bool command_ask(invocation *call)
     const char *followed = field_text(call->flags, "follow");
     if (followed && !field(call->flags, "db")) {
         AUTO_MESSAGE message *earlier = earlier_run(call, followed);
-        if (!earlier) {
+        if (!earlier)
             return false;
-        }
     }
     return can_submit(call) && gather_options(call) &&
            submit(call, "question", argument_text(call, KIND_INVALID_REQUEST));
@@ -124,9 +114,8 @@ bool command_sql(invocation *call)
 static json_t *read_plan(const char *path, failure *why)
 {
     AUTO_BUFFER buffer text = {0};
-    if (!file_read_text(path, HEAD_MAX_BYTES, &text, why)) {
+    if (!file_read_text(path, HEAD_MAX_BYTES, &text, why))
         return NULL;
-    }
     json_error_t error;
     json_auto_t *document = json_loadb(buffer_text(&text), text.size, 0, &error);
     if (!document) {
@@ -147,9 +136,8 @@ bool command_run(invocation *call)
 bool command_replay(invocation *call)
 {
     AUTO_MESSAGE message *earlier = earlier_run(call, call->arguments[0]);
-    if (!earlier || !can_submit(call)) {
+    if (!earlier || !can_submit(call))
         return false;
-    }
     json_t *plan = field(field(earlier->head, "run"), "plan");
     return plan ? submit(call, "plan", json_incref(plan))
                 : fail(&call->why, KIND_INVALID_REQUEST, "run %s has no plan to replay",
@@ -158,16 +146,14 @@ bool command_replay(invocation *call)
 
 bool command_context(invocation *call)
 {
-    if (!invocation_database(call) || !gather_options(call)) {
+    if (!invocation_database(call) || !gather_options(call))
         return false;
-    }
     json_t *fields = invocation_fields(call, "question", NAMES("evidence", "options"));
     field_set(fields, "name", field(call->flags, "db"));
     AUTO_MESSAGE message *reply = invocation_request(call, "context", fields);
-    if (reply && call->json) {
+    if (reply && call->json)
         print_reply(reply);
-    } else if (reply) {
+    else if (reply)
         say(stdout, STYLE_PLAIN, "%s\n", field_text_or(reply->head, "prompt", ""));
-    }
     return reply != NULL;
 }

@@ -30,14 +30,12 @@ static json_t *text_under(json_t *record, const char *const *names)
         const char *key;
         json_t *value;
         json_object_foreach (record, key, value) {
-            if (strcasecmp(key, *names) != 0 || !json_is_string(value)) {
+            if (strcasecmp(key, *names) != 0 || !json_is_string(value))
                 continue;
-            }
             json_auto_t *text =
                 json_text_trimmed(json_string_value(value), json_string_length(value));
-            if (json_string_length(text) > 0) {
+            if (json_string_length(text) > 0)
                 return json_incref(text);
-            }
         }
     }
     return NULL;
@@ -55,11 +53,9 @@ static json_t *triggers_of(json_t *record)
     json_t *triggers = json_array();
     size_t index;
     json_t *phrase;
-    json_array_foreach (field(record, "triggers"), index, phrase) {
-        if (json_string_length(phrase) > 0) {
+    json_array_foreach (field(record, "triggers"), index, phrase)
+        if (json_string_length(phrase) > 0)
             json_array_append(triggers, phrase);
-        }
-    }
     json_auto_t *joined = text_under(record, NAMES("triggers", "trigger"));
     for (const char *at = joined ? json_string_value(joined) : ""; *(at += strspn(at, ",;| "));) {
         size_t size = strcspn(at, ",;|");
@@ -94,30 +90,25 @@ static json_t *make_term(json_t *record, failure *why)
 static json_t *make_example(json_t *record, failure *why)
 {
     json_auto_t *example = json_pack("{s:o?}", "evidence", text_under(record, NAMES("evidence")));
-    if (!require(example, record, NAMES("question"), why)) {
+    if (!require(example, record, NAMES("question"), why))
         return NULL;
-    }
     json_t *plan = field(record, "plan");
-    if (!plan) {
+    if (!plan)
         return require(example, record, NAMES("sql", "query"), why) ? json_incref(example) : NULL;
-    }
-    if (!plan_check(plan, why)) {
+    if (!plan_check(plan, why))
         return NULL;
-    }
-    if (plan_block_count(plan) == 1 && block_is_query(plan_block(plan, 0))) {
+    if (plan_block_count(plan) == 1 && block_is_query(plan_block(plan, 0)))
         fields_copy(example, plan_block(plan, 0), NAMES("sql"));
-    } else {
+    else
         field_set(example, "plan", plan);
-    }
     return json_incref(example);
 }
 
 static json_t *make_question(json_t *record, failure *why)
 {
     json_t *question = text_under(record, NAMES("question", "text"));
-    if (!question) {
+    if (!question)
         fail(why, KIND_INVALID_REQUEST, "it has no \"question\"");
-    }
     return question;
 }
 
@@ -135,9 +126,8 @@ static const note_kind kinds[] = {
 static const note_kind *kind_of(const invocation *call)
 {
     const note_kind *kind = kinds;
-    while (!command_is_in_group(call->command, kind->word)) {
+    while (!command_is_in_group(call->command, kind->word))
         kind++;
-    }
     return kind;
 }
 
@@ -166,9 +156,8 @@ static bool apply(invocation *call, notes_change *how, list_change *change)
 static bool store_items(invocation *call, json_t *items)
 {
     list_change change = {.list = kind_of(call)->list, .items = items};
-    if (!apply(call, add_items, &change)) {
+    if (!apply(call, add_items, &change))
         return false;
-    }
     size_t replaced = json_array_size(items) - change.count;
     printf(call->json ? "{\"added\":%zu,\"replaced\":%zu}\n" : "Added %zu, replaced %zu.\n",
            change.count, replaced);
@@ -179,18 +168,16 @@ static bool fill_from_run(invocation *call, json_t *record)
 {
     AUTO_MESSAGE message *reply =
         invocation_request(call, "get", json_pack("{s:O}", "run", field(call->flags, "from_run")));
-    if (!reply) {
+    if (!reply)
         return false;
-    }
     const json_t *run = field(reply->head, "run");
     if (!text_equal(field_text(run, "state"), "success")) {
         return fail(&call->why, KIND_INVALID_REQUEST,
                     "only a run that succeeded can be an example");
     }
     fields_copy(record, run, NAMES("question", "plan"));
-    if (!field(call->flags, "db")) {
+    if (!field(call->flags, "db"))
         fields_copy(call->flags, run, NAMES("db"));
-    }
     return true;
 }
 
@@ -199,16 +186,13 @@ bool command_note_add(invocation *call)
     const note_kind *kind = kind_of(call);
     json_auto_t *record = invocation_flags(call, NAMES("table", "evidence"));
     field_set(record, "triggers", field(call->flags, "trigger"));
-    if (field(call->flags, "from_run") && !fill_from_run(call, record)) {
+    if (field(call->flags, "from_run") && !fill_from_run(call, record))
         return false;
-    }
-    for (size_t index = 0; index < 2 && call->arguments[index]; index++) {
+    for (size_t index = 0; index < 2 && call->arguments[index]; index++)
         field_set_text(record, kind->headers[index], call->arguments[index]);
-    }
     json_auto_t *items = json_array();
-    if (json_array_append_new(items, kind->make(record, &call->why)) != 0) {
+    if (json_array_append_new(items, kind->make(record, &call->why)) != 0)
         return fail(&call->why, KIND_USAGE, "cannot add the %s: %s", kind->word, call->why.message);
-    }
     return store_items(call, items);
 }
 
@@ -221,9 +205,8 @@ static json_t *items_from_records(invocation *call, const json_t *records)
     json_array_foreach (records, index, entry) {
         json_auto_t *record =
             json_is_string(entry) ? json_pack("{s:O}", "text", entry) : json_incref(entry);
-        if (wanted_db && !text_equal(field_text(record, "db_id"), wanted_db)) {
+        if (wanted_db && !text_equal(field_text(record, "db_id"), wanted_db))
             continue;
-        }
         if (json_array_append_new(items, kind_of(call)->make(record, &call->why)) != 0) {
             fail(&call->why, KIND_INVALID_REQUEST, "%s, record %zu: %s; nothing was added",
                  call->arguments[0], index + 1, call->why.message);
@@ -252,9 +235,8 @@ bool command_note_list(invocation *call)
     const char *database = invocation_database(call);
     json_auto_t *notes =
         database && invocation_broker(call) ? notes_read(call->broker, database, &call->why) : NULL;
-    if (!notes) {
+    if (!notes)
         return false;
-    }
     if (call->json) {
         json_auto_t *listing = json_pack("{s:O?}", kind->list, field(notes, kind->list));
         print_json(listing);
@@ -267,9 +249,8 @@ bool command_note_list(invocation *call)
         json_t *row =
             json_is_object(item) ? json_incref(item) : json_pack("{s:O}", "question", item);
         field_set_integer(row, "number", (int64_t)index + 1);
-        if (field(row, "plan")) {
+        if (field(row, "plan"))
             field_set_text(row, "sql", "(a plan)");
-        }
         json_array_append_new(rows, row);
     }
     print_records(rows, kind->shown);
@@ -281,17 +262,13 @@ static bool remove_items(json_t *notes, void *argument, failure *why)
     list_change *change = argument;
     json_t *items = field(notes, change->list);
     size_t before = json_array_size(items);
-    for (size_t index = before; index-- > 0;) {
+    for (size_t index = before; index-- > 0;)
         if (!change->which ||
-            text_equal(notes_item_name(change->list, json_array_get(items, index)),
-                       change->which)) {
+            text_equal(notes_item_name(change->list, json_array_get(items, index)), change->which))
             json_array_remove(items, index);
-        }
-    }
     change->count = before - json_array_size(items);
-    if (change->count > 0 || !change->which) {
+    if (change->count > 0 || !change->which)
         return true;
-    }
     char *end = NULL;
     size_t number = strtoul(change->which, &end, 10);
     change->count = 1;
@@ -302,12 +279,10 @@ static bool remove_items(json_t *notes, void *argument, failure *why)
 bool command_note_remove(invocation *call)
 {
     list_change change = {.list = kind_of(call)->list, .which = call->arguments[0]};
-    if (field_flag(call->flags, "all") == (change.which != NULL)) {
+    if (field_flag(call->flags, "all") == (change.which != NULL))
         return fail(&call->why, KIND_USAGE, "give either a number, the exact text, or --all");
-    }
-    if (!apply(call, remove_items, &change)) {
+    if (!apply(call, remove_items, &change))
         return false;
-    }
     printf(call->json ? "{\"removed\":%zu}\n" : "Removed %zu.\n", change.count);
     return true;
 }

@@ -19,9 +19,8 @@ const char *askq_version(void)
 
 static void *report(char **error, const failure *why)
 {
-    if (error) {
+    if (error)
         *error = text_copy(why->message);
-    }
     return NULL;
 }
 
@@ -53,12 +52,10 @@ askq_client *askq_open(const char *endpoints, const char *credentials_path, cons
 
 void askq_close(askq_client *client)
 {
-    if (!client) {
+    if (!client)
         return;
-    }
-    for (message *reply; (reply = zlist_pop(client->early));) {
+    for (message *reply; (reply = zlist_pop(client->early));)
         message_destroy(&reply);
-    }
     zlist_destroy(&client->early);
     connection_destroy(&client->broker);
     free(client);
@@ -68,12 +65,10 @@ static message *await_reply(askq_client *client, int64_t ticket)
 {
     for (;;) {
         message *reply = connection_receive(client->broker, -1);
-        if (reply && field_integer(reply->head, "id", 0) == ticket) {
+        if (reply && field_integer(reply->head, "id", 0) == ticket)
             return reply;
-        }
-        if (reply) {
+        if (reply)
             zlist_append(client->early, reply);
-        }
     }
 }
 

@@ -24,21 +24,18 @@ askq_run *run_from_reply(message **reply)
     if (field(record_of(run), "answer") && message_part(run->reply, 0)) {
         failure why;
         run->rows = table_open(message_part(run->reply, 0), &why);
-        if (!run->rows) {
+        if (!run->rows)
             json_object_set_new(head, "error", failure_to_json(&why));
-        }
     }
-    if (field(head, "error")) {
+    if (field(head, "error"))
         json_object_set_new(head, "run", run_from_refusal(field(head, "error")));
-    }
     return run;
 }
 
 void askq_run_free(askq_run *run)
 {
-    if (!run) {
+    if (!run)
         return;
-    }
     table_destroy(&run->rows);
     message_destroy(&run->reply);
     buffer_release(&run->json);
@@ -110,9 +107,8 @@ const char *askq_run_column_type(const askq_run *run, size_t column)
 
 const char *askq_run_cell(askq_run *run, size_t row, size_t column)
 {
-    if (row >= askq_run_row_count(run) || column >= askq_run_column_count(run)) {
+    if (row >= askq_run_row_count(run) || column >= askq_run_column_count(run))
         return NULL;
-    }
     cell value = table_cell(run->rows, row, column);
     buffer_truncate(&run->cell, 0);
     cell_append_text(&run->cell, value);

@@ -17,16 +17,14 @@ static bool same_result(const json_t *recorded, const json_t *now, const char *s
 /* NULL when the row is as recorded. `now` is NULL when it can no longer be scored. */
 static const char *find_mismatch(const json_t *recorded, const json_t *now)
 {
-    if (!now) {
+    if (!now)
         return "can no longer be scored";
-    }
     if (field_flag(recorded, "correct") != field_flag(now, "correct")) {
         return field_flag(now, "correct") ? "was recorded as wrong, and is right"
                                           : "was recorded as right, and is wrong";
     }
-    if (!same_result(recorded, now, "gold")) {
+    if (!same_result(recorded, now, "gold"))
         return "has a gold query that gives another result";
-    }
     return same_result(recorded, now, "prediction") ? NULL
                                                     : "has a prediction that gives another result";
 }
@@ -68,9 +66,8 @@ static void print_audit(const json_t *result)
             field_text(mismatch, "db"), field_text(mismatch, "problem"),
             field_text(mismatch, "question"));
     }
-    if (!field_flag(result, "adds_up")) {
+    if (!field_flag(result, "adds_up"))
         say(stdout, STYLE_PLAIN, "The report's totals are not those of its own rows.\n");
-    }
     say(stdout, STYLE_BOLD,
         "Executed again: %d of %d right, against %d recorded. Mismatches: %zu\n",
         (int)field_integer(result, "correct", 0), (int)field_integer(result, "total", 0),
@@ -81,17 +78,15 @@ static void print_audit(const json_t *result)
 bool eval_audit(const arguments *given, int *exit_status, failure *why)
 {
     json_auto_t *reports = reports_load(given, why);
-    if (!reports) {
+    if (!reports)
         return false;
-    }
     const json_t *report = json_array_get(reports, 0);
     json_auto_t *dataset = report_dataset(report, given);
     json_auto_t *rows = json_deep_copy(field(report, "rows"));
     json_auto_t *skipped = json_array();
     json_auto_t *executed = execute_and_judge(given, dataset, rows, skipped, why);
-    if (!executed) {
+    if (!executed)
         return false;
-    }
     json_auto_t *result = audit(report, executed, skipped);
     (field_flag(given->flags, "json") ? print_json : print_audit)(result);
     print_report_problems(result);

@@ -10,9 +10,8 @@
 static json_t *by_question(const json_t *reports, const char *list)
 {
     json_auto_t *all = json_array();
-    for (size_t index = 0; index < json_array_size(reports); index++) {
+    for (size_t index = 0; index < json_array_size(reports); index++)
         json_array_extend(all, field(json_array_get(reports, index), list));
-    }
     return rows_grouped(all, "key");
 }
 
@@ -23,20 +22,17 @@ static json_t *still_skipped(const json_t *reports, const json_t *scored)
     json_t *skipped = json_array();
     const char *key;
     json_t *entries;
-    json_object_foreach (grouped, key, entries) {
-        if (!field(scored, key)) {
+    json_object_foreach (grouped, key, entries)
+        if (!field(scored, key))
             json_array_append(skipped, json_array_get(entries, 0));
-        }
-    }
     return skipped;
 }
 
 static json_t *predictions_of(const json_t *candidates)
 {
     json_t *predictions = json_array();
-    for (size_t index = 0; index < json_array_size(candidates); index++) {
+    for (size_t index = 0; index < json_array_size(candidates); index++)
         json_array_append(predictions, field(json_array_get(candidates, index), "prediction"));
-    }
     return predictions;
 }
 
@@ -56,18 +52,16 @@ static json_t *elect(const json_t *candidates)
 static bool any_correct(const json_t *candidates)
 {
     bool found = false;
-    for (size_t index = 0; index < json_array_size(candidates); index++) {
+    for (size_t index = 0; index < json_array_size(candidates); index++)
         found |= field_flag(json_array_get(candidates, index), "correct");
-    }
     return found;
 }
 
 bool eval_vote(const arguments *given, int *exit_status, failure *why)
 {
     json_auto_t *reports = reports_load(given, why);
-    if (!reports) {
+    if (!reports)
         return false;
-    }
     json_auto_t *grouped = by_question(reports, "rows");
     json_auto_t *rows = json_array();
     json_int_t reachable = 0;
@@ -92,9 +86,8 @@ bool eval_vote(const arguments *given, int *exit_status, failure *why)
 bool eval_merge(const arguments *given, int *exit_status, failure *why)
 {
     json_auto_t *reports = reports_load(given, why);
-    if (!reports) {
+    if (!reports)
         return false;
-    }
     json_auto_t *grouped = by_question(reports, "rows");
     json_auto_t *chosen = json_array();
     const char *key;
@@ -106,9 +99,8 @@ bool eval_merge(const arguments *given, int *exit_status, failure *why)
     json_auto_t *skipped = still_skipped(reports, grouped);
     json_auto_t *dataset = report_dataset(json_array_get(reports, 0), given);
     json_auto_t *rows = execute_and_judge(given, dataset, chosen, skipped, why);
-    if (!rows) {
+    if (!rows)
         return false;
-    }
     json_auto_t *report = report_new("merge", dataset, rows, skipped);
     field_set(report, "made_from", given->files);
     return report_deliver(report, field_text(given->flags, "output"), given, exit_status, why);

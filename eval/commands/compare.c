@@ -19,9 +19,8 @@ static paired_counts count_pairs(const json_t *first, const json_t *second, json
     json_t *row;
     json_array_foreach (field(first, "rows"), index, row) {
         const json_t *other = field(others, field_text(row, "key"));
-        if (!other) {
+        if (!other)
             continue;
-        }
         bool was_right = field_flag(row, "correct");
         bool is_right = field_flag(other, "correct");
         counts.both += was_right && is_right;
@@ -80,9 +79,8 @@ static void print_side(const json_t *side)
         field_text(side, "title"), (int)field_integer(side, "correct", 0),
         (int)field_integer(side, "alone_right", 0));
     int unpaired = (int)field_integer(side, "unpaired", 0);
-    if (unpaired > 0) {
+    if (unpaired > 0)
         say(stdout, STYLE_WARNING, "; %d left out, which the other lacks", unpaired);
-    }
     say(stdout, STYLE_PLAIN, "\n");
 }
 
@@ -104,9 +102,8 @@ bool eval_compare(const arguments *given, int *exit_status, failure *why)
     json_auto_t *reports = reports_load(given, why);
     json_auto_t *result =
         reports ? compare(json_array_get(reports, 0), json_array_get(reports, 1), why) : NULL;
-    if (!result) {
+    if (!result)
         return false;
-    }
     (field_flag(given->flags, "json") ? print_json : print_comparison)(result);
     *exit_status = 0;
     return true;

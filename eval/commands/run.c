@@ -46,9 +46,8 @@ static bool evaluation_prepare(evaluation *self, failure *why)
     self->request = configuration_request(self->configuration, field(flags, "option"), why);
     self->dataset = self->request ? arguments_dataset(self->given, why) : NULL;
     self->questions = self->dataset ? dataset_questions(self->dataset, why) : NULL;
-    if (!self->questions) {
+    if (!self->questions)
         return false;
-    }
     field_set_text(self->dataset, "split", field_text_or(flags, "split", "all"));
     field_set_integer(self->dataset, "seed", field_integer(flags, "seed", 0));
     self->report_path = field(flags, "output")
@@ -79,15 +78,12 @@ static char *claim_id(const evaluation *self, failure *why)
 static bool ask_resumably(evaluation *self, const json_t *rows, failure *why)
 {
     AUTO_FREE char *id = claim_id(self, why);
-    if (!id) {
+    if (!id)
         return false;
-    }
-    if (ask_questions(&self->place, rows, self->request, id, why)) {
+    if (ask_questions(&self->place, rows, self->request, id, why))
         return true;
-    }
-    if (text_in(why->kind, NAMES(KIND_CANCELLED, KIND_NO_BROKER, KIND_OVERLOADED))) {
+    if (text_in(why->kind, NAMES(KIND_CANCELLED, KIND_NO_BROKER, KIND_OVERLOADED)))
         return fail(why, why->kind, "%s. The same command resumes the evaluation", why->message);
-    }
     /* The cure may be another model, whose runs must not join these. The cache has the replies. */
     unlink(self->resume_path);
     return false;
@@ -96,12 +92,10 @@ static bool ask_resumably(evaluation *self, const json_t *rows, failure *why)
 /* A new {"offered", "refused"}, or JSON's null for a configuration with no examples. */
 static json_t *prepare_knowledge(evaluation *self, const json_t *rows, failure *why)
 {
-    if (!knowledge_add_descriptions(&self->place, why)) {
+    if (!knowledge_add_descriptions(&self->place, why))
         return NULL;
-    }
-    if (field_integer(field(self->request, "options"), "examples", 1) == 0) {
+    if (field_integer(field(self->request, "options"), "examples", 1) == 0)
         return json_null();
-    }
     const char *database = field_text(json_array_get(rows, 0), "db");
     return knowledge_prepare_examples(&self->place, self->questions, database, why);
 }
@@ -115,9 +109,8 @@ static json_t *measure(evaluation *self, failure *why)
     json_auto_t *skipped = json_array();
     json_auto_t *rows = execute_gold(&self->place, ordered, limit, skipped, why);
     json_auto_t *examples = rows ? prepare_knowledge(self, rows, why) : NULL;
-    if (!examples || !ask_resumably(self, rows, why)) {
+    if (!examples || !ask_resumably(self, rows, why))
         return NULL;
-    }
     judge_rows(&self->place, rows);
     json_t *report = report_new("run", self->dataset, rows, skipped);
     field_set_text(report, "configuration", self->configuration);
@@ -133,9 +126,8 @@ static void store_as_latest(const evaluation *self, const json_t *report)
     AUTO_BYTES bytes *part = bytes_from_buffer(&text);
     message *request = message_new("report.put");
     message_add_part(request, part);
-    if (self->place.user_tenant) {
+    if (self->place.user_tenant)
         field_set_text(request->head, "tenant", self->place.user_tenant);
-    }
     failure why;
     AUTO_MESSAGE message *reply = connection_call(self->place.broker, &request, &why);
     if (!reply) {
@@ -148,9 +140,8 @@ bool eval_run(const arguments *given, int *exit_status, failure *why)
 {
     __attribute__((cleanup(evaluation_release))) evaluation self = {.given = given};
     json_auto_t *report = evaluation_prepare(&self, why) ? measure(&self, why) : NULL;
-    if (!report || !report_deliver(report, self.report_path, given, exit_status, why)) {
+    if (!report || !report_deliver(report, self.report_path, given, exit_status, why))
         return false;
-    }
     store_as_latest(&self, report);
     unlink(self.resume_path);
     return true;

@@ -29,9 +29,8 @@ static json_t *in_lower_case(const json_t *names)
     json_t *lowered = json_array();
     for (size_t index = 0; index < json_array_size(names); index++) {
         AUTO_FREE char *name = text_copy(json_string_value(json_array_get(names, index)));
-        for (char *letter = name; letter && *letter; letter++) {
+        for (char *letter = name; letter && *letter; letter++)
             *letter = (char)tolower((unsigned char)*letter);
-        }
         json_array_append_new(lowered, json_string(name));
     }
     return lowered;
@@ -41,14 +40,12 @@ json_t *database_table_names(const json_t *dataset, const char *database, failur
 {
     AUTO_FREE char *path = dataset_path(dataset, dataset_benchmark(dataset)->tables);
     json_auto_t *schemas = records_read(path, (const char *const[]){"db_id", NULL}, NULL, why);
-    if (!schemas) {
+    if (!schemas)
         return NULL;
-    }
     for (size_t index = 0; index < json_array_size(schemas); index++) {
         const json_t *schema = json_array_get(schemas, index);
-        if (text_equal(record_database(schema), database)) {
+        if (text_equal(record_database(schema), database))
             return in_lower_case(field(schema, "table_names_original"));
-        }
     }
     fail(why, KIND_NOT_FOUND, "%s does not list its tables", path);
     return NULL;
@@ -58,9 +55,8 @@ json_t *find_named(const json_t *items, const char *name)
 {
     for (size_t index = 0; index < json_array_size(items); index++) {
         json_t *item = json_array_get(items, index);
-        if (strcasecmp(field_text_or(item, "name", ""), name) == 0) {
+        if (strcasecmp(field_text_or(item, "name", ""), name) == 0)
             return item;
-        }
     }
     return NULL;
 }
@@ -70,9 +66,8 @@ static json_t *describe_column(const json_t *record)
     const char *meaning =
         field_text_or(record, "column_description", field_text_or(record, "column_name", ""));
     const char *values = field_text_or(record, "value_description", "");
-    if (!*meaning && !*values) {
+    if (!*meaning && !*values)
         return NULL;
-    }
     return json_sprintf("%s%s%s", meaning, *meaning && *values ? "; " : "", values);
 }
 
@@ -80,9 +75,8 @@ static json_t *describe_column(const json_t *record)
 static json_t *describe_table(const char *path, const json_t *columns, failure *why)
 {
     AUTO_BUFFER buffer content = {0};
-    if (!file_read_text(path, DESCRIPTIONS_MAX_BYTES, &content, why)) {
+    if (!file_read_text(path, DESCRIPTIONS_MAX_BYTES, &content, why))
         return NULL;
-    }
     json_auto_t *records = csv_parse(buffer_text(&content), content.size,
                                      (const char *const[]){"original_column_name", NULL}, why);
     if (!records) {
@@ -94,18 +88,16 @@ static json_t *describe_table(const char *path, const json_t *columns, failure *
         const json_t *record = json_array_get(records, index);
         json_t *column = find_named(columns, field_text_or(record, "original_column_name", ""));
         json_auto_t *text = describe_column(record);
-        if (column && text) {
+        if (column && text)
             field_set(described, field_text(column, "name"), text);
-        }
     }
     return json_pack("{s:o}", "columns", described);
 }
 
 static void close_folder(DIR **folder)
 {
-    if (*folder) {
+    if (*folder)
         closedir(*folder);
-    }
 }
 
 json_t *database_descriptions(const json_t *dataset, const char *database, const json_t *catalog,
@@ -117,19 +109,16 @@ json_t *database_descriptions(const json_t *dataset, const char *database, const
     json_auto_t *descriptions = json_object();
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const char *extension = strrchr(entry->d_name, '.');
-        if (!text_equal(extension, ".csv")) {
+        if (!text_equal(extension, ".csv"))
             continue;
-        }
         AUTO_FREE char *name = text_copy_size(entry->d_name, (size_t)(extension - entry->d_name));
         const json_t *described = find_named(field(catalog, "tables"), name);
-        if (!described) {
+        if (!described)
             continue;
-        }
         AUTO_FREE char *path = text_format("%s/%s", folder, entry->d_name);
         json_t *description = describe_table(path, field(described, "columns"), why);
-        if (!description) {
+        if (!description)
             return NULL;
-        }
         json_object_set_new(descriptions, field_text(described, "name"), description);
     }
     return json_incref(descriptions);

@@ -23,9 +23,8 @@ const benchmark *benchmark_find(const char *name, const char *dialect)
 {
     for (size_t index = 0; index < COUNT_OF(benchmarks); index++) {
         const benchmark *layout = &benchmarks[index];
-        if (text_equal(layout->name, name) && text_equal(layout->dialect, dialect)) {
+        if (text_equal(layout->name, name) && text_equal(layout->dialect, dialect))
             return layout;
-        }
     }
     return NULL;
 }
@@ -44,9 +43,8 @@ static const char *first_text(const json_t *record, const char *const *names)
 {
     for (; *names; names++) {
         const char *text = field_text(record, *names);
-        if (text && *text) {
+        if (text && *text)
             return text;
-        }
     }
     return NULL;
 }
@@ -64,9 +62,8 @@ const char *record_database(const json_t *record)
 static json_t *record_id(const json_t *record, size_t position)
 {
     json_t *id = field(record, field(record, "question_id") ? "question_id" : "id");
-    if (json_is_string(id)) {
+    if (json_is_string(id))
         return json_incref(id);
-    }
     return json_sprintf("%lld", json_is_integer(id) ? json_integer_value(id) : (long long)position);
 }
 
@@ -84,9 +81,8 @@ static json_t *split_names(const char *text)
 static bool is_list_of_text(const json_t *value)
 {
     bool all_text = json_is_array(value);
-    for (size_t index = 0; index < json_array_size(value); index++) {
+    for (size_t index = 0; index < json_array_size(value); index++)
         all_text &= json_is_string(json_array_get(value, index));
-    }
     return all_text;
 }
 
@@ -95,17 +91,15 @@ static bool read_checks(json_t *row, const json_t *record, failure *why)
     json_auto_t *checks = json_object();
     for (const char *const *name = check_names; *name; name++) {
         json_t *value = field(record, *name);
-        if (json_is_string(value)) {
+        if (json_is_string(value))
             json_object_set_new(checks, *name, split_names(json_string_value(value)));
-        } else if (is_list_of_text(value)) {
+        else if (is_list_of_text(value))
             field_set(checks, *name, value);
-        } else if (value) {
+        else if (value)
             return fail(why, KIND_INVALID_REQUEST, "has a \"%s\" that is no list of names", *name);
-        }
     }
-    if (json_object_size(checks) > 0) {
+    if (json_object_size(checks) > 0)
         field_set(row, "checks", checks);
-    }
     return true;
 }
 
@@ -148,9 +142,8 @@ json_t *dataset_questions(const json_t *dataset, failure *why)
     AUTO_FREE char *path = layout ? dataset_path(dataset, layout->questions)
                                   : text_copy(field_text_or(dataset, "file", ""));
     json_auto_t *records = records_read(path, (const char *const[]){"question", NULL}, NULL, why);
-    if (!records) {
+    if (!records)
         return NULL;
-    }
     if (json_array_size(records) == 0) {
         fail(why, KIND_INVALID_REQUEST, "%s holds no questions", path);
         return NULL;

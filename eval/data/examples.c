@@ -12,11 +12,9 @@ static char *bare_words(const json_t *item)
     const char *question = field_text_or(item, "question", "");
     AUTO_FREE utf8proc_uint8_t *folded = utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)question);
     buffer words = {0};
-    for (const utf8proc_uint8_t *at = folded; at && *at; at++) {
-        if (!isascii(*at) || isalnum(*at)) {
+    for (const utf8proc_uint8_t *at = folded; at && *at; at++)
+        if (!isascii(*at) || isalnum(*at))
             buffer_append_char(&words, (char)*at);
-        }
-    }
     return buffer_take(&words);
 }
 
@@ -60,11 +58,10 @@ json_t *examples_from_training(const json_t *dataset, const json_t *questions, s
     for (size_t index = 0; index < json_array_size(records); index++) {
         const json_t *record = json_array_get(records, index);
         const char *database = record_database(record);
-        if (examples_leak(guard, record) || (database && field(databases, database))) {
+        if (examples_leak(guard, record) || (database && field(databases, database)))
             ++*refused;
-        } else if (field_text(record, "question") && record_gold(record)) {
+        else if (field_text(record, "question") && record_gold(record))
             json_array_append_new(examples, example_from(record));
-        }
     }
     return examples;
 }

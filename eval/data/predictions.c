@@ -13,9 +13,8 @@ static const char divider[] = "----- bird -----";
 static json_t *read_predictions(const char *path, failure *why)
 {
     AUTO_BUFFER buffer text = {0};
-    if (!file_read_text(path, PREDICTIONS_MAX_BYTES, &text, why)) {
+    if (!file_read_text(path, PREDICTIONS_MAX_BYTES, &text, why))
         return NULL;
-    }
     json_error_t error;
     json_auto_t *entries =
         json_loadb(buffer_text(&text), text.size, JSON_REJECT_DUPLICATES, &error);
@@ -63,9 +62,8 @@ json_t *predictions_attach(const json_t *questions, const char *path, bool by_po
                            failure *why)
 {
     json_auto_t *entries = read_predictions(path, why);
-    if (!entries) {
+    if (!entries)
         return NULL;
-    }
     json_auto_t *unused = json_copy(entries);
     json_auto_t *predicted = json_array();
     for (size_t index = 0; index < json_array_size(questions); index++) {
@@ -73,12 +71,10 @@ json_t *predictions_attach(const json_t *questions, const char *path, bool by_po
         AUTO_FREE char *key =
             by_position ? text_format("%zu", index) : text_copy(field_text(row, "id"));
         const json_t *entry = json_object_get(entries, key);
-        if (!entry) {
+        if (!entry)
             continue;
-        }
-        if (!attach(row, entry, why)) {
+        if (!attach(row, entry, why))
             return refuse_key(path, key, why->message, by_position, why);
-        }
         json_array_append(predicted, row);
         json_object_del(unused, key);
     }

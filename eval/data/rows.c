@@ -26,12 +26,10 @@ json_t *rows_grouped(const json_t *rows, const char *name)
     for (size_t index = 0; index < json_array_size(rows); index++) {
         json_t *row = json_array_get(rows, index);
         const char *value = field_text(row, name);
-        if (!value) {
+        if (!value)
             continue;
-        }
-        if (!field(groups, value)) {
+        if (!field(groups, value))
             json_object_set_new(groups, value, json_array());
-        }
         json_array_append(field(groups, value), row);
     }
     return groups;
@@ -51,9 +49,8 @@ static json_t *take_in_order(const json_t *rows, ranked *ranks, size_t from, siz
     qsort(ranks, json_array_size(rows), sizeof *ranks, compare_ranked);
     json_t *taken = json_array();
     for (size_t place = 0; place < json_array_size(rows); place++) {
-        if (place >= from && place < to) {
+        if (place >= from && place < to)
             json_array_append(taken, json_array_get(rows, ranks[place].index));
-        }
         free(ranks[place].rank);
     }
     return taken;
@@ -87,8 +84,7 @@ json_t *rows_in_seeded_order(const json_t *rows, int64_t seed, const char *split
 json_t *object_keys(json_t *object)
 {
     json_t *keys = json_array();
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
         json_array_append_new(keys, json_string(json_object_iter_key(at)));
-    }
     return keys;
 }

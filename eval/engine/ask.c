@@ -23,9 +23,8 @@ static json_t *question_submission(const workspace *place, const json_t *row, co
 {
     json_t *request = json_deep_copy(fields);
     fields_copy(request, row, NAMES("question"));
-    if (*field_text(row, "evidence")) {
+    if (*field_text(row, "evidence"))
         fields_copy(request, row, NAMES("evidence"));
-    }
     json_t *submission = submission_new(place, row, request);
     AUTO_BUFFER buffer identity = {0};
     buffer_append_text(&identity, field_text(row, "key"));
@@ -49,18 +48,14 @@ static void read_trace(json_t *work, const json_t *trace)
     size_t index;
     json_t *stage;
     json_array_foreach (trace, index, stage) {
-        if (!text_in(field_text_or(stage, "stage", ""), NAMES("plan", "repair"))) {
+        if (!text_in(field_text_or(stage, "stage", ""), NAMES("plan", "repair")))
             continue;
-        }
-        if (!field(work, "tables")) {
+        if (!field(work, "tables"))
             fields_copy(work, stage, NAMES("tables"));
-        }
-        if (field_flag(stage, "cache_hit")) {
+        if (field_flag(stage, "cache_hit"))
             field_set_flag(work, "cached", true);
-        }
-        if (field_text(stage, "model")) {
+        if (field_text(stage, "model"))
             field_set_flag(models, field_text(stage, "model"), true);
-        }
     }
     json_object_set_new(work, "models", object_keys(models));
     json_decref(models);
@@ -84,9 +79,8 @@ static bool ask_again(void *context, size_t index, const message *reply)
 {
     const asking *self = context;
     const char *kind = field_text_or(field(field(reply->head, "run"), "error"), "kind", "");
-    if (!text_in(kind, NAMES(KIND_PROVIDER_ERROR, KIND_CANCELLED, KIND_WORKER_LOST))) {
+    if (!text_in(kind, NAMES(KIND_PROVIDER_ERROR, KIND_CANCELLED, KIND_WORKER_LOST)))
         return false;
-    }
     json_object_del(field(json_array_get(self->submissions, index), "request"), "idempotency_key");
     return true;
 }
@@ -100,18 +94,16 @@ static bool measures_the_model(asking *self, const message *reply, failure *why)
     self->provider_errors = text_equal(kind, KIND_PROVIDER_ERROR) ? self->provider_errors + 1 : 0;
     if (!run || text_in(kind, NAMES(KIND_INVALID_REQUEST, KIND_QUOTA_EXCEEDED)) ||
         self->provider_errors == PROVIDER_ERRORS_MAX ||
-        self->provider_errors == json_array_size(self->rows)) {
+        self->provider_errors == json_array_size(self->rows))
         return failure_from_json(why, error);
-    }
     return true;
 }
 
 static bool record_answer(void *context, size_t index, const message *reply, failure *why)
 {
     asking *self = context;
-    if (!measures_the_model(self, reply, why)) {
+    if (!measures_the_model(self, reply, why))
         return false;
-    }
     const json_t *run = field(reply->head, "run");
     json_t *row = json_array_get(self->rows, index);
     json_t *prediction = outcome_planned(run);

@@ -60,13 +60,11 @@ static bool apply_named(json_t *request, const char *name)
 static bool apply_override(json_t *request, const char *assignment, failure *why)
 {
     const char *equals = strchr(assignment, '=');
-    if (!equals || equals == assignment) {
+    if (!equals || equals == assignment)
         return fail(why, KIND_USAGE, "--option takes NAME=VALUE, not \"%s\"", assignment);
-    }
     AUTO_FREE char *name = text_copy_size(assignment, (size_t)(equals - assignment));
-    if (!text_in(name, option_names)) {
+    if (!text_in(name, option_names))
         return fail(why, KIND_USAGE, "there is no option \"%s\"; docs/planner.md lists them", name);
-    }
     json_t *value = text_in(equals + 1, NAMES("on", "off"))
                         ? json_boolean(text_equal(equals + 1, "on"))
                         : json_loads(equals + 1, JSON_DECODE_ANY, NULL);
@@ -84,10 +82,8 @@ json_t *configuration_request(const char *name, const json_t *overrides, failure
         fail(why, KIND_USAGE, "there is no configuration \"%s\"", name);
         return NULL;
     }
-    for (size_t index = 0; index < json_array_size(overrides); index++) {
-        if (!apply_override(request, json_string_value(json_array_get(overrides, index)), why)) {
+    for (size_t index = 0; index < json_array_size(overrides); index++)
+        if (!apply_override(request, json_string_value(json_array_get(overrides, index)), why))
             return NULL;
-        }
-    }
     return json_incref(request);
 }

@@ -29,9 +29,8 @@ static bool record(void *context, size_t index, const message *reply, failure *w
     execution *self = context;
     outcome_record(json_array_get(self->outcomes, index), reply);
     json_t *id = field(field(reply->head, "run"), "id");
-    if (id) {
+    if (id)
         json_array_append_new(self->finished_runs, json_pack("{s:O}", "run", id));
-    }
     return true;
 }
 
@@ -76,19 +75,16 @@ static json_t *rows_with_database(workspace *place, const json_t *candidates, si
 {
     json_auto_t *rows = json_array();
     for (size_t index = 0; index < json_array_size(candidates); index++) {
-        if (json_array_size(rows) == limit) {
+        if (json_array_size(rows) == limit)
             break;
-        }
         json_t *row = json_array_get(candidates, index);
         const char *absence;
-        if (!workspace_prepare(place, field_text(row, "db"), &absence, why)) {
+        if (!workspace_prepare(place, field_text(row, "db"), &absence, why))
             return NULL;
-        }
-        if (absence) {
+        if (absence)
             skip(skipped, row, "missing_database", absence);
-        } else {
+        else
             json_array_append(rows, row);
-        }
     }
     return json_incref(rows);
 }
@@ -97,20 +93,18 @@ json_t *execute_gold(workspace *place, const json_t *candidates, size_t limit, j
                      failure *why)
 {
     json_auto_t *rows = rows_with_database(place, candidates, limit, skipped, why);
-    if (!rows || !execute_side(place, rows, "gold", why)) {
+    if (!rows || !execute_side(place, rows, "gold", why))
         return NULL;
-    }
     json_auto_t *usable = json_array();
     for (size_t index = 0; index < json_array_size(rows); index++) {
         json_t *row = json_array_get(rows, index);
         const json_t *gold = field(row, "gold");
-        if (field(gold, "error")) {
+        if (field(gold, "error"))
             skip(skipped, row, "gold_failed", field_text(field(gold, "error"), "message"));
-        } else if (!outcome_digest(gold)) {
+        else if (!outcome_digest(gold))
             skip(skipped, row, "gold_truncated", "its result was cut, so nothing can equal it");
-        } else {
+        else
             json_array_append(usable, row);
-        }
     }
     if (json_array_size(usable) == 0) {
         const json_t *first = json_array_get(skipped, 0);
@@ -133,19 +127,15 @@ json_t *execute_and_judge(const arguments *given, const json_t *dataset, const j
                           json_t *skipped, failure *why)
 {
     workspace_needs needs = NEEDS_SQL;
-    for (size_t index = 0; index < json_array_size(rows); index++) {
-        if (field(field(json_array_get(rows, index), "prediction"), "plan")) {
+    for (size_t index = 0; index < json_array_size(rows); index++)
+        if (field(field(json_array_get(rows, index), "prediction"), "plan"))
             needs = NEEDS_PYTHON;
-        }
-    }
     AUTO_WORKSPACE workspace place = {0};
-    if (!workspace_open(&place, given, dataset, needs, why)) {
+    if (!workspace_open(&place, given, dataset, needs, why))
         return NULL;
-    }
     json_auto_t *usable = execute_gold(&place, rows, SIZE_MAX, skipped, why);
-    if (!usable || !execute_side(&place, usable, "prediction", why)) {
+    if (!usable || !execute_side(&place, usable, "prediction", why))
         return NULL;
-    }
     judge_rows(&place, usable);
     return json_incref(usable);
 }

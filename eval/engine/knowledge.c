@@ -31,13 +31,11 @@ bool knowledge_add_descriptions(workspace *place, failure *why)
     json_t *state;
     json_object_foreach (place->databases, database, state) {
         const json_t *catalog = field(state, "catalog");
-        if (!catalog || !dataset_benchmark(place->dataset)) {
+        if (!catalog || !dataset_benchmark(place->dataset))
             continue;
-        }
         json_auto_t *descriptions = database_descriptions(place->dataset, database, catalog, why);
-        if (!descriptions || !set_notes(place, database, "descriptions", descriptions, why)) {
+        if (!descriptions || !set_notes(place, database, "descriptions", descriptions, why))
             return false;
-        }
     }
     return true;
 }
@@ -50,9 +48,8 @@ static bool check_stored_examples(workspace *place, const json_t *questions, siz
     for (size_t index = 0; index < json_array_size(place->sources); index++) {
         const char *source = field_text(json_array_get(place->sources, index), "name");
         json_auto_t *notes = notes_read(place->broker, source, why);
-        if (!notes) {
+        if (!notes)
             return false;
-        }
         size_t position;
         json_t *example;
         json_array_foreach (field(notes, "examples"), position, example) {
@@ -80,9 +77,8 @@ json_t *knowledge_prepare_examples(workspace *place, const json_t *questions, co
         const json_t *present = find_named(place->sources, training_source);
         if (!examples ||
             !(present || workspace_add_source(place, training_source, database, why)) ||
-            !set_notes(place, training_source, "examples", examples, why)) {
+            !set_notes(place, training_source, "examples", examples, why))
             return NULL;
-        }
     } else if (!check_stored_examples(place, questions, &offered, why)) {
         return NULL;
     }

@@ -25,23 +25,20 @@ json_t *outcome_planned(const json_t *run)
                       field_text_or(block, "sql", field_text_or(block, "code", "")));
     }
     field_set_text(outcome, "sql", buffer_text(&text));
-    if (json_array_size(blocks) > 1 || field(json_array_get(blocks, 0), "code")) {
+    if (json_array_size(blocks) > 1 || field(json_array_get(blocks, 0), "code"))
         field_set(outcome, "plan", field(run, "plan"));
-    }
     return outcome;
 }
 
 static json_t *preview_cell(cell value)
 {
     json_auto_t *whole = cell_to_json(value);
-    if (json_string_length(whole) <= PREVIEW_CELL_BYTES) {
+    if (json_string_length(whole) <= PREVIEW_CELL_BYTES)
         return json_incref(whole);
-    }
     const char *text = json_string_value(whole);
     int size = PREVIEW_CELL_BYTES;
-    while (!text_is_utf8(text, (size_t)size)) {
+    while (!text_is_utf8(text, (size_t)size))
         size--;
-    }
     return json_sprintf("%.*s…", size, text);
 }
 
@@ -50,9 +47,8 @@ static json_t *preview(const table *rows)
     json_t *shown = json_array();
     for (size_t row = 0; row < table_row_count(rows) && row < PREVIEW_ROWS; row++) {
         json_t *cells = json_array();
-        for (size_t column = 0; column < table_column_count(rows); column++) {
+        for (size_t column = 0; column < table_column_count(rows); column++)
             json_array_append_new(cells, preview_cell(table_cell(rows, row, column)));
-        }
         json_array_append_new(shown, cells);
     }
     return shown;
@@ -73,9 +69,8 @@ static table *open_answer(const message *reply, failure *why)
 {
     const json_t *run = field(reply->head, "run");
     const json_t *error = field(run ? run : reply->head, "error");
-    if (field(run, "answer") && message_part(reply, 0)) {
+    if (field(run, "answer") && message_part(reply, 0))
         return table_open(message_part(reply, 0), why);
-    }
     if (error) {
         failure_from_json(why, error);
         take_cause_from_steps(run, why);

@@ -35,15 +35,13 @@ static void show_progress(flight *self)
 {
     bool live = terminal_is_live(stderr);
     int64_t now_ms = clock_monotonic_ms();
-    if (!self->work->label || now_ms - self->shown_ms < (live ? TICK_MS : LOG_EVERY_MS)) {
+    if (!self->work->label || now_ms - self->shown_ms < (live ? TICK_MS : LOG_EVERY_MS))
         return;
-    }
     self->shown_ms = now_ms;
     AUTO_BUFFER buffer line = {0};
     buffer_printf(&line, "%s ", self->work->label);
-    for (size_t mark = 0; mark < BAR_WIDTH; mark++) {
+    for (size_t mark = 0; mark < BAR_WIDTH; mark++)
         buffer_append_text(&line, mark * self->total < self->finished * BAR_WIDTH ? "█" : "░");
-    }
     buffer_printf(&line, " %zu/%zu", self->finished, self->total);
     if (self->finished > 0) {
         size_t spent_s = (size_t)(now_ms - self->start_ms) / 1000;
@@ -57,9 +55,8 @@ static void send_due(flight *self)
 {
     int64_t now_ms = clock_monotonic_ms();
     for (slot *at = self->slots; at < self->slots + self->work->window; at++) {
-        if (!at->busy && self->started < self->total) {
+        if (!at->busy && self->started < self->total)
             *at = (slot){.busy = true, .index = self->started++, .first_ms = now_ms};
-        }
         if (at->busy && at->id == 0 && at->send_ms <= now_ms) {
             json_t *fields = json_copy(json_array_get(self->work->requests, at->index));
             message *request = message_with(self->work->type, fields);
@@ -72,9 +69,8 @@ static bool take_reply(flight *self, slot *owner, const message *reply, failure 
 {
     const json_t *error = field(reply->head, "error");
     const char *kind = field_text_or(error, "kind", "");
-    if (text_in(kind, NAMES(KIND_NO_BROKER, KIND_UNAUTHORIZED, KIND_QUOTA_EXCEEDED))) {
+    if (text_in(kind, NAMES(KIND_NO_BROKER, KIND_UNAUTHORIZED, KIND_QUOTA_EXCEEDED)))
         return failure_from_json(why, error);
-    }
     if (text_in(kind, NAMES(KIND_RATE_LIMITED, KIND_OVERLOADED))) {
         int64_t wait_ms = (int64_t)(1000 * field_number(error, "retry_after_s", 1));
         owner->id = 0;
@@ -94,18 +90,15 @@ static bool take_reply(flight *self, slot *owner, const message *reply, failure 
 
 static bool advance(flight *self, failure *why)
 {
-    if (stop_signal_count() > 0) {
+    if (stop_signal_count() > 0)
         return fail(why, KIND_CANCELLED, "interrupted");
-    }
     send_due(self);
     AUTO_MESSAGE message *reply = connection_receive(self->broker, TICK_MS);
     stall_watch_observe(self->stalls, reply);
     show_progress(self);
-    for (slot *at = self->slots; reply && at < self->slots + self->work->window; at++) {
-        if (at->busy && at->id == field_integer(reply->head, "id", -1)) {
+    for (slot *at = self->slots; reply && at < self->slots + self->work->window; at++)
+        if (at->busy && at->id == field_integer(reply->head, "id", -1))
             return take_reply(self, at, reply, why);
-        }
-    }
     return true;
 }
 
@@ -117,12 +110,10 @@ bool pipeline_run(const pipeline *work, connection *broker, failure *why)
     self.total = json_array_size(work->requests);
     self.start_ms = self.shown_ms = clock_monotonic_ms();
     bool going = true;
-    while (going && self.finished < self.total) {
+    while (going && self.finished < self.total)
         going = advance(&self, why);
-    }
     stall_watch_destroy(&self.stalls);
-    if (terminal_is_live(stderr)) {
+    if (terminal_is_live(stderr))
         (void)fputs("\r\033[K", stderr);
-    }
     return going;
 }

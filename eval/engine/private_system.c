@@ -23,15 +23,12 @@ struct private_system {
 static char **environment_without_settings(void)
 {
     size_t count = 0;
-    while (environ[count]) {
+    while (environ[count])
         count++;
-    }
     char **kept = memory_new(count + 1, sizeof *kept);
-    for (size_t from = 0, to = 0; from < count; from++) {
-        if (!text_starts_with(environ[from], "ASKQ_")) {
+    for (size_t from = 0, to = 0; from < count; from++)
+        if (!text_starts_with(environ[from], "ASKQ_"))
             kept[to++] = environ[from];
-        }
-    }
     return kept;
 }
 
@@ -64,9 +61,8 @@ static pid_t spawn_supervisor(const char *home, bool with_sandbox, int output)
 static bool launch(private_system *self, bool with_sandbox)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) {
+    if (pipe2(ends, O_CLOEXEC) != 0)
         return false;
-    }
     self->announcements = ends[0];
     self->supervisor = spawn_supervisor(self->home, with_sandbox, ends[1]);
     close(ends[1]);
@@ -96,9 +92,8 @@ connection *private_system_connect(const private_system *self, failure *why)
 {
     AUTO_FREE char *key_path = text_format("%s/owner.key", self->home);
     AUTO_BUFFER buffer key = {0};
-    if (!file_read(key_path, KEY_MAX_BYTES, &key, why)) {
+    if (!file_read(key_path, KEY_MAX_BYTES, &key, why))
         return NULL;
-    }
     buffer_truncate(&key, strcspn(buffer_text(&key), "\n"));
     AUTO_FREE char *endpoint = link_local_endpoint(self->home);
     broker_link *link = link_new(endpoint, NULL, why);
@@ -115,9 +110,8 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 
 void private_system_destroy(private_system **self)
 {
-    if (!*self) {
+    if (!*self)
         return;
-    }
     if ((*self)->supervisor > 0) {
         kill((*self)->supervisor, SIGTERM);
         while (waitpid((*self)->supervisor, NULL, 0) < 0 && errno == EINTR) {

@@ -39,9 +39,8 @@ static bool enter_benchmark_tenant(workspace *self, failure *why)
     }
     if (!find_named(field(listed->head, "tenants"), tenant) &&
         !change(self, "tenant.create", json_pack("{s:s, s:b}", "name", tenant, "benchmark", true),
-                why)) {
+                why))
         return false;
-    }
     self->user_tenant = text_copy(setting_text("tenant") ? setting_text("tenant") : "default");
     connection_destroy(&self->broker);
     self->broker = setting_override("tenant", tenant, why) ? connection_from_settings(why) : NULL;
@@ -71,13 +70,11 @@ bool workspace_open(workspace *self, const arguments *given, const json_t *datas
     self->given = given;
     self->dataset = dataset;
     self->databases = json_object();
-    if (needs_postgres_url(dataset) && !field(given->flags, "postgres")) {
+    if (needs_postgres_url(dataset) && !field(given->flags, "postgres"))
         return fail(why, KIND_USAGE, "these questions are for PostgreSQL: give --postgres URL");
-    }
     stop_signal_watch();
-    if (!connect_to_system(self, needs, why)) {
+    if (!connect_to_system(self, needs, why))
         return false;
-    }
     AUTO_MESSAGE message *listed = call(self, "source.list", NULL, why);
     self->sources = listed ? json_incref(field(listed->head, "sources")) : NULL;
     return listed != NULL;
@@ -96,9 +93,8 @@ void workspace_close(workspace *self)
 static json_t *postgres_source(const workspace *self, const char *database, failure *why)
 {
     json_t *tables = database_table_names(self->dataset, database, why);
-    if (!tables) {
+    if (!tables)
         return NULL;
-    }
     return json_pack("{s:O, s:s*, s:{s:o}}", "target", field(self->given->flags, "postgres"),
                      "password", getenv("PGPASSWORD"), "options", "allow", tables);
 }
@@ -120,30 +116,25 @@ bool workspace_add_source(workspace *self, const char *name, const char *databas
 {
     json_auto_t *source = needs_postgres_url(self->dataset) ? postgres_source(self, database, why)
                                                             : sqlite_source(self, database, why);
-    if (!source) {
+    if (!source)
         return false;
-    }
     const json_t *present = find_named(self->sources, name);
-    if (json_equal(field(present, "target"), field(source, "target"))) {
+    if (json_equal(field(present, "target"), field(source, "target")))
         return true;
-    }
-    if (present && !change(self, "source.remove", json_pack("{s:s}", "name", name), why)) {
+    if (present && !change(self, "source.remove", json_pack("{s:s}", "name", name), why))
         return false;
-    }
     field_set_text(source, "name", name);
     return change(self, "source.add", json_incref(source), why);
 }
 
 static json_t *read_catalog(workspace *self, const char *database, failure *why)
 {
-    if (dataset_benchmark(self->dataset) && !workspace_add_source(self, database, database, why)) {
+    if (dataset_benchmark(self->dataset) && !workspace_add_source(self, database, database, why))
         return NULL;
-    }
     AUTO_MESSAGE message *shown =
         call(self, "source.show", json_pack("{s:s}", "name", database), why);
-    if (!shown) {
+    if (!shown)
         return NULL;
-    }
     const bytes *packed = message_part(shown, 0);
     json_auto_t *catalog = unpack_document(bytes_data(packed), bytes_size(packed), why);
     if (catalog && json_array_size(field(catalog, "tables")) == 0) {
@@ -157,9 +148,8 @@ bool workspace_prepare(workspace *self, const char *database, const char **absen
 {
     if (!field(self->databases, database)) {
         json_t *catalog = read_catalog(self, database, why);
-        if (!catalog && !failure_is(why, KIND_NOT_FOUND)) {
+        if (!catalog && !failure_is(why, KIND_NOT_FOUND))
             return fail(why, why->kind, "database %s: %s", database, why->message);
-        }
         json_t *state = json_pack("{s:o*}", "catalog", catalog);
         field_set_text(state, "absence", catalog ? NULL : why->message);
         json_object_set_new(self->databases, database, state);

@@ -10,9 +10,8 @@ typedef enum { NAME_UNKNOWN, NAME_UNREAD, NAME_READ } name_use;
 static name_use table_use(const char *wanted, const json_t *references, const json_t *tables)
 {
     const char *name = field_text(find_named(tables, wanted), "name");
-    if (!name) {
+    if (!name)
         return NAME_UNKNOWN;
-    }
     return field(references, name) ? NAME_READ : NAME_UNREAD;
 }
 
@@ -26,9 +25,8 @@ static name_use column_use(const char *wanted, const json_t *references, const j
         bool qualified = strncasecmp(wanted, name, size) == 0 && wanted[size] == '.';
         const json_t *column =
             find_named(field(described, "columns"), qualified ? wanted + size + 1 : wanted);
-        if (column && field(field(references, name), field_text(column, "name"))) {
+        if (column && field(field(references, name), field_text(column, "name")))
             return NAME_READ;
-        }
         use = column ? NAME_UNREAD : use;
     }
     return use;
@@ -42,20 +40,18 @@ static void check_name(json_t *failures, const char *check, const char *name,
     bool is_table = strstr(check, "tables") != NULL;
     const char *noun = is_table ? "table" : "column";
     name_use use = (is_table ? table_use : column_use)(name, references, tables);
-    if (use == NAME_UNKNOWN) {
+    if (use == NAME_UNKNOWN)
         json_array_append_new(failures, json_sprintf("the database has no %s %s", noun, name));
-    } else if (required && use == NAME_UNREAD) {
+    else if (required && use == NAME_UNREAD)
         json_array_append_new(failures, json_sprintf("it does not read the %s %s", noun, name));
-    } else if (!required && use == NAME_READ) {
+    else if (!required && use == NAME_READ)
         json_array_append_new(failures, json_sprintf("it reads the forbidden %s %s", noun, name));
-    }
 }
 
 json_t *checks_failures(json_t *checks, json_t *references, const json_t *catalog)
 {
-    if (!references) {
+    if (!references)
         return json_pack("[s]", "there is no SQL query that parses, so nothing can be checked");
-    }
     json_t *failures = json_array();
     const char *check;
     json_t *names;

@@ -33,10 +33,8 @@ size_t choose_by_vote(const json_t *predictions, size_t *votes)
 
 size_t choose_first_valid(const json_t *predictions)
 {
-    for (size_t index = 0; index < json_array_size(predictions); index++) {
-        if (!field(json_array_get(predictions, index), "error")) {
+    for (size_t index = 0; index < json_array_size(predictions); index++)
+        if (!field(json_array_get(predictions, index), "error"))
             return index;
-        }
-    }
     return 0;
 }

@@ -6,24 +6,20 @@
 void references_add(json_t *found, const json_t *described, const char *column)
 {
     const char *name = field_text(described, "name");
-    if (!name) {
+    if (!name)
         return;
-    }
-    if (!field(found, name)) {
+    if (!field(found, name))
         json_object_set_new(found, name, json_object());
-    }
     const char *spelt = field_text(find_named(field(described, "columns"), column), "name");
-    if (spelt) {
+    if (spelt)
         field_set_flag(field(found, name), spelt, true);
-    }
 }
 
 static bool add_query(json_t *found, const char *query, const json_t *catalog)
 {
     const char *dialect = field_text(catalog, "dialect");
-    if (text_equal(dialect, "sqlite")) {
+    if (text_equal(dialect, "sqlite"))
         return references_in_sqlite(query, catalog, found);
-    }
     return text_equal(dialect, "postgres") && references_in_postgres(query, catalog, found);
 }
 

@@ -27,16 +27,14 @@ static void walk(reading *self, json_t *tree, node_visitor *visit)
         visit(self, type, child);
         walk(self, child, visit);
     }
-    for (size_t index = 0; index < json_array_size(tree); index++) {
+    for (size_t index = 0; index < json_array_size(tree); index++)
         walk(self, json_array_get(tree, index), visit);
-    }
 }
 
 static void visit_table(reading *self, const char *type, const json_t *node)
 {
-    if (!text_equal(type, "RangeVar")) {
+    if (!text_equal(type, "RangeVar"))
         return;
-    }
     const char *name = field_text_or(node, "relname", "");
     const char *schema = field_text_or(node, "schemaname", "public");
     AUTO_FREE char *listed =
@@ -55,16 +53,14 @@ static void add_columns(reading *self, const char *qualifier, const char *column
 {
     for (size_t index = 0; index < json_array_size(self->ranges); index++) {
         const json_t *range = json_array_get(self->ranges, index);
-        if (qualifier && !text_equal(qualifier, field_text(range, "name"))) {
+        if (qualifier && !text_equal(qualifier, field_text(range, "name")))
             continue;
-        }
         size_t position;
         json_t *candidate;
         json_array_foreach (field(field(range, "table"), "columns"), position, candidate) {
             const char *name = field_text_or(candidate, "name", "");
-            if (!column || text_equal(column, name)) {
+            if (!column || text_equal(column, name))
                 references_add(self->found, field(range, "table"), name);
-            }
         }
     }
 }
@@ -77,9 +73,8 @@ static const char *name_at(const json_t *names, size_t index)
 static void visit_column(reading *self, const char *type, const json_t *node)
 {
     if (text_equal(type, "usingClause")) {
-        for (size_t index = 0; index < json_array_size(node); index++) {
+        for (size_t index = 0; index < json_array_size(node); index++)
             add_columns(self, NULL, name_at(node, index));
-        }
     } else if (text_equal(type, "ColumnRef")) {
         const json_t *names = field(node, "fields");
         size_t count = json_array_size(names);
@@ -87,17 +82,15 @@ static void visit_column(reading *self, const char *type, const json_t *node)
         add_columns(self, count > 1 ? name_at(names, count - 2) : NULL, column);
         const json_t *range = count == 1 && column ? find_named(self->ranges, column) : NULL;
         bool is_whole_row = range && !find_named(field(field(range, "table"), "columns"), column);
-        if (is_whole_row) {
+        if (is_whole_row)
             add_columns(self, column, NULL);
-        }
     }
 }
 
 bool references_in_postgres(const char *query, const json_t *catalog, json_t *found)
 {
-    if (strlen(query) > QUERY_MAX_BYTES) {
+    if (strlen(query) > QUERY_MAX_BYTES)
         return false;
-    }
     PgQueryParseResult parsed = pg_query_parse(query);
     json_auto_t *tree = parsed.error ? NULL : json_loads(parsed.parse_tree, 0, NULL);
     pg_query_free_parse_result(parsed);

@@ -22,9 +22,8 @@ static void create_table(sqlite3 *handle, const json_t *described)
     sqlite3_str_appendf(text, "CREATE TABLE \"%w\" (", field_text_or(described, "name", ""));
     size_t index;
     json_t *column;
-    json_array_foreach (field(described, "columns"), index, column) {
+    json_array_foreach (field(described, "columns"), index, column)
         sqlite3_str_appendf(text, "%s\"%w\"", index ? ", " : "", field_text_or(column, "name", ""));
-    }
     sqlite3_str_appendall(text, ")");
     char *statement = sqlite3_str_finish(text);
     sqlite3_exec(handle, statement, NULL, NULL, NULL);
@@ -47,9 +46,8 @@ static int note_read(void *context, int action, const char *name, const char *co
     (void)schema;
     (void)view;
     mirror *self = context;
-    if (action == SQLITE_READ) {
+    if (action == SQLITE_READ)
         references_add(self->found, find_named(self->tables, name), column);
-    }
     return action == SQLITE_PRAGMA ? SQLITE_DENY : SQLITE_OK;
 }
 
@@ -60,9 +58,8 @@ static void read_program(mirror *self, sqlite3_stmt *listing)
     while (sqlite3_step(listing) == SQLITE_ROW) {
         const char *opcode = (const char *)sqlite3_column_text(listing, LISTING_OPCODE);
         int cursor = sqlite3_column_int(listing, LISTING_P1);
-        if (cursor < 0 || cursor >= CURSORS_MAX) {
+        if (cursor < 0 || cursor >= CURSORS_MAX)
             continue;
-        }
         if (text_equal(opcode, "OpenRead")) {
             const char *root_page = (const char *)sqlite3_column_text(listing, LISTING_P2);
             opened[cursor] = field(self->by_root_page, root_page);
@@ -80,9 +77,8 @@ bool references_in_sqlite(const char *query, const json_t *catalog, json_t *foun
     json_auto_t *by_root_page = json_object();
     mirror self = {NULL, field(catalog, "tables"), by_root_page, found};
     sqlite3_open(":memory:", &self.handle);
-    for (size_t index = 0; index < json_array_size(self.tables); index++) {
+    for (size_t index = 0; index < json_array_size(self.tables); index++)
         create_table(self.handle, json_array_get(self.tables, index));
-    }
     sqlite3_exec(self.handle,
                  "PRAGMA automatic_index = off; SELECT rootpage, name FROM sqlite_master",
                  note_root_page, &self, NULL);
@@ -92,9 +88,8 @@ bool references_in_sqlite(const char *query, const json_t *catalog, json_t *foun
     sqlite3_stmt *listing = NULL;
     bool parsed = sqlite3_prepare_v2(self.handle, explained, -1, &listing, NULL) == SQLITE_OK &&
                   sqlite3_stmt_isexplain(listing) == 1;
-    if (parsed) {
+    if (parsed)
         read_program(&self, listing);
-    }
     sqlite3_finalize(listing);
     sqlite3_free(explained);
     sqlite3_close(self.handle);

@@ -13,13 +13,11 @@ typedef struct {
 /* Drops the zeros that end the fraction of the number at `start`, and then a bare point. */
 static void trim_fraction(buffer *out, size_t start)
 {
-    if (!memchr(out->data + start, '.', out->size - start)) {
+    if (!memchr(out->data + start, '.', out->size - start))
         return;
-    }
     size_t size = out->size;
-    while (out->data[size - 1] == '0') {
+    while (out->data[size - 1] == '0')
         size--;
-    }
     buffer_truncate(out, size - (out->data[size - 1] == '.'));
 }
 
@@ -54,9 +52,8 @@ static int compare_spans(const void *left_item, const void *right_item, void *te
 {
     const span *left = left_item;
     const span *right = right_item;
-    if (left->size != right->size) {
+    if (left->size != right->size)
         return left->size < right->size ? -1 : 1;
-    }
     return memcmp((char *)text + left->start, (char *)text + right->start, left->size);
 }
 
@@ -67,19 +64,16 @@ digest row_set_digest(const table *rows)
     AUTO_BUFFER buffer text = {0};
     for (size_t row = 0; row < count; row++) {
         size_t start = text.size;
-        for (size_t column = 0; column < table_column_count(rows); column++) {
+        for (size_t column = 0; column < table_column_count(rows); column++)
             append_cell(&text, table_cell(rows, row, column), table_column_type(rows, column));
-        }
         buffer_append_char(&text, '\n');
         spans[row] = (span){start, text.size - start};
     }
     qsort_r(spans, count, sizeof *spans, compare_spans, text.data);
 
     AUTO_BUFFER buffer distinct = {0};
-    for (size_t row = 0; row < count; row++) {
-        if (row == 0 || compare_spans(&spans[row - 1], &spans[row], text.data) != 0) {
+    for (size_t row = 0; row < count; row++)
+        if (row == 0 || compare_spans(&spans[row - 1], &spans[row], text.data) != 0)
             buffer_append(&distinct, text.data + spans[row].start, spans[row].size);
-        }
-    }
     return digest_of(buffer_text(&distinct), distinct.size);
 }

@@ -23,9 +23,8 @@ static double correlation(paired_counts counts)
     double neither = (double)counts.neither;
     double margins = (both + first) * (second + neither) * (both + second) * (first + neither);
     double cross = both * neither - first * second;
-    if (cross > 0) {
+    if (cross > 0)
         cross = fmax(cross - (both + first + second + neither) / 2, 0);
-    }
     return margins > 0 ? cross / sqrt(margins) : 0;
 }
 

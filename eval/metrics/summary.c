@@ -18,9 +18,8 @@ static const struct {
 static size_t count_flagged(const json_t *rows, const char *name)
 {
     size_t count = 0;
-    for (size_t index = 0; index < json_array_size(rows); index++) {
+    for (size_t index = 0; index < json_array_size(rows); index++)
         count += field_flag(json_array_get(rows, index), name);
-    }
     return count;
 }
 
@@ -57,9 +56,8 @@ static json_t *accuracy_by(const json_t *rows, const char *name, const char *con
     }
     const char *value;
     json_t *members;
-    json_object_foreach (grouped, value, members) {
+    json_object_foreach (grouped, value, members)
         append_group(groups, value, members);
-    }
     return groups;
 }
 
@@ -72,9 +70,8 @@ static json_t *accuracy_by_confidence(const json_t *rows)
         for (size_t index = 0; index < json_array_size(rows); index++) {
             json_t *row = json_array_get(rows, index);
             double confidence = field_number(field(row, "work"), "confidence", -1);
-            if (confidence >= from && confidence < confidence_bands[band].below) {
+            if (confidence >= from && confidence < confidence_bands[band].below)
                 json_array_append(members, row);
-            }
         }
         append_group(groups, confidence_bands[band].name, members);
         from = confidence_bands[band].below;
@@ -92,9 +89,8 @@ static json_t *count_categories(const json_t *rows)
     json_object_foreach (grouped, name, members) {
         json_int_t count = (json_int_t)json_array_size(members);
         size_t place = 0;
-        while (field_integer(json_array_get(counts, place), "count", 0) >= count) {
+        while (field_integer(json_array_get(counts, place), "count", 0) >= count)
             place++;
-        }
         json_array_insert_new(counts, place, json_pack("{s:s, s:I}", "name", name, "count", count));
     }
     return counts;
@@ -113,9 +109,8 @@ static void add_rates(json_t *report, const json_t *rows)
         failing_checks += json_array_size(field(row, "failed_checks")) > 0;
         size_t position;
         json_t *model;
-        json_array_foreach (field(field(row, "work"), "models"), position, model) {
+        json_array_foreach (field(field(row, "work"), "models"), position, model)
             json_object_set_new(models, json_string_value(model), json_true());
-        }
     }
     json_object_set_new(report, "models", object_keys(models));
     field_set_number(report, "valid_rate", (double)valid / (double)json_array_size(rows));
@@ -158,9 +153,8 @@ static void add_costs(json_t *report, const json_t *rows)
     field_set_integer(report, "cached", cached);
     field_set(report, "tokens", NULL);
     field_set(report, "latency_ms", NULL);
-    if (count == 0) {
+    if (count == 0)
         return;
-    }
     qsort(times_ms, count, sizeof *times_ms, compare_times);
     json_object_set_new(
         report, "tokens",

@@ -30,46 +30,37 @@ static const char *failure_category(const json_t *error)
     failure_from_json(&why, error);
     for (size_t index = 0; index < COUNT_OF(failure_categories); index++) {
         const char *kind = failure_categories[index].kind;
-        if (kind ? failure_is(&why, kind) : why.cause == failure_categories[index].cause) {
+        if (kind ? failure_is(&why, kind) : why.cause == failure_categories[index].cause)
             return failure_categories[index].category;
-        }
     }
     return "other_error";
 }
 
 static bool has_every_table(const json_t *references, json_t *wanted)
 {
-    for (void *at = json_object_iter(wanted); at; at = json_object_iter_next(wanted, at)) {
-        if (!field(references, json_object_iter_key(at))) {
+    for (void *at = json_object_iter(wanted); at; at = json_object_iter_next(wanted, at))
+        if (!field(references, json_object_iter_key(at)))
             return false;
-        }
-    }
     return true;
 }
 
 static const char *miss_category(const json_t *gold, const json_t *prediction, json_t *gold_reads,
                                  json_t *reads)
 {
-    if (field(prediction, "error")) {
+    if (field(prediction, "error"))
         return failure_category(field(prediction, "error"));
-    }
-    if (field_flag(prediction, "truncated")) {
+    if (field_flag(prediction, "truncated"))
         return "truncated";
-    }
-    if (reads && !has_every_table(reads, gold_reads)) {
+    if (reads && !has_every_table(reads, gold_reads))
         return "missing_table";
-    }
     size_t columns = json_array_size(field(prediction, "columns"));
     size_t gold_columns = json_array_size(field(gold, "columns"));
-    if (columns != gold_columns) {
+    if (columns != gold_columns)
         return columns > gold_columns ? "extra_columns" : "missing_columns";
-    }
-    if (field_integer(prediction, "row_count", 0) == 0) {
+    if (field_integer(prediction, "row_count", 0) == 0)
         return "empty_result";
-    }
-    if (gold_reads && !has_every_table(gold_reads, reads)) {
+    if (gold_reads && !has_every_table(gold_reads, reads))
         return "extra_table";
-    }
     bool same_count = json_equal(field(prediction, "row_count"), field(gold, "row_count"));
     return same_count ? "wrong_values" : "wrong_row_count";
 }
@@ -77,9 +68,8 @@ static const char *miss_category(const json_t *gold, const json_t *prediction, j
 static bool shows_every_table(const json_t *shown, json_t *gold_reads)
 {
     json_auto_t *names = json_object();
-    for (size_t index = 0; index < json_array_size(shown); index++) {
+    for (size_t index = 0; index < json_array_size(shown); index++)
         json_object_set_new(names, json_string_value(json_array_get(shown, index)), json_true());
-    }
     return has_every_table(names, gold_reads);
 }
 
@@ -99,7 +89,6 @@ void verdict_give(json_t *row, const json_t *catalog)
                             checks_failures(field(row, "checks"), reads, catalog));
     }
     const json_t *shown = field(field(row, "work"), "tables");
-    if (shown && gold_reads) {
+    if (shown && gold_reads)
         field_set_flag(row, "recalled", shows_every_table(shown, gold_reads));
-    }
 }

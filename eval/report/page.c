@@ -11,13 +11,11 @@ enum { STYLE_MAX_BYTES = 64 << 10 };
 static void append_element(buffer *out, const char *opening, const char *text, const char *closing)
 {
     buffer_append_text(out, opening);
-    for (; text && *text; text++) {
-        if (*text == '<' || *text == '>' || *text == '&' || *text == '"') {
+    for (; text && *text; text++)
+        if (*text == '<' || *text == '>' || *text == '&' || *text == '"')
             buffer_printf(out, "&#%d;", *text);
-        } else {
+        else
             buffer_append_char(out, *text);
-        }
-    }
     buffer_append_text(out, closing);
 }
 
@@ -31,9 +29,8 @@ static void append_headline(buffer *out, const json_t *report)
 
     size_t index;
     json_t *item;
-    json_array_foreach (field(report, "gate_failures"), index, item) {
+    json_array_foreach (field(report, "gate_failures"), index, item)
         append_element(out, "<p class=\"error\">Gate failed: ", json_string_value(item), "</p>\n");
-    }
     json_auto_t *figures = wording_figures(report);
     const char *label;
     buffer_append_text(out, "<dl>\n");
@@ -61,9 +58,8 @@ static void append_bar(buffer *out, const char *name, double share, const json_t
 
 static void append_accuracy_plot(buffer *out, const json_t *groups, const char *title)
 {
-    if (json_array_size(groups) == 0) {
+    if (json_array_size(groups) == 0)
         return;
-    }
     append_element(out, "<h2>", title, "</h2>\n<table class=\"plot\">\n");
     for (size_t index = 0; index < json_array_size(groups); index++) {
         const json_t *group = json_array_get(groups, index);
@@ -96,11 +92,10 @@ static void append_cells(buffer *out, const json_t *cells, const char *opening, 
     for (size_t index = 0; index < json_array_size(cells); index++) {
         const json_t *value = json_array_get(cells, index);
         AUTO_BUFFER buffer text = {0};
-        if (json_is_string(value)) {
+        if (json_is_string(value))
             buffer_append_text(&text, json_string_value(value));
-        } else {
+        else
             json_append(&text, value);
-        }
         append_element(out, opening, text.data, closing);
     }
     buffer_append_text(out, "</tr>\n");
@@ -119,9 +114,8 @@ static void append_outcome(buffer *out, const char *title, const json_t *outcome
     const json_t *preview = field(outcome, "preview");
     buffer_append_text(out, "<div class=\"rows\"><table>");
     append_cells(out, field(outcome, "columns"), "<th>", "</th>");
-    for (size_t index = 0; index < json_array_size(preview); index++) {
+    for (size_t index = 0; index < json_array_size(preview); index++)
         append_cells(out, json_array_get(preview, index), "<td>", "</td>");
-    }
     long long count = field_integer(outcome, "row_count", 0);
     buffer_printf(out, "</table></div><p class=\"note\">%s%lld row%s</p></section>\n",
                   field_flag(outcome, "truncated") ? "Cut at " : "", count, count == 1 ? "" : "s");
@@ -133,9 +127,8 @@ static void append_miss(buffer *out, const json_t *row)
     append_element(out, "<p class=\"note\"><b>", field_text(row, "category"), "</b>");
     append_element(out, " · ", field_text(row, "db"), "");
     append_element(out, " · question ", field_text(row, "id"), "</p>\n");
-    if (*field_text_or(row, "evidence", "")) {
+    if (*field_text_or(row, "evidence", ""))
         append_element(out, "<p class=\"note\">Evidence: ", field_text(row, "evidence"), "</p>\n");
-    }
     buffer_append_text(out, "<div class=\"sides\">");
     append_outcome(out, "Prediction", field(row, "prediction"));
     append_outcome(out, "Gold", field(row, "gold"));
@@ -144,26 +137,22 @@ static void append_miss(buffer *out, const json_t *row)
 
 static void append_misses(buffer *out, const json_t *report)
 {
-    if (json_array_size(field(report, "errors")) == 0) {
+    if (json_array_size(field(report, "errors")) == 0)
         return;
-    }
     buffer_append_text(out, "<h2>Misses</h2>\n");
     append_error_plot(out, field(report, "errors"));
     size_t index;
     json_t *row;
-    json_array_foreach (field(report, "rows"), index, row) {
-        if (!field_flag(row, "correct")) {
+    json_array_foreach (field(report, "rows"), index, row)
+        if (!field_flag(row, "correct"))
             append_miss(out, row);
-        }
-    }
 }
 
 static void append_skipped(buffer *out, const json_t *report)
 {
     json_auto_t *skipped = wording_skipped(report);
-    if (json_object_size(skipped) == 0) {
+    if (json_object_size(skipped) == 0)
         return;
-    }
     buffer_append_text(out, "<h2>Skipped</h2>\n<ul>\n");
     const char *reason;
     json_t *count;
@@ -184,14 +173,12 @@ bool page_append(buffer *out, const json_t *report, failure *why)
                        "<meta http-equiv=\"Content-Security-Policy\" "
                        "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n");
     append_element(out, "<title>askq eval: ", title, "</title>\n<style>\n");
-    if (!file_read(style_sheet, STYLE_MAX_BYTES, out, why)) {
+    if (!file_read(style_sheet, STYLE_MAX_BYTES, out, why))
         return false;
-    }
     append_element(out, "</style>\n<main>\n<h1>", title, "</h1>\n");
     append_headline(out, report);
-    for (const breakdown *part = wording_breakdowns(); part->field; part++) {
+    for (const breakdown *part = wording_breakdowns(); part->field; part++)
         append_accuracy_plot(out, field(report, part->field), part->title);
-    }
     append_skipped(out, report);
     append_misses(out, report);
     buffer_append_text(out, "</main>\n</html>\n");

@@ -25,9 +25,8 @@ static void print_group(const char *label, const json_t *group)
 
 static void print_breakdown(const json_t *groups, const char *title)
 {
-    if (json_array_size(groups) < 2) {
+    if (json_array_size(groups) < 2)
         return;
-    }
     say(stdout, STYLE_BOLD, "\n%s\n", title);
     for (size_t index = 0; index < json_array_size(groups); index++) {
         const json_t *group = json_array_get(groups, index);
@@ -40,9 +39,8 @@ static void print_errors(const json_t *errors)
     for (size_t index = 0; index < json_array_size(errors); index++) {
         const json_t *error = json_array_get(errors, index);
         AUTO_FREE char *count = text_format("%d", (int)field_integer(error, "count", 0));
-        if (index == 0) {
+        if (index == 0)
             say(stdout, STYLE_BOLD, "\nMisses\n");
-        }
         print_line(field_text(error, "name"), count);
     }
 }
@@ -55,12 +53,10 @@ void print_report(const json_t *report)
     json_auto_t *figures = wording_figures(report);
     const char *label;
     json_t *figure;
-    json_object_foreach (figures, label, figure) {
+    json_object_foreach (figures, label, figure)
         print_line(label, json_string_value(figure));
-    }
-    for (const breakdown *part = wording_breakdowns(); part->field; part++) {
+    for (const breakdown *part = wording_breakdowns(); part->field; part++)
         print_breakdown(field(report, part->field), part->title);
-    }
     print_errors(field(report, "errors"));
 }
 
@@ -81,7 +77,6 @@ void print_report_problems(const json_t *report)
                 (int)field_integer(item, "count", 0));
         }
     }
-    json_array_foreach (field(report, "gate_failures"), index, item) {
+    json_array_foreach (field(report, "gate_failures"), index, item)
         say(stderr, STYLE_ERROR, "gate failed: %s\n", json_string_value(item));
-    }
 }

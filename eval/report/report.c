@@ -32,9 +32,8 @@ static bool has_sound_rows(const json_t *report)
         int correct;
         if (json_unpack(json_array_get(rows, index), "{s:s, s:s, s:s, s:s, s:b, s:{s:s}, s:{s:s}}",
                         "key", &text, "id", &text, "db", &text, "question", &text, "correct",
-                        &correct, "gold", "sql", &text, "prediction", "sql", &text) != 0) {
+                        &correct, "gold", "sql", &text, "prediction", "sql", &text) != 0)
             return false;
-        }
     }
     return json_array_size(rows) > 0;
 }
@@ -42,9 +41,8 @@ static bool has_sound_rows(const json_t *report)
 static json_t *load(const char *path, failure *why)
 {
     AUTO_BUFFER buffer text = {0};
-    if (!file_read_text(path, REPORT_MAX_BYTES, &text, why)) {
+    if (!file_read_text(path, REPORT_MAX_BYTES, &text, why))
         return NULL;
-    }
     json_auto_t *report = json_loadb(buffer_text(&text), text.size, JSON_ALLOW_NUL, NULL);
     if (field_integer(report, "version", 0) > REPORT_VERSION) {
         fail(why, KIND_INVALID_REQUEST, "%s was written by a newer askq", path);
@@ -72,9 +70,8 @@ json_t *reports_load(const arguments *given, failure *why)
     json_auto_t *reports = json_array();
     for (size_t index = 0; index < json_array_size(given->files); index++) {
         json_t *report = load(json_string_value(json_array_get(given->files, index)), why);
-        if (!report) {
+        if (!report)
             return NULL;
-        }
         json_array_append_new(reports, report);
         const json_t *first = json_array_get(reports, 0);
         if (!same_dataset(field(first, "dataset"), field(report, "dataset"))) {
@@ -134,9 +131,8 @@ static bool save(const json_t *report, const char *path, failure *why)
     AUTO_BUFFER buffer page = {0};
     if (!file_replace(path, json.data, json.size, REPORT_MODE, why) ||
         !page_append(&page, report, why) ||
-        !file_replace(page_path, page.data, page.size, REPORT_MODE, why)) {
+        !file_replace(page_path, page.data, page.size, REPORT_MODE, why))
         return false;
-    }
     say(stderr, STYLE_DIM, "Wrote %s and %s\n", path, page_path);
     return true;
 }
@@ -146,14 +142,12 @@ bool report_deliver(json_t *report, const char *path, const arguments *given, in
 {
     json_object_set_new(report, "gate_failures", gate_failures(report, given));
     *exit_status = json_array_size(field(report, "gate_failures")) > 0 ? EXIT_REFUSED : 0;
-    if (path && !save(report, path, why)) {
+    if (path && !save(report, path, why))
         return false;
-    }
-    if (field_flag(given->flags, "json")) {
+    if (field_flag(given->flags, "json"))
         print_json(report);
-    } else {
+    else
         print_report(report);
-    }
     print_report_problems(report);
     return true;
 }

@@ -22,9 +22,8 @@ char *wording_title(const json_t *report)
                   field_text_or(report, "configuration", field_text_or(report, "kind", "")));
     size_t index;
     json_t *model;
-    json_array_foreach (field(report, "models"), index, model) {
+    json_array_foreach (field(report, "models"), index, model)
         buffer_printf(&title, ", %s", json_string_value(model));
-    }
     return buffer_take(&title);
 }
 
@@ -38,16 +37,14 @@ char *wording_accuracy(const json_t *group)
 
 static void add_share(json_t *figures, const char *label, const json_t *share)
 {
-    if (share) {
+    if (share)
         json_object_set_new(figures, label, json_sprintf("%.1f%%", 100 * json_number_value(share)));
-    }
 }
 
 static void add_count(json_t *figures, const char *label, int64_t count, const char *meaning)
 {
-    if (count > 0) {
+    if (count > 0)
         json_object_set_new(figures, label, json_sprintf("%lld %s", (long long)count, meaning));
-    }
 }
 
 json_t *wording_figures(const json_t *report)

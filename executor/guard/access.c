@@ -108,10 +108,9 @@ bool access_restricts(const access_rules *self)
 
 static bool parts_match(const pattern *self, const char *const *names)
 {
-    for (size_t i = 0; i < self->part_count; i++) {
+    for (size_t i = 0; i < self->part_count; i++)
         if (fnmatch(self->parts[i], names[i], FNM_CASEFOLD) != 0)
             return false;
-    }
     return true;
 }
 
@@ -128,10 +127,9 @@ static bool list_matches(pattern_list *self, locale_t locale, column_path path)
 {
     locale_t previous = uselocale(locale);
     bool any = false;
-    for (size_t i = 0; i < self->count; i++) {
+    for (size_t i = 0; i < self->count; i++)
         if (pattern_matches(&self->patterns[i], path))
             any = self->patterns[i].matched = true;
-    }
     uselocale(previous);
     return any;
 }

@@ -24,10 +24,9 @@ static bool set_name(const char *start, size_t size, failure *why)
 static const char *find_name(const char *query, const char *name)
 {
     size_t size = strlen(name);
-    for (const char *at = query; size > 0 && (at = strcasestr(at, name)); at++) {
+    for (const char *at = query; size > 0 && (at = strcasestr(at, name)); at++)
         if ((at == query || !is_name_byte(at[-1])) && !is_name_byte(at[size]))
             return at;
-    }
     return NULL;
 }
 

@@ -130,14 +130,13 @@ static bool read_fields(parser *self)
 static bool names_cluster(const esql_token *token)
 {
     size_t colons = 0;
-    for (size_t i = 0; i <= token->size; i++) {
+    for (size_t i = 0; i <= token->size; i++)
         if (i < token->size && token->text[i] == ':')
             colons++;
         else if (colons != 0 && colons != 2)
             return true;
         else
             colons = 0;
-    }
     return false;
 }
 

@@ -34,16 +34,15 @@ static bool sees_line_end(const cursor *input)
 static bool skip_blanks(cursor *input)
 {
     for (;;) {
-        if (cursor_peek_in(input, 0, SPACES)) {
+        if (cursor_peek_in(input, 0, SPACES))
             input->at++;
-        } else if (cursor_sees(input, "//")) {
+        else if (cursor_sees(input, "//"))
             while (!sees_line_end(input))
                 input->at++;
-        } else if (!cursor_sees(input, "/*")) {
+        else if (!cursor_sees(input, "/*"))
             return true;
-        } else if (!skip_block_comment(input)) {
+        else if (!skip_block_comment(input))
             return false;
-        }
     }
 }
 

@@ -21,10 +21,9 @@ static bool walk(review *self, const scope *in, const tree *value);
 
 static bool walk_fields(review *self, const scope *in, const tree *body, const char *const *except)
 {
-    for (const tree *child = body->first; child; child = child->next) {
+    for (const tree *child = body->first; child; child = child->next)
         if (child->first && !(except && text_in(child->key, except)) && !walk(self, in, child))
             return false;
-    }
     return true;
 }
 
@@ -58,10 +57,9 @@ static bool check_from(review *self, scope *level, const tree *from)
     if (from->count > NAMES_MAX)
         return review_refuse(self, CAUSE_TOO_LARGE, NULL, "a FROM clause may have at most %d items",
                              NAMES_MAX);
-    for (const tree *item = from->first; item; item = item->next) {
+    for (const tree *item = from->first; item; item = item->next)
         if (!scope_add(level, self, item))
             return false;
-    }
     level->inside_from = true;
     bool passed = walk(self, level, from);
     level->inside_from = false;
@@ -224,15 +222,13 @@ static bool refuse_node(review *self, const char *type, const tree *body)
 
 static bool check_node(review *self, const scope *in, const char *type, const tree *body)
 {
-    for (size_t i = 0; i < COUNT_OF(nodes); i++) {
+    for (size_t i = 0; i < COUNT_OF(nodes); i++)
         if (strcmp(nodes[i].type, type) == 0)
             return !nodes[i].check || nodes[i].check(self, in, body);
-    }
     size_t length = strlen(type);
-    for (const char *at = plain_nodes; (at = strstr(at + 1, type));) {
+    for (const char *at = plain_nodes; (at = strstr(at + 1, type));)
         if (at[-1] == ' ' && at[length] == ' ')
             return check_children(self, in, body);
-    }
     return refuse_node(self, type, body);
 }
 

@@ -74,10 +74,9 @@ static bool names_cte(const scope *self, const char *name)
 {
     for (; self; self = self->outer) {
         const tree *cte = self->first_cte;
-        for (size_t i = 0; i < self->visible_cte_count; i++, cte = cte->next) {
+        for (size_t i = 0; i < self->visible_cte_count; i++, cte = cte->next)
             if (text_equal(tree_text(cte->first, "ctename"), name))
                 return true;
-        }
     }
     return false;
 }
@@ -155,10 +154,9 @@ static bool check_joined(review *under, const tree *join, from_item *item)
     if (tree_field(join, "alias"))
         return refuse_all_columns(under, join, item, "an alias for a whole join");
     for (const tree *compared = tree_first(join, "usingClause"); compared;
-         compared = compared->next) {
+         compared = compared->next)
         if (hides(item, tree_name(compared)))
             return refuse_column(under, join, item, tree_name(compared));
-    }
     return true;
 }
 
@@ -168,10 +166,9 @@ static bool add_join(scope *self, review *under, const tree *join)
     if (!scope_add(self, under, tree_field(join, "larg")) ||
         !scope_add(self, under, tree_field(join, "rarg")))
         return false;
-    for (size_t i = first; i < item_count(self); i++) {
+    for (size_t i = first; i < item_count(self); i++)
         if (!check_joined(under, join, item_at(self, i)))
             return false;
-    }
     return !tree_field(join, "alias") || append_item(self, under, join, (from_item){0});
 }
 
@@ -196,10 +193,9 @@ bool scope_add(scope *self, review *under, const tree *node)
 
 static bool check_star(const scope *self, review *under, const tree *reference)
 {
-    for (size_t i = 0; i < item_count(self); i++) {
+    for (size_t i = 0; i < item_count(self); i++)
         if (is_partial(item_at(self, i)))
             return refuse_all_columns(under, reference, item_at(self, i), "*");
-    }
     return true;
 }
 

@@ -51,10 +51,9 @@ static bool is_window_on_internals(const char *table)
 {
     static const char *const names[] = {"dbstat",         "sqlite_dbpage", "sqlite_stmt",
                                         "sqlite_memstat", "bytecode",      "tables_used"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
+    for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcasecmp(table, names[i]) == 0)
             return true;
-    }
     return strncasecmp(table, "pragma_", strlen("pragma_")) == 0;
 }
 

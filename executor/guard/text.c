@@ -50,9 +50,8 @@ long query_offset_of(const char *query, long position)
     if (position <= 0)
         return -1;
     long offset = 0;
-    for (; query[offset]; offset++) {
+    for (; query[offset]; offset++)
         if (starts_character(query[offset]) && --position == 0)
             break;
-    }
     return offset;
 }

@@ -83,10 +83,9 @@ static void drop_borrowed_environment(void)
 static void forget_keys(void)
 {
     char *copies[] = {(char *)setting_text("fernet_keys"), getenv("ASKQ_FERNET_KEYS")};
-    for (size_t i = 0; i < COUNT_OF(copies); i++) {
+    for (size_t i = 0; i < COUNT_OF(copies); i++)
         if (copies[i])
             explicit_bzero(copies[i], strlen(copies[i]));
-    }
 }
 
 /* A descriptor from whoever started the executor would be a way out of a jail. The log stays. */
@@ -94,10 +93,9 @@ static void close_all_but(const reader_ends *ends)
 {
     int highest = MAX(ends->orders, MAX(ends->reports, ends->cancel));
     closefrom(highest + 1);
-    for (int fd = STDERR_FILENO + 1; fd < highest; fd++) {
+    for (int fd = STDERR_FILENO + 1; fd < highest; fd++)
         if (fd != ends->orders && fd != ends->reports && fd != ends->cancel)
             close(fd);
-    }
     AUTO_CLOSE int nothing = open("/dev/null", O_RDWR);
     dup2(nothing, STDIN_FILENO);
     dup2(nothing, STDOUT_FILENO);

@@ -156,10 +156,9 @@ static bool serve_order(reader *self, const order *given, seat *at)
 static void close_idle_sessions(reader *self)
 {
     int64_t now_ms = clock_monotonic_ms();
-    for (seat *at = self->seats; at < self->seats + READER_SEATS; at++) {
+    for (seat *at = self->seats; at < self->seats + READER_SEATS; at++)
         if (at->session && !at->language->is_file && now_ms - at->used_ms >= READER_IDLE_MS)
             seat_close(at);
-    }
 }
 
 /* False when the reader's work is over. */

@@ -91,10 +91,9 @@ static jail_outcome explain(const char *feature, int error, failure *why)
 /* An executor that was started by hand may have other programs' secrets there. */
 static void wipe_environment(void)
 {
-    for (char **variable = environ; *variable; variable++) {
+    for (char **variable = environ; *variable; variable++)
         if (!text_starts_with(*variable, "TZ"))
             explicit_bzero(*variable, strlen(*variable));
-    }
 }
 
 jail_outcome file_jail_enter(file_jail *self, failure *why)

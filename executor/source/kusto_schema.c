@@ -41,12 +41,11 @@ static char *bracket(const char *name)
 {
     buffer text = {0};
     buffer_append_text(&text, "['");
-    for (const char *next = name; *next; next++) {
+    for (const char *next = name; *next; next++)
         if (*next == '\'' || *next == '\\' || iscntrl((unsigned char)*next))
             buffer_printf(&text, "\\x%02x", (unsigned char)*next);
         else
             buffer_append_char(&text, *next);
-    }
     buffer_append_text(&text, "']");
     return buffer_take(&text);
 }

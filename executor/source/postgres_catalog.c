@@ -69,10 +69,9 @@ static bool read_columns(const catalog_table *entry, const char *names_json, tex
 {
     json_auto_t *names = entry ? json_loads(names_json, 0, NULL) : NULL;
     add_texts(out, names);
-    for (size_t i = 0; i < out->count; i++) {
+    for (size_t i = 0; i < out->count; i++)
         if (!catalog_find_column(entry, out->items[i]))
             return false;
-    }
     return out->count > 0;
 }
 
@@ -228,10 +227,9 @@ bool postgres_fill_catalog(postgres_link *link, source_call *call, json_t *relat
 {
     const char *oid;
     json_t *relation;
-    json_object_foreach (relations, oid, relation) {
+    json_object_foreach (relations, oid, relation)
         if (!field_flag(relation, "hidden"))
             add_table(catalog, relation);
-    }
     AUTO_RESULT PGresult *keys = postgres_link_ask(link, call, keys_sql, why);
     if (!keys)
         return false;

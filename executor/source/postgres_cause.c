@@ -26,9 +26,8 @@ failure_cause postgres_cause(const PGresult *error)
     /* An operator that does not take its operands has the code of an unknown function. */
     if (text_equal(PQresultErrorField(error, PG_DIAG_SOURCE_FUNCTION), "op_error"))
         return CAUSE_TYPE_MISMATCH;
-    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
         if (text_starts_with(PQresultErrorField(error, PG_DIAG_SQLSTATE), causes[i].state))
             return causes[i].cause;
-    }
     return CAUSE_NONE;
 }

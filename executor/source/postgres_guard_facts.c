@@ -131,10 +131,9 @@ static bool names_function(const char *named, const PGresult *rows, int row)
 static bool is_named_by_owner(const postgres_link *link, const PGresult *rows, int row)
 {
     const text_list *named = &link->config->options->functions;
-    for (size_t i = 0; i < named->count; i++) {
+    for (size_t i = 0; i < named->count; i++)
         if (names_function(named->items[i], rows, row))
             return true;
-    }
     return false;
 }
 

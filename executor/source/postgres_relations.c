@@ -128,10 +128,9 @@ static void share_denials(json_t *from, json_t *to)
 {
     const char *name;
     json_t *column;
-    json_object_foreach (field(from, "columns"), name, column) {
+    json_object_foreach (field(from, "columns"), name, column)
         if (field_flag(column, "denied"))
             deny(field(field(to, "columns"), name));
-    }
 }
 
 /* `name` is NULL when only the relation's rows are counted. */

@@ -36,10 +36,9 @@ static void release_parameters(PQconninfoOption **parameters)
 /* "" when it is unset. */
 static const char *parameter(const PQconninfoOption *all, const char *keyword)
 {
-    for (; all && all->keyword; all++) {
+    for (; all && all->keyword; all++)
         if (all->val && text_equal(all->keyword, keyword))
             return all->val;
-    }
     return "";
 }
 

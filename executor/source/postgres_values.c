@@ -29,10 +29,9 @@ column_type postgres_column_type(Oid type, const json_t *text_types)
         {1184, COLUMN_TIMESTAMPTZ}, /* timestamptz */
         {1700, COLUMN_DECIMAL},     /* numeric */
     };
-    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
         if (builtins[i].oid == type)
             return builtins[i].type;
-    }
     char key[16];
     snprintf(key, sizeof key, "%u", type);
     return field(text_types, key) ? COLUMN_TEXT : COLUMN_OTHER;

@@ -125,12 +125,11 @@ static size_t merge_equal(observation *seen, size_t count, char *arena)
         return 0;
     qsort_r(seen, count, sizeof *seen, by_text, arena);
     size_t distinct = 1;
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = 1; i < count; i++)
         if (compare_text(&seen[distinct - 1], &seen[i], arena) == 0)
             seen[distinct - 1].count++;
         else
             seen[distinct++] = seen[i];
-    }
     qsort(seen, distinct, sizeof *seen, by_frequency);
     return distinct;
 }

@@ -202,10 +202,9 @@ static column_type declared_type(const char *declared)
     } affinities[] = {{"INT", COLUMN_INTEGER}, {"BLOB", COLUMN_BINARY}, {"REAL", COLUMN_FLOAT},
                       {"FLOA", COLUMN_FLOAT},  {"DOUB", COLUMN_FLOAT},  {"NUM", COLUMN_FLOAT},
                       {"DEC", COLUMN_FLOAT}};
-    for (size_t i = 0; declared && i < COUNT_OF(affinities); i++) {
+    for (size_t i = 0; declared && i < COUNT_OF(affinities); i++)
         if (strcasestr(declared, affinities[i].word))
             return affinities[i].type;
-    }
     return COLUMN_TEXT;
 }
 

@@ -44,10 +44,9 @@ static const char *find_table(json_t *schema, const char *name)
         return name;
     const char *candidate;
     json_t *relation;
-    json_object_foreach (schema, candidate, relation) {
+    json_object_foreach (schema, candidate, relation)
         if (strcasecmp(candidate, name) == 0)
             return candidate;
-    }
     return NULL;
 }
 
@@ -108,10 +107,9 @@ static void add_foreign_keys(sqlite_file *file, catalog_table *entry, json_t *sc
     /* SQLite lists the keys last to first. */
     for (size_t end = json_array_size(rows), first; end > 0; end = first) {
         const json_t *id = json_array_get(json_array_get(rows, end - 1), KEY_ID);
-        for (first = end - 1; first > 0; first--) {
+        for (first = end - 1; first > 0; first--)
             if (!json_equal(json_array_get(json_array_get(rows, first - 1), KEY_ID), id))
                 break;
-        }
         add_foreign_key(entry, schema, rows, first, end);
     }
     json_decref(rows);

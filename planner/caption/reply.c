@@ -11,10 +11,9 @@ enum { CAPTION_MAX_BYTES = 800, SENTENCES_MAX = 2 };
 static void keep_first_sentences(buffer *text)
 {
     int sentences = 0;
-    for (size_t i = 0; i < text->size; i++) {
+    for (size_t i = 0; i < text->size; i++)
         if (ends_sentence(text->data, text->data + i) && ++sentences == SENTENCES_MAX)
             buffer_truncate(text, i + 1);
-    }
 }
 
 char *caption_from_reply(const char *reply, const table *answer, const char *question)

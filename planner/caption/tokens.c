@@ -238,14 +238,13 @@ static void add_punctuation(token_list *list, const char *text, const char *at)
 token_list tokens_read(const char *text)
 {
     token_list list = {0};
-    for (const char *at = text; *at;) {
+    for (const char *at = text; *at;)
         if (isdigit((unsigned char)*at))
             at = add_number(&list, at);
         else if (word_end(at) != at)
             at = add_word(&list, at);
         else
             add_punctuation(&list, text, at++);
-    }
     return list;
 }
 

@@ -23,14 +23,13 @@ static void mend_escape(buffer *out, char escaped)
 static const char *mend_string(buffer *out, const char *at)
 {
     buffer_append_char(out, *at++);
-    for (; *at && *at != '"'; at++) {
+    for (; *at && *at != '"'; at++)
         if (*at == '\\' && at[1])
             mend_escape(out, *++at);
         else if ((unsigned char)*at < ' ')
             buffer_printf(out, "\\u%04x", (unsigned)*at);
         else
             buffer_append_char(out, *at);
-    }
     buffer_append_char(out, '"');
     return *at ? at + 1 : NULL;
 }

@@ -187,10 +187,9 @@ void client_begin_audit(void)
 
 bool client_is_done(void)
 {
-    for (int index = 0; index < client.count; index++) {
+    for (int index = 0; index < client.count; index++)
         if (!is_settled(&client.submissions[index]))
             return false;
-    }
     return true;
 }
 

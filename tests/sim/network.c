@@ -49,10 +49,9 @@ bool network_to_peer(void *context, const peer *to, const message *sent)
 bool network_carries(const char *type, int id)
 {
     const packet *each;
-    TAILQ_FOREACH (each, &in_flight, entry) {
+    TAILQ_FOREACH (each, &in_flight, entry)
         if (message_is(each->content, type) && field_integer(each->content->head, "id", -1) == id)
             return true;
-    }
     return false;
 }
 

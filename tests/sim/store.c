@@ -24,11 +24,10 @@ static void read_range(store_op *op, json_t *index)
         const char *nearest = NULL;
         const char *member;
         json_t *unused;
-        json_object_foreach (index, member, unused) {
+        json_object_foreach (index, member, unused)
             if ((!after || strcmp(member, after) * direction > 0) &&
                 (!nearest || strcmp(member, nearest) * direction < 0))
                 nearest = member;
-        }
         if (!nearest)
             return;
         op_add_found(op, nearest, strlen(nearest));
@@ -59,14 +58,12 @@ void store_apply(store_batch *batch)
     if (!keys)
         keys = json_object();
     store_op *op;
-    TAILQ_FOREACH (op, &batch->ops, entry) {
+    TAILQ_FOREACH (op, &batch->ops, entry)
         if (op_writes(op))
             write_op(op);
-    }
-    TAILQ_FOREACH (op, &batch->ops, entry) {
+    TAILQ_FOREACH (op, &batch->ops, entry)
         if (!op_writes(op))
             read_op(op);
-    }
     batch->store_full = fault(50);
 }
 

@@ -14,9 +14,8 @@ enum { TERMINAL_ROWS_MAX = 100 };
 static void print_paragraph(style look, const char *text)
 {
     size_t size = text ? strlen(text) : 0;
-    if (size > 0) {
+    if (size > 0)
         say(stdout, look, "\n%s%s", text, text[size - 1] == '\n' ? "" : "\n");
-    }
 }
 
 static void print_rows(const json_t *run, const table *rows)
@@ -38,24 +37,20 @@ static void print_rows(const json_t *run, const table *rows)
         say(stdout, STYLE_DIM, "Showing %zu of %zu rows%s; `askq get %s --csv` gives it all.\n",
             shown, count, narrowed ? ", cut to fit" : "", field_text_or(run, "id", "RUN"));
     }
-    if (table_truncated(rows)) {
+    if (table_truncated(rows))
         say(stdout, STYLE_WARNING, "Truncated: this is not the whole result.\n");
-    }
-    if (live) {
+    if (live)
         print_plot(rows, format);
-    }
 }
 
 static void print_working(const json_t *run)
 {
     size_t index;
     json_t *item;
-    json_array_foreach (field(field(run, "plan"), "blocks"), index, item) {
+    json_array_foreach (field(field(run, "plan"), "blocks"), index, item)
         print_paragraph(STYLE_SERIES, field_text_or(item, "sql", field_text(item, "code")));
-    }
-    if (text_equal(field_text(field(run, "answer"), "format"), "sentence")) {
+    if (text_equal(field_text(field(run, "answer"), "format"), "sentence"))
         return;
-    }
     json_array_foreach (field(run, "steps"), index, item) {
         if (*field_text_or(item, "stdout", "")) {
             say(stdout, STYLE_DIM, "\n%s printed:", field_text_or(item, "id", ""));
@@ -72,9 +67,8 @@ static void print_summary(const json_t *run)
     buffer_printf(&line, "run %s · %s", field_text_or(run, "id", ""),
                   field_text_or(run, "state", ""));
     long long rows = field_integer(answer, "row_count", 0);
-    if (rows > 1) {
+    if (rows > 1)
         buffer_printf(&line, " · %lld rows", rows);
-    }
     if (field(answer, "confidence")) {
         buffer_printf(&line, " · confidence %.0f%% (%s)",
                       100 * field_number(answer, "confidence", 0),
@@ -82,12 +76,10 @@ static void print_summary(const json_t *run)
     }
     long long tokens =
         field_integer(usage, "input_tokens", 0) + field_integer(usage, "output_tokens", 0);
-    if (tokens > 0) {
+    if (tokens > 0)
         buffer_printf(&line, " · %lld tokens", tokens);
-    }
-    if (field_integer(usage, "repairs", 0) > 0) {
+    if (field_integer(usage, "repairs", 0) > 0)
         buffer_append_text(&line, " · repaired");
-    }
     say(stderr, STYLE_DIM, "%s\n", buffer_text(&line));
 }
 
@@ -95,26 +87,23 @@ static void print_for_person(invocation *call, const json_t *run, const table *r
                              const shown_early *shown)
 {
     if (rows) {
-        if (!shown->rows) {
+        if (!shown->rows)
             print_rows(run, rows);
-        }
         print_paragraph(STYLE_BOLD, field_text(field(run, "answer"), "caption"));
     } else if (json_array_size(field(run, "steps")) > 1) {
         print_records(field(run, "steps"), NAMES("id", "type", "state", "row_count", "ms"));
     }
     /* Whoever typed the query has no need to read it again. */
-    if (!text_equal(call->command->name, "sql")) {
+    if (!text_equal(call->command->name, "sql"))
         print_working(run);
-    }
     if (text_equal(field_text(call->flags, "mode"), "debug")) {
         putchar('\n');
         print_records(field(run, "trace"), NAMES("stage", "ms", "model"));
         say(stdout, STYLE_DIM, "`askq get %s --json` has the prompts and replies.\n",
             field_text_or(run, "id", "RUN"));
     }
-    if (rows && terminal_is_live(stdout)) {
+    if (rows && terminal_is_live(stdout))
         putchar('\n');
-    }
     figures_keep(call, run);
     print_summary(run);
 }
@@ -131,11 +120,10 @@ static void print_csv(invocation *call, const json_t *run, const table *rows)
     }
     AUTO_BUFFER buffer text = {0};
     table_append_csv(&text, rows);
-    if (terminal_is_live(stdout)) {
+    if (terminal_is_live(stdout))
         say(stdout, STYLE_PLAIN, "%s", buffer_text(&text));
-    } else {
+    else
         (void)fwrite(buffer_text(&text), 1, text.size, stdout);
-    }
     if (table_truncated(rows) && call->exit_status == 0) {
         say(stderr, STYLE_WARNING, "askq: this CSV is truncated; --row-cap allows more rows\n");
         call->exit_status = EXIT_PARTIAL;
@@ -145,12 +133,10 @@ static void print_csv(invocation *call, const json_t *run, const table *rows)
 static int exit_status_of(const invocation *call, const json_t *run, const table *rows)
 {
     const char *state = field_text(run, "state");
-    if (rows && field(call->flags, "step")) {
+    if (rows && field(call->flags, "step"))
         return 0;
-    }
-    if (text_equal(state, "partial")) {
+    if (text_equal(state, "partial"))
         return EXIT_PARTIAL;
-    }
     return text_equal(state, "failed") ? EXIT_REFUSED : 0;
 }
 
@@ -173,9 +159,8 @@ void show_rows_early(const message *reply, shown_early *shown)
     failure why;
     AUTO_TABLE table *rows =
         message_part(reply, 0) ? table_open(message_part(reply, 0), &why) : NULL;
-    if (!rows) {
+    if (!rows)
         return;
-    }
     print_rows(run, rows);
     (void)fflush(stdout);
     /* Whoever reads the rows must know at once what to beware of. */
@@ -187,11 +172,9 @@ static bool has_equal(const json_t *list, const json_t *wanted)
 {
     size_t index;
     json_t *item;
-    json_array_foreach (list, index, item) {
-        if (json_equal(item, wanted)) {
+    json_array_foreach (list, index, item)
+        if (json_equal(item, wanted))
             return true;
-        }
-    }
     return false;
 }
 
@@ -200,11 +183,9 @@ static void print_new_warnings(const json_t *run, const shown_early *shown)
     json_auto_t *unseen = json_array();
     size_t index;
     json_t *warning;
-    json_array_foreach (field(run, "warnings"), index, warning) {
-        if (!has_equal(shown->warnings, warning)) {
+    json_array_foreach (field(run, "warnings"), index, warning)
+        if (!has_equal(shown->warnings, warning))
             json_array_append(unseen, warning);
-        }
-    }
     print_warnings(unseen);
 }
 
@@ -219,9 +200,8 @@ bool show_rest_of_run(invocation *call, const message *reply, const shown_early 
     AUTO_TABLE table *rows = NULL;
     if (field(run, "answer") && message_part(reply, 0)) {
         rows = table_open(message_part(reply, 0), &call->why);
-        if (!rows) {
+        if (!rows)
             return false;
-        }
     }
     call->exit_status = exit_status_of(call, run, rows);
     if (call->json) {
@@ -236,15 +216,12 @@ bool show_rest_of_run(invocation *call, const message *reply, const shown_early 
     } else {
         print_for_person(call, run, rows, shown);
     }
-    if (!call->json) {
+    if (!call->json)
         print_new_warnings(run, shown);
-    }
-    if (field(run, "error")) {
+    if (field(run, "error"))
         print_error(field(run, "error"));
-    }
     /* A run that failed later on still has the rows of a finished step. */
-    if (field(call->flags, "chart") && (rows || !field(run, "error"))) {
+    if (field(call->flags, "chart") && (rows || !field(run, "error")))
         figures_save_chart(call, run, rows);
-    }
     return true;
 }

@@ -35,9 +35,8 @@ static grid grid_make(size_t column_count, size_t body_rows)
 
 static void grid_release(grid *self)
 {
-    for (size_t index = 0; index < self->filled; index++) {
+    for (size_t index = 0; index < self->filled; index++)
         free(self->cells[index]);
-    }
     free(self->cells);
     free(self->columns);
 }
@@ -47,9 +46,8 @@ static void grid_add(grid *self, size_t column, const char *text, size_t size)
     buffer harmless = {0};
     append_harmless(&harmless, text, size);
     size_t width = text_width(buffer_text(&harmless));
-    if (width > self->columns[column].width) {
+    if (width > self->columns[column].width)
         self->columns[column].width = width;
-    }
     self->cells[self->filled++] = buffer_take(&harmless);
 }
 
@@ -66,9 +64,8 @@ static bool fits(const grid *self, size_t widest, size_t available)
 static size_t widest_allowed(const grid *self, size_t available)
 {
     size_t widest = available;
-    while (widest > NARROWEST && !fits(self, widest, available)) {
+    while (widest > NARROWEST && !fits(self, widest, available))
         widest--;
-    }
     return widest;
 }
 
@@ -96,9 +93,8 @@ static void print_row(const grid *self, size_t row, bool cut)
         const grid_column *column = &self->columns[index];
         const char *text = self->cells[row * self->column_count + index];
         size_t width = text_width(text);
-        if (column->to_the_right) {
+        if (column->to_the_right)
             padding += column->width - width;
-        }
         if (width > 0) {
             printf("%*s", (int)padding, "");
             padding = 0;
@@ -116,9 +112,8 @@ static void print_rule(const grid *self)
     AUTO_BUFFER buffer rule = {0};
     for (size_t index = 0; index < self->column_count; index++) {
         buffer_printf(&rule, "%*s", index > 0 ? GAP : 0, "");
-        for (size_t at = 0; at < self->columns[index].width; at++) {
+        for (size_t at = 0; at < self->columns[index].width; at++)
             buffer_append_text(&rule, "─");
-        }
     }
     say(stdout, STYLE_DIM, "%s\n", buffer_text(&rule));
 }
@@ -142,9 +137,8 @@ static bool grid_print(grid *self)
     }
     print_row(self, 0, cut);
     print_rule(self);
-    for (size_t row = 1; row < self->row_count; row++) {
+    for (size_t row = 1; row < self->row_count; row++)
         print_row(self, row, cut);
-    }
     return cut && narrowed;
 }
 
@@ -188,15 +182,14 @@ bool print_table(const table *rows, size_t row_limit)
 
 static void append_scalar(buffer *out, const json_t *value)
 {
-    if (json_is_string(value)) {
+    if (json_is_string(value))
         buffer_append_text(out, json_string_value(value));
-    } else if (json_is_real(value)) {
+    else if (json_is_real(value))
         buffer_printf(out, "%.1f", json_real_value(value));
-    } else if (json_is_boolean(value)) {
+    else if (json_is_boolean(value))
         buffer_append_text(out, json_is_true(value) ? "yes" : "no");
-    } else if (value && !json_is_null(value)) {
+    else if (value && !json_is_null(value))
         json_append(out, value);
-    }
 }
 
 void append_plain_value(buffer *out, const json_t *value)
@@ -223,14 +216,12 @@ void append_plain_value(buffer *out, const json_t *value)
 void print_records(const json_t *records, const char *const *keys)
 {
     size_t column_count = 0;
-    while (keys[column_count]) {
+    while (keys[column_count])
         column_count++;
-    }
     __attribute__((cleanup(grid_release))) grid self =
         grid_make(column_count, json_array_size(records));
-    for (size_t column = 0; column < column_count; column++) {
+    for (size_t column = 0; column < column_count; column++)
         grid_add(&self, column, keys[column], strlen(keys[column]));
-    }
     size_t index;
     json_t *record;
     json_array_foreach (records, index, record) {

@@ -41,9 +41,8 @@ static range range_of_series(const table *rows, range start)
     for (size_t row = 0; row < table_row_count(rows); row++) {
         for (size_t column = 1; column < table_column_count(rows); column++) {
             double value;
-            if (table_cell_number(rows, row, column, &value)) {
+            if (table_cell_number(rows, row, column, &value))
                 range_include(&start, value);
-            }
         }
     }
     return start;
@@ -72,9 +71,8 @@ static char *label_of(const table *rows, size_t row)
 
 static void print_legend(const table *rows)
 {
-    if (table_column_count(rows) <= 2) {
+    if (table_column_count(rows) <= 2)
         return;
-    }
     for (size_t column = 1; column < table_column_count(rows); column++) {
         say(stdout, series_style(column), "■ ");
         say(stdout, STYLE_PLAIN, "%s  ", table_column_name(rows, column));
@@ -90,9 +88,8 @@ static void print_bar(range values, double value, size_t width, style look)
     double start = value < 0 ? round(tip) : zero;
     size_t length = (size_t)lround(8 * fmax(0, value < 0 ? zero - start : tip - start));
     AUTO_BUFFER buffer bar = {0};
-    for (size_t index = 0; index < length / 8; index++) {
+    for (size_t index = 0; index < length / 8; index++)
         buffer_append_text(&bar, "█");
-    }
     say(stdout, look, "%*s%s%s", (int)start, "", buffer_text(&bar), eighths[length % 8]);
 }
 
@@ -117,11 +114,10 @@ static void print_bars(const table *rows, bool as_shares)
             double value;
             if (table_cell_number(rows, row, column, &value)) {
                 print_bar(values, value, width, series_style(column));
-                if (as_shares && total > 0) {
+                if (as_shares && total > 0)
                     say(stdout, STYLE_DIM, " %.1f%%", 100 * value / total);
-                } else {
+                else
                     say(stdout, STYLE_DIM, " %.7g", value);
-                }
             }
             putchar('\n');
         }
@@ -142,19 +138,16 @@ static int compare_places(const void *left, const void *right)
 static bool position_of(const table *rows, size_t row, double *x)
 {
     cell value = table_cell(rows, row, 0);
-    if (table_cell_number(rows, row, 0, x)) {
+    if (table_cell_number(rows, row, 0, x))
         return true;
-    }
     /* strptime keeps the fields that it has read, so a year or a month alone works too. */
     struct tm moment = {.tm_mday = 1};
     const char *rest = value.kind == CELL_TEXT ? strptime(value.text, "%Y", &moment) : NULL;
-    if (!rest) {
+    if (!rest)
         return false;
-    }
     rest = strptime(rest, "-%m-%d", &moment);
-    if (rest && *rest) {
+    if (rest && *rest)
         (void)strptime(rest + 1, "%H:%M:%S", &moment);
-    }
     *x = (double)timegm(&moment);
     return true;
 }
@@ -194,11 +187,10 @@ static void draw_line(canvas *self, point from, point to, style look)
 static void print_canvas(const canvas *self, range values, const char *left, const char *right)
 {
     for (size_t line = 0; line < PLOT_HEIGHT; line++) {
-        if (line == 0 || line == PLOT_HEIGHT - 1) {
+        if (line == 0 || line == PLOT_HEIGHT - 1)
             say(stdout, STYLE_DIM, "%*.6g ┤", VALUE_WIDTH - 2, line ? values.low : values.high);
-        } else {
+        else
             say(stdout, STYLE_DIM, "%*s │", VALUE_WIDTH - 2, "");
-        }
         for (size_t at = 0; at < self->width; at++) {
             unsigned dots = self->dots[line][at];
             /* U+2800 plus the dots, in UTF-8. */
@@ -221,9 +213,8 @@ static void print_points(const table *rows, bool joined)
         count += position_of(rows, row, &places[count].x);
     }
     range values = range_of_series(rows, (range){INFINITY, -INFINITY});
-    if (count < 2 || values.low > values.high) {
+    if (count < 2 || values.low > values.high)
         return;
-    }
     qsort(places, count, sizeof *places, compare_places);
     range positions = {places[0].x, places[count - 1].x};
     canvas picture = {.width = width_beside(VALUE_WIDTH + 1)};
@@ -237,9 +228,8 @@ static void print_points(const table *rows, bool joined)
             }
             point here = {range_share(positions, places[index].x), range_share(values, value)};
             draw_dot(&picture, here, series_style(column));
-            if (joined && !isnan(previous.up)) {
+            if (joined && !isnan(previous.up))
                 draw_line(&picture, previous, here, series_style(column));
-            }
             previous = here;
         }
     }
@@ -250,9 +240,8 @@ static void print_points(const table *rows, bool joined)
 
 void print_plot(const table *rows, const char *format)
 {
-    if (table_column_count(rows) < 2 || table_row_count(rows) == 0) {
+    if (table_column_count(rows) < 2 || table_row_count(rows) == 0)
         return;
-    }
     bool is_bars = text_equal(format, "bar") || text_equal(format, "pie");
     if (is_bars && table_row_count(rows) * (table_column_count(rows) - 1) <= BARS_MAX) {
         putchar('\n');

@@ -44,9 +44,8 @@ static message *follow(connection *broker, int64_t id, shown_early *shown)
             wait_line_erase();
             show_rows_early(incoming, shown);
         }
-        if (shown && rows_id == 0 && text_equal(field_text(run, "waiting_for"), "caption")) {
+        if (shown && rows_id == 0 && text_equal(field_text(run, "waiting_for"), "caption"))
             rows_id = send_about(broker, "get", run);
-        }
         if (interrupted && run) {
             interrupted = 0;
             send_about(broker, "cancel", run);
@@ -59,9 +58,8 @@ static message *await(invocation *call, const char *type, json_t *fields, shown_
 {
     AUTO_MESSAGE message *request = message_with(type, fields);
     connection *broker = invocation_broker(call);
-    if (!broker) {
+    if (!broker)
         return NULL;
-    }
     field_set_flag(request->head, "wait", true);
     field_set_flag(request->head, "progress", true);
     if (message_is(request, "submit")) {

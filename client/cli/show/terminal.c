@@ -20,9 +20,8 @@ bool terminal_is_live(FILE *stream)
 size_t terminal_width(FILE *stream)
 {
     struct winsize size;
-    if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0) {
+    if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0)
         return SIZE_MAX;
-    }
     return size.ws_col > 0 ? size.ws_col : FALLBACK_WIDTH;
 }
 
@@ -51,13 +50,12 @@ static void append_escaped(buffer *out, const char *text, size_t size, bool keep
         utf8proc_int32_t code;
         used = next_character(text + at, size - at, &code);
         bool is_layout = code == '\n' || code == '\t';
-        if (!is_control(code) || (is_layout && keep_layout)) {
+        if (!is_control(code) || (is_layout && keep_layout))
             text_append_utf8(out, text + at, used);
-        } else if (is_layout) {
+        else if (is_layout)
             buffer_append_text(out, code == '\n' ? "\\n" : "\\t");
-        } else if (!(keep_layout && code == '\r' && at + 1 < size && text[at + 1] == '\n')) {
+        else if (!(keep_layout && code == '\r' && at + 1 < size && text[at + 1] == '\n'))
             buffer_printf(out, code < 0x80 ? "\\x%02x" : "\\u%04x", (unsigned)code);
-        }
     }
 }
 
@@ -75,14 +73,12 @@ void say(FILE *stream, style look, const char *format, ...)
     va_end(arguments);
     AUTO_BUFFER buffer text = {0};
     append_escaped(&text, buffer_text(&raw), raw.size, true);
-    if (stream == stderr) {
+    if (stream == stderr)
         (void)fflush(stdout);
-    }
-    if (look != STYLE_PLAIN && !getenv("NO_COLOR") && terminal_is_live(stream)) {
+    if (look != STYLE_PLAIN && !getenv("NO_COLOR") && terminal_is_live(stream))
         (void)fprintf(stream, "\033[%sm%s\033[0m", style_codes[look], buffer_text(&text));
-    } else {
+    else
         (void)fputs(buffer_text(&text), stream);
-    }
 }
 
 /* Returns how many bytes fit in `limit` columns, and sets *width to the columns that they take. */
@@ -94,9 +90,8 @@ static size_t measure(const char *text, size_t limit, size_t *width)
         utf8proc_int32_t code;
         size_t used = next_character(text + at, size - at, &code);
         size_t wider = *width + (size_t)utf8proc_charwidth(code);
-        if (wider > limit) {
+        if (wider > limit)
             break;
-        }
         *width = wider;
         at += used;
     }
@@ -134,9 +129,8 @@ void print_reply(const message *reply)
 {
     static const char *const envelope[] = {"v", "type", "id", "parts", NULL};
     json_auto_t *fields = json_copy(reply->head);
-    for (const char *const *name = envelope; *name; name++) {
+    for (const char *const *name = envelope; *name; name++)
         json_object_del(fields, *name);
-    }
     print_json(fields);
 }
 

@@ -34,11 +34,9 @@ static void append_wait(buffer *out, const json_t *run)
         return;
     }
     const char *words = field_text_or(run, "state", "waiting for the broker");
-    for (size_t i = 0; i < COUNT_OF(waits); i++) {
-        if (text_equal(field_text(run, "waiting_for"), waits[i].waiting_for)) {
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        if (text_equal(field_text(run, "waiting_for"), waits[i].waiting_for))
             words = waits[i].words;
-        }
-    }
     buffer_append_text(out, words);
 }
 
@@ -71,19 +69,16 @@ void wait_line_draw(wait_line *self, const json_t *run)
     int64_t now_ms = clock_monotonic_ms();
     int64_t total_ms = now_ms - self->started_ms;
     note_wait(self, run, now_ms);
-    if (!terminal_is_live(stderr) || total_ms < QUIET_START_MS) {
+    if (!terminal_is_live(stderr) || total_ms < QUIET_START_MS)
         return;
-    }
     int64_t wait_ms = now_ms - self->wait_started_ms;
     AUTO_BUFFER buffer raw = {0};
     buffer_printf(&raw, "%s %.1f s  %s", frames[(size_t)(total_ms / FRAME_MS) % COUNT_OF(frames)],
                   (double)wait_ms / 1000, buffer_text(&self->wait));
-    if (total_ms - wait_ms >= NOTABLE_MS) {
+    if (total_ms - wait_ms >= NOTABLE_MS)
         buffer_printf(&raw, " (%.1f s in all)", (double)total_ms / 1000);
-    }
-    if (json_array_size(field(run, "steps")) > 1) {
+    if (json_array_size(field(run, "steps")) > 1)
         append_steps(&raw, field(run, "steps"));
-    }
     AUTO_BUFFER buffer line = {0};
     append_harmless(&line, raw.data, raw.size);
     wait_line_erase();
@@ -92,9 +87,8 @@ void wait_line_draw(wait_line *self, const json_t *run)
 
 void wait_line_erase(void)
 {
-    if (terminal_is_live(stderr)) {
+    if (terminal_is_live(stderr))
         (void)fputs("\r\033[K", stderr);
-    }
 }
 
 void wait_line_end(wait_line *self)

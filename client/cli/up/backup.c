@@ -65,14 +65,11 @@ static bool archive_home(int archive, failure *why)
                                                      "-C",
                                                      home};
     const char **next = arguments;
-    while (*next) {
+    while (*next)
         next++;
-    }
-    for (size_t index = 0; index < COUNT_OF(members); index++) {
-        if (home_has(members[index])) {
+    for (size_t index = 0; index < COUNT_OF(members); index++)
+        if (home_has(members[index]))
             *next++ = members[index];
-        }
-    }
     for (int attempt = 0; attempt < BACKUP_ATTEMPTS; attempt++) {
         digest before = manifest_digest();
         bool emptied = ftruncate(archive, 0) == 0 && lseek(archive, 0, SEEK_SET) == 0;
@@ -94,9 +91,8 @@ static bool uses_outside_redis(void)
 
 bool command_backup(invocation *call)
 {
-    if (!settings_load(FOR_BROKER, &call->why)) {
+    if (!settings_load(FOR_BROKER, &call->why))
         return false;
-    }
     if (uses_outside_redis() || !home_has("redis/appendonlydir")) {
         return fail(&call->why, KIND_INVALID_REQUEST,
                     "this home has no private Redis to back up. For an outside one, use its own "
@@ -110,9 +106,8 @@ bool command_backup(invocation *call)
         say(stdout, STYLE_PLAIN, "Saved %s. It holds the keys: keep it private.\n", path);
         return true;
     }
-    if (archive < 0 || written) {
+    if (archive < 0 || written)
         fail(&call->why, KIND_INVALID_REQUEST, "cannot write %s: %s", path, strerror(errno));
-    }
     unlink(draft);
     return false;
 }
@@ -130,9 +125,8 @@ static bool move_members(const char *from_folder, const char *to_folder, failure
     for (size_t index = 0; index < COUNT_OF(members); index++) {
         AUTO_FREE char *from = text_format("%s/%s", from_folder, members[index]);
         AUTO_FREE char *to = text_format("%s/%s", to_folder, members[index]);
-        if (rename(from, to) != 0 && errno != ENOENT) {
+        if (rename(from, to) != 0 && errno != ENOENT)
             return fail(why, KIND_INVALID_REQUEST, "cannot move %s: %s", from, strerror(errno));
-        }
     }
     return true;
 }
@@ -152,22 +146,19 @@ static char *new_folder(const char *pattern, failure *why)
 static bool set_aside(const char *home, failure *why)
 {
     AUTO_FREE char *aside = new_folder("replaced-XXXXXX", why);
-    if (!aside || !move_members(home, aside, why)) {
+    if (!aside || !move_members(home, aside, why))
         return false;
-    }
     /* That fails unless the folder is empty. */
-    if (rmdir(aside) != 0) {
+    if (rmdir(aside) != 0)
         say(stderr, STYLE_PLAIN, "What the home held is now in %s.\n", aside);
-    }
     return true;
 }
 
 static bool restore_through(const char *staging, const char *path, failure *why)
 {
     AUTO_CLOSE int archive = open(path, O_RDONLY | O_CLOEXEC);
-    if (archive < 0) {
+    if (archive < 0)
         return fail(why, KIND_INVALID_REQUEST, "cannot read %s: %s", path, strerror(errno));
-    }
     AUTO_FREE char *log = text_format("%s/redis/appendonlydir", staging);
     if (run_tar(NAMES("tar", "-xzf", "-", "--no-same-owner", "-C", staging), archive,
                 STDIN_FILENO) != 0 ||
@@ -182,21 +173,18 @@ static bool restore_through(const char *staging, const char *path, failure *why)
 
 bool command_restore(invocation *call)
 {
-    if (!home_lock(&call->why)) {
+    if (!home_lock(&call->why))
         return false;
-    }
     if (home_has("owner.key") && !field_flag(call->flags, "force")) {
         return fail(&call->why, KIND_INVALID_REQUEST,
                     "this home has data; --force sets it aside and restores");
     }
     AUTO_FREE char *staging = new_folder("restoring-XXXXXX", &call->why);
-    if (!staging) {
+    if (!staging)
         return false;
-    }
     bool restored = restore_through(staging, call->arguments[0], &call->why);
     nftw(staging, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
-    if (restored) {
+    if (restored)
         say(stdout, STYLE_PLAIN, "Restored. Start it with `askq up`.\n");
-    }
     return restored;
 }

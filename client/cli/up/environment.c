@@ -60,9 +60,8 @@ static void inherit(json_t *environment, unsigned program)
         AUTO_FREE char *name = text_copy_size(*entry, strcspn(*entry, "="));
         for (size_t index = 0; index < COUNT_OF(inherited); index++) {
             bool wanted = inherited[index].programs == 0 || (inherited[index].programs & program);
-            if (wanted && fnmatch(inherited[index].pattern, name, 0) == 0) {
+            if (wanted && fnmatch(inherited[index].pattern, name, 0) == 0)
                 environment_set(environment, name, getenv(name));
-            }
         }
     }
 }
@@ -70,9 +69,8 @@ static void inherit(json_t *environment, unsigned program)
 static char *upper_case(const char *text, size_t size)
 {
     char *upper = text_copy_size(text, size);
-    for (char *letter = upper; *letter; letter++) {
+    for (char *letter = upper; *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);
-    }
     return upper;
 }
 
@@ -80,9 +78,8 @@ static void inherit_variable(json_t *environment, const char *prefix, const char
 {
     AUTO_FREE char *variable = text_format("%s_%s", prefix, ending);
     const char *value = getenv(variable);
-    if (value) {
+    if (value)
         environment_set(environment, variable, value);
-    }
 }
 
 /* `providers` is one name, or a list such as "groq,ollama:qwen2.5-coder". A provider's usual
@@ -114,15 +111,12 @@ static void add_settings(json_t *environment, unsigned program)
         /* The children belong to this home's broker, wherever the user's commands go. */
         bool leads_elsewhere =
             text_equal(row->name, "broker") || text_equal(row->name, "credentials");
-        if (!(row->programs & program) || !setting_is_given(row->name) || !value ||
-            leads_elsewhere) {
+        if (!(row->programs & program) || !setting_is_given(row->name) || !value || leads_elsewhere)
             continue;
-        }
         AUTO_FREE char *variable = setting_variable(row);
         environment_set(environment, variable, value);
-        if (program == FOR_PLANNER && names_providers(row)) {
+        if (program == FOR_PLANNER && names_providers(row))
             inherit_provider_keys(environment, value);
-        }
     }
 }
 

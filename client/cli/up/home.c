@@ -25,9 +25,8 @@ char *home_read_line(const char *relative)
     AUTO_FREE char *path = settings_home_path(relative);
     AUTO_BUFFER buffer text = {0};
     failure ignored;
-    if (!file_read(path, SMALL_FILE_MAX_BYTES, &text, &ignored)) {
+    if (!file_read(path, SMALL_FILE_MAX_BYTES, &text, &ignored))
         return NULL;
-    }
     return text_copy_size(buffer_text(&text), strcspn(buffer_text(&text), "\r\n"));
 }
 
@@ -47,16 +46,14 @@ bool home_remember(const char *variable, const char *value, failure *why)
 {
     AUTO_FREE char *path = settings_home_path("settings");
     AUTO_BUFFER buffer before = {0};
-    if (access(path, F_OK) == 0 && !file_read_text(path, SETTINGS_MAX_BYTES, &before, why)) {
+    if (access(path, F_OK) == 0 && !file_read_text(path, SETTINGS_MAX_BYTES, &before, why))
         return false;
-    }
     AUTO_FREE char *assignment = text_format("%s=", variable);
     AUTO_BUFFER buffer after = {0};
     for (char *rest = before.data; rest && *rest;) {
         const char *line = strsep(&rest, "\n");
-        if (!text_starts_with(line, assignment)) {
+        if (!text_starts_with(line, assignment))
             buffer_printf(&after, "%s\n", line);
-        }
     }
     /* The last line wins, also over one that spells the variable in another way. */
     buffer_printf(&after, "%s%s\n", assignment, value);
@@ -77,14 +74,12 @@ static char *api_key_line(void)
 char *fernet_key_line(void)
 {
     unsigned char raw[FERNET_KEY_BYTES];
-    if (getentropy(raw, sizeof raw) != 0) {
+    if (getentropy(raw, sizeof raw) != 0)
         abort();
-    }
     char letters[FERNET_KEY_LETTERS + 1];
     EVP_EncodeBlock((unsigned char *)letters, raw, sizeof raw);
-    for (char *at = letters; (at = strpbrk(at, "+/"));) {
+    for (char *at = letters; (at = strpbrk(at, "+/"));)
         *at = *at == '+' ? '-' : '_';
-    }
     return text_format("%s\n", letters);
 }
 
@@ -100,9 +95,8 @@ bool home_check_format(const char *folder, failure *why)
 {
     AUTO_FREE char *path = text_format("%s/format", folder);
     AUTO_BUFFER buffer text = {0};
-    if (!file_read(path, SMALL_FILE_MAX_BYTES, &text, why)) {
+    if (!file_read(path, SMALL_FILE_MAX_BYTES, &text, why))
         return false;
-    }
     return text_equal(buffer_text(&text), HOME_FORMAT "\n") ||
            fail(why, KIND_INVALID_REQUEST,
                 "the data was written by a newer askq: this one reads format " HOME_FORMAT);
@@ -124,18 +118,15 @@ bool home_prepare(failure *why)
 /* A record lock, unlike flock, tells who holds it and is not inherited by children. */
 bool home_lock(failure *why)
 {
-    if (!make_private_folder("run", why)) {
+    if (!make_private_folder("run", why))
         return false;
-    }
     AUTO_FREE char *path = settings_home_path("run/up.lock");
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0) {
+    if (fd < 0)
         return fail(why, KIND_INVALID_REQUEST, "cannot open %s: %s", path, strerror(errno));
-    }
     struct flock whole = {.l_type = F_WRLCK};
-    if (fcntl(fd, F_SETLK, &whole) == 0) {
+    if (fcntl(fd, F_SETLK, &whole) == 0)
         return true;
-    }
     close(fd);
     AUTO_FREE char *home = settings_home_path("");
     return fail(why, KIND_INVALID_REQUEST,

@@ -32,9 +32,8 @@ static process *add(lineup *self, const char *name, stage when, unsigned program
                        .stage = when,
                        .arguments = json_array(),
                        .environment = environment_for(program)};
-    for (; *arguments; arguments++) {
+    for (; *arguments; arguments++)
         json_array_append_new(added->arguments, json_string_nocheck(*arguments));
-    }
     return added;
 }
 
@@ -49,9 +48,8 @@ static process *add_sibling(lineup *self, const char *name, const char *part, st
 static bool add_redis(lineup *self, failure *why)
 {
     const char *fsync = setting_text("redis_fsync");
-    if (!text_in(fsync, NAMES("always", "everysec"))) {
+    if (!text_in(fsync, NAMES("always", "everysec")))
         return fail(why, KIND_USAGE, "ASKQ_REDIS_FSYNC must be always or everysec");
-    }
     /* A socket's path is limited to about 100 bytes, so it is relative to Redis's own folder. */
     process *redis = add(self, "redis", STAGE_STORE, 0,
                          NAMES("redis-server", "--port", "0", "--unixsocket", "../run/redis.sock",
@@ -89,15 +87,12 @@ static void add_gateway(lineup *self)
 static bool add_llama(lineup *self, failure *why)
 {
     self->model_port = llama_free_port(why);
-    if (self->model_port == 0) {
+    if (self->model_port == 0)
         return false;
-    }
     digest key = digest_random();
-    for (size_t index = 0; index < self->count; index++) {
-        if (text_equal(self->members[index].role, "planner")) {
+    for (size_t index = 0; index < self->count; index++)
+        if (text_equal(self->members[index].role, "planner"))
             llama_direct_planner(self->members[index].environment, self->model_port, key.hex);
-        }
-    }
     process *server = add(self, "llama", STAGE_SERVICES, 0, NAMES(setting_text("llama_server")));
     llama_configure(server, self->model_port, key.hex);
     return true;
@@ -110,16 +105,13 @@ bool lineup_has_provider(void)
 
 bool lineup_from_settings(lineup *out, failure *why)
 {
-    if (!setting_text("redis_url") && !add_redis(out, why)) {
+    if (!setting_text("redis_url") && !add_redis(out, why))
         return false;
-    }
     add_sibling(out, "broker", "broker", STAGE_SERVICES, FOR_BROKER)->essential = true;
-    if (!add_workers(out, why)) {
+    if (!add_workers(out, why))
         return false;
-    }
-    if (!text_equal(setting_text("http"), "off")) {
+    if (!text_equal(setting_text("http"), "off"))
         add_gateway(out);
-    }
     bool needs_model = setting_integer("planners") > 0 && !lineup_has_provider();
     return !needs_model || !setting_text("llama_model") || add_llama(out, why);
 }
@@ -139,18 +131,15 @@ void lineup_keep_gateway_port(const lineup *self)
 
 void lineup_release(lineup *self)
 {
-    for (size_t index = 0; index < self->count; index++) {
+    for (size_t index = 0; index < self->count; index++)
         process_release(&self->members[index]);
-    }
     free(self->members);
 }
 
 process *lineup_find(const lineup *self, const char *name)
 {
-    for (size_t index = 0; index < self->count; index++) {
-        if (text_equal(self->members[index].name, name)) {
+    for (size_t index = 0; index < self->count; index++)
+        if (text_equal(self->members[index].name, name))
             return &self->members[index];
-        }
-    }
     return NULL;
 }

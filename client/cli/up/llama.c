@@ -43,9 +43,8 @@ void llama_configure(process *server, int port, const char *key)
     const char *const *arguments =
         NAMES("--model", setting_text("llama_model"), "--host", "127.0.0.1", "--port", port_text,
               "--ctx-size", WINDOW_TOKENS, "--parallel", "1", "--poll", "0");
-    for (; *arguments; arguments++) {
+    for (; *arguments; arguments++)
         json_array_append_new(server->arguments, json_string_nocheck(*arguments));
-    }
     environment_set(server->environment, "LLAMA_API_KEY", key);
     /* Variables, because an older server would refuse these as flags. */
     environment_set(server->environment, "LLAMA_ARG_REASONING", "off");

@@ -50,16 +50,14 @@ static bool start_script(const char *model, int output, pid_t *child, failure *w
 static bool run_script(const char *model, buffer *printed, failure *why)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) {
+    if (pipe2(ends, O_CLOEXEC) != 0)
         return fail(why, KIND_INVALID_REQUEST, "cannot make a pipe: %s", strerror(errno));
-    }
     AUTO_CLOSE int input = ends[0];
     pid_t child = 0;
     bool started = start_script(model, ends[1], &child, why);
     close(ends[1]);
-    if (!started) {
+    if (!started)
         return false;
-    }
     AUTO_FREE char *path = text_format("/dev/fd/%d", input);
     bool has_read = file_read(path, PRINTED_MAX_BYTES, printed, why);
     int status = 0;
@@ -73,9 +71,8 @@ static bool adopt_results(char *lines, failure *why)
     for (size_t index = 0; index < COUNT_OF(results); index++) {
         const char *value = strsep(&lines, "\n");
         AUTO_FREE char *variable = setting_variable(setting_find(results[index]));
-        if (!setting_override(results[index], value, why) || !home_remember(variable, value, why)) {
+        if (!setting_override(results[index], value, why) || !home_remember(variable, value, why))
             return false;
-        }
     }
     return true;
 }
@@ -83,9 +80,8 @@ static bool adopt_results(char *lines, failure *why)
 static bool set_up(const char *model, failure *why)
 {
     AUTO_BUFFER buffer printed = {0};
-    if (!run_script(model, &printed, why) || !adopt_results(printed.data, why)) {
+    if (!run_script(model, &printed, why) || !adopt_results(printed.data, why))
         return false;
-    }
     say(stderr, STYLE_PLAIN, "Using %s, served by llama.cpp.\n",
         basename(setting_text("llama_model")));
     return true;
@@ -108,16 +104,13 @@ static bool yield_to_provider(bool by_flag, failure *why)
 bool local_model_set_up(invocation *call)
 {
     const char *flag = field_text(call->flags, "model");
-    if (text_equal(flag, "")) {
+    if (text_equal(flag, ""))
         return fail(&call->why, KIND_USAGE, "--model needs a model, and this one is empty");
-    }
     const char *model = flag ? flag : setting_text("local_model");
-    if (!model || (!flag && setting_outranks("llama_model", "local_model"))) {
+    if (!model || (!flag && setting_outranks("llama_model", "local_model")))
         return true;
-    }
-    if (text_equal(model, "off")) {
+    if (text_equal(model, "off"))
         return setting_override("llama_model", "", &call->why);
-    }
     return lineup_has_provider() ? yield_to_provider(flag != NULL, &call->why)
                                  : set_up(model, &call->why);
 }

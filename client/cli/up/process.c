@@ -41,9 +41,8 @@ static char *log_path(const process *self, const char *suffix)
 static char **vector_of(const json_t *strings)
 {
     char **vector = memory_new(json_array_size(strings) + 1, sizeof *vector);
-    for (size_t index = 0; index < json_array_size(strings); index++) {
+    for (size_t index = 0; index < json_array_size(strings); index++)
         vector[index] = (char *)json_string_value(json_array_get(strings, index));
-    }
     return vector;
 }
 
@@ -65,22 +64,19 @@ static void become(const process *self, pid_t parent, const char *log, char **ar
 {
     /* Its own group, so that Ctrl-C reaches only the supervisor, which stops things in order. */
     setpgid(0, 0);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) {
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         return;
-    }
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     int input = open("/dev/null", O_RDONLY);
     int output = open(log, O_WRONLY | O_CREAT | O_APPEND, 0600);
     if (input < 0 || output < 0 || dup2(input, STDIN_FILENO) < 0 ||
-        dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0) {
+        dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0)
         return;
-    }
     closefrom(STDERR_FILENO + 1);
-    if (!self->folder || chdir(self->folder) == 0) {
+    if (!self->folder || chdir(self->folder) == 0)
         execvpe(arguments[0], arguments, environment);
-    }
     _exit(errno == ENOENT || errno == EACCES ? EXIT_NO_PROGRAM : EXIT_FAILURE);
 }
 
@@ -98,9 +94,8 @@ void process_start(process *self, int64_t now_ms)
     }
     self->started_ms = now_ms;
     self->pid = pid;
-    if (pid < 0) {
+    if (pid < 0)
         process_ended(self, W_EXITCODE(EXIT_FAILURE, 0), now_ms);
-    }
 }
 
 static bool exited_with(const process *self, int code)
@@ -133,9 +128,8 @@ static char *last_log_line(const char *path)
     ssize_t size =
         fd < 0 ? 0
                : pread(fd, tail, LOG_TAIL_BYTES, end > LOG_TAIL_BYTES ? end - LOG_TAIL_BYTES : 0);
-    while (size > 0 && tail[size - 1] == '\n') {
+    while (size > 0 && tail[size - 1] == '\n')
         tail[--size] = '\0';
-    }
     const char *newline = strrchr(tail, '\n');
     const char *line = newline ? newline + 1 : tail;
     json_auto_t *entry = json_loads(line, 0, NULL);
@@ -149,9 +143,8 @@ char *process_last_words(const process *self)
                            json_string_value(json_array_get(self->arguments, 0)));
     }
     AUTO_FREE char *path = log_path(self, "");
-    if (WIFSIGNALED(self->last_status)) {
+    if (WIFSIGNALED(self->last_status))
         return text_format("it was ended by signal %d; see %s", WTERMSIG(self->last_status), path);
-    }
     AUTO_FREE char *line = last_log_line(path);
     return text_format("%s (exit status %d; see %s)", line, WEXITSTATUS(self->last_status), path);
 }
@@ -161,14 +154,12 @@ void process_trim_log(const process *self)
 {
     AUTO_FREE char *path = log_path(self, "");
     struct stat facts;
-    if (stat(path, &facts) != 0 || facts.st_size < LOG_MAX_BYTES) {
+    if (stat(path, &facts) != 0 || facts.st_size < LOG_MAX_BYTES)
         return;
-    }
     AUTO_FREE char *older = log_path(self, ".1");
     AUTO_BUFFER buffer content = {0};
     failure ignored;
-    if (file_read(path, (size_t)LOG_MAX_BYTES * 8, &content, &ignored)) {
+    if (file_read(path, (size_t)LOG_MAX_BYTES * 8, &content, &ignored))
         file_replace(older, content.data, content.size, 0600, &ignored);
-    }
     (void)!truncate(path, 0);
 }

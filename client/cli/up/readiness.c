@@ -28,22 +28,18 @@ bool status_has_worker(const message *status, pid_t pid)
 {
     size_t index;
     json_t *worker;
-    json_array_foreach (field(status->head, "workers"), index, worker) {
-        if (field_integer(worker, "pid", -1) == pid) {
+    json_array_foreach (field(status->head, "workers"), index, worker)
+        if (field_integer(worker, "pid", -1) == pid)
             return true;
-        }
-    }
     return false;
 }
 
 static bool is_ready(const lineup *system, const process *member, const message *status)
 {
-    if (member->abandoned) {
+    if (member->abandoned)
         return true;
-    }
-    if (member->role) {
+    if (member->role)
         return status_has_worker(status, member->pid);
-    }
     if (text_equal(member->name, "gateway")) {
         AUTO_FREE char *url = home_read_line("run/gateway.url");
         return url != NULL;
@@ -54,9 +50,8 @@ static bool is_ready(const lineup *system, const process *member, const message 
 /* False says in *why what is still missing. */
 static bool all_ready(const lineup *system, const message *status, failure *why)
 {
-    if (field(status->head, "error")) {
+    if (field(status->head, "error"))
         return failure_from_json(why, field(status->head, "error"));
-    }
     for (size_t index = 0; index < system->count; index++) {
         if (!is_ready(system, &system->members[index], status)) {
             const char *name = system->members[index].name;
@@ -96,12 +91,10 @@ bool await_readiness(lineup *system, failure *why)
     int64_t started_ms = clock_monotonic_ms();
     failure missing = {.kind = KIND_NO_BROKER, .message = "the broker does not answer"};
     for (bool asked = false; broker;) {
-        if (!supervisor_step(system, CHECK_EVERY_MS)) {
+        if (!supervisor_step(system, CHECK_EVERY_MS))
             return fail(why, KIND_CANCELLED, "stopped before it was ready");
-        }
-        if (!check_starts(system, why)) {
+        if (!check_starts(system, why))
             return false;
-        }
         if (!asked) {
             message *request = message_new("status");
             connection_send(broker, &request);
@@ -112,9 +105,8 @@ bool await_readiness(lineup *system, failure *why)
             system->ready = true;
             return true;
         }
-        if (out_of_patience(&missing, clock_monotonic_ms() - started_ms)) {
+        if (out_of_patience(&missing, clock_monotonic_ms() - started_ms))
             return fail(why, missing.kind, "askq did not start: %s", missing.message);
-        }
     }
     return false;
 }

@@ -20,11 +20,9 @@ static json_t *process_named(const char *name)
     json_auto_t *processes = home_processes();
     size_t index;
     json_t *entry;
-    json_array_foreach (processes, index, entry) {
-        if (text_equal(field_text(entry, "name"), name)) {
+    json_array_foreach (processes, index, entry)
+        if (text_equal(field_text(entry, "name"), name))
             return json_incref(entry);
-        }
-    }
     return NULL;
 }
 
@@ -44,12 +42,10 @@ static bool restart_one(invocation *call, const char *name)
 {
     json_auto_t *before = process_named(name);
     pid_t old_pid = (pid_t)field_integer(before, "pid", 0);
-    if (old_pid <= 0) {
+    if (old_pid <= 0)
         return true;
-    }
-    if (text_equal(name, "gateway")) {
+    if (text_equal(name, "gateway"))
         home_remove("run/gateway.url");
-    }
     kill(old_pid, SIGTERM);
     for (int64_t deadline_ms = clock_monotonic_ms() + RETURN_PATIENCE_MS;
          clock_monotonic_ms() < deadline_ms;) {
@@ -94,9 +90,8 @@ static bool restart_parts(invocation *call, const char *part)
     json_t *entry;
     json_array_foreach (processes, index, entry) {
         found |= is_chosen(entry, part);
-        if (is_chosen(entry, part) && !restart_one(call, field_text(entry, "name"))) {
+        if (is_chosen(entry, part) && !restart_one(call, field_text(entry, "name")))
             return false;
-        }
     }
     return found || fail(&call->why, KIND_NOT_FOUND, "askq up runs no part named %s",
                          part ? part : "broker");
@@ -121,9 +116,8 @@ static size_t reseal_tenant(invocation *call, const char *tenant)
     json_t *source;
     json_array_foreach (field(listing->head, "sources"), index, source) {
         const char *name = field_text_or(source, "name", "");
-        if (dialect_or_sql(field_text(source, "dialect"))->is_file) {
+        if (dialect_or_sql(field_text(source, "dialect"))->is_file)
             continue;
-        }
         AUTO_MESSAGE message *reply = invocation_request(
             call, "source.refresh", json_pack("{s:s, s:s}", "tenant", tenant, "name", name));
         failures += reply == NULL;
@@ -136,15 +130,13 @@ static size_t reseal_tenant(invocation *call, const char *tenant)
 static bool reseal_everything(invocation *call)
 {
     AUTO_MESSAGE message *listing = invocation_request(call, "tenant.list", NULL);
-    if (!listing) {
+    if (!listing)
         return false;
-    }
     size_t failures = 0;
     size_t index;
     json_t *tenant;
-    json_array_foreach (field(listing->head, "tenants"), index, tenant) {
+    json_array_foreach (field(listing->head, "tenants"), index, tenant)
         failures += reseal_tenant(call, field_text_or(tenant, "name", ""));
-    }
     return failures == 0 || fail(&call->why, KIND_EXECUTION_FAILED,
                                  "not every password was sealed again, so the old keys are kept. "
                                  "Rotate again once every database can be reached");
@@ -152,9 +144,8 @@ static bool reseal_everything(invocation *call)
 
 bool command_rotate_key(invocation *call)
 {
-    if (!connect_locally(call) || !settings_load(FOR_EXECUTOR, &call->why)) {
+    if (!connect_locally(call) || !settings_load(FOR_EXECUTOR, &call->why))
         return false;
-    }
     if (setting_text("fernet_keys")) {
         return fail(&call->why, KIND_INVALID_REQUEST,
                     "the keys come from ASKQ_FERNET_KEYS: put a new one first there, restart the "
@@ -166,9 +157,8 @@ bool command_rotate_key(invocation *call)
     buffer_append_text(&all, newest);
     if (!file_read(path, KEYS_MAX_BYTES, &all, &call->why) ||
         !home_write("fernet.key", all.data, &call->why) || !restart_parts(call, "executor") ||
-        !reseal_everything(call) || !home_write("fernet.key", newest, &call->why)) {
+        !reseal_everything(call) || !home_write("fernet.key", newest, &call->why))
         return false;
-    }
     say(stdout, STYLE_PLAIN, "The new key is in %s, and the old ones are gone.\n", path);
     return true;
 }

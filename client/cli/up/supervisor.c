@@ -19,9 +19,8 @@ static sigset_t watched_signals(void)
     sigaddset(&watched, SIGINT);
     /* Under nohup a hang-up is ignored, and stays so. */
     struct sigaction hang_up;
-    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) {
+    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
         sigaddset(&watched, SIGHUP);
-    }
     return watched;
 }
 
@@ -59,9 +58,8 @@ static void publish(const lineup *system)
     AUTO_BUFFER buffer text = {0};
     json_append(&text, members);
     failure why;
-    if (!home_write("run/processes.json", buffer_text(&text), &why)) {
+    if (!home_write("run/processes.json", buffer_text(&text), &why))
         log_write(LEVEL_WARNING, NULL, "%s", why.message);
-    }
 }
 
 /* The next member that has ended, or NULL. As a container's first process it reaps orphans too. */
@@ -86,9 +84,8 @@ static int64_t start_due(lineup *system, int64_t wait_ms)
     bool changed = false;
     for (size_t index = 0; index < system->count; index++) {
         process *member = &system->members[index];
-        if (member->pid != 0 || member->abandoned) {
+        if (member->pid != 0 || member->abandoned)
             continue;
-        }
         if (member->restart_ms <= now_ms) {
             process_start(member, now_ms);
             changed = true;
@@ -96,29 +93,25 @@ static int64_t start_due(lineup *system, int64_t wait_ms)
             wait_ms = member->restart_ms - now_ms;
         }
     }
-    if (changed) {
+    if (changed)
         publish(system);
-    }
     return wait_ms;
 }
 
 static void trim_logs(lineup *system)
 {
-    if (clock_monotonic_ms() < system->trim_logs_ms) {
+    if (clock_monotonic_ms() < system->trim_logs_ms)
         return;
-    }
     system->trim_logs_ms = clock_monotonic_ms() + TRIM_LOGS_EVERY_MS;
-    for (size_t index = 0; index < system->count; index++) {
+    for (size_t index = 0; index < system->count; index++)
         process_trim_log(&system->members[index]);
-    }
 }
 
 bool supervisor_step(lineup *system, int timeout_ms)
 {
     trim_logs(system);
-    if (await_signal(start_due(system, timeout_ms)) != 0) {
+    if (await_signal(start_due(system, timeout_ms)) != 0)
         return false;
-    }
     for (const process *ended; (ended = reap(system));) {
         publish(system);
         if (system->ready) {
@@ -153,12 +146,10 @@ static void stop_stage(lineup *system, stage chosen, int64_t patience_ms)
     signal_stage(system, chosen, SIGTERM);
     while (signal_stage(system, chosen, 0) > 0) {
         int64_t left_ms = deadline_ms - clock_monotonic_ms();
-        if (left_ms <= 0) {
+        if (left_ms <= 0)
             signal_stage(system, chosen, SIGKILL);
-        }
-        if (await_signal(left_ms > 0 ? left_ms : STOP_GRACE_MS) == SIGINT) {
+        if (await_signal(left_ms > 0 ? left_ms : STOP_GRACE_MS) == SIGINT)
             deadline_ms = 0;
-        }
         while (reap(system)) {
         }
     }
@@ -167,9 +158,8 @@ static void stop_stage(lineup *system, stage chosen, int64_t patience_ms)
 void supervisor_stop(lineup *system)
 {
     int64_t drain_ms = (int64_t)(1000 * setting_number("drain_timeout"));
-    for (stage next = 0; next < STAGE_COUNT; next++) {
+    for (stage next = 0; next < STAGE_COUNT; next++)
         stop_stage(system, next, STOP_GRACE_MS + (next == STAGE_WORKERS ? drain_ms : 0));
-    }
     home_remove("run/processes.json");
     home_remove("run/gateway.url");
 }

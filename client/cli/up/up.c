@@ -33,9 +33,8 @@ static void announce(const invocation *call, const char *headline, pid_t supervi
         print_json(facts);
     } else {
         say(stdout, STYLE_GOOD, "%s in %s\n", headline, home);
-        if (link) {
+        if (link)
             say(stdout, STYLE_PLAIN, "Open %s\n", link);
-        }
     }
     (void)fflush(stdout);
 }
@@ -74,9 +73,8 @@ static void go_to_background(void)
 
 static bool prepare(lineup *system, failure *why)
 {
-    if (!home_lock(why) || !home_prepare(why) || !lineup_from_settings(system, why)) {
+    if (!home_lock(why) || !home_prepare(why) || !lineup_from_settings(system, why))
         return false;
-    }
     home_remove("run/gateway.url");
     /* Commands read the owner's key from the home, also when a setting gave it. */
     const char *owner_key = setting_text("owner_key");
@@ -88,17 +86,15 @@ static bool supervise(invocation *call)
     supervisor_take_signals();
     log_start("askq up");
     __attribute__((cleanup(lineup_release))) lineup system = {0};
-    if (!prepare(&system, &call->why)) {
+    if (!prepare(&system, &call->why))
         return false;
-    }
     bool ready = await_readiness(&system, &call->why);
     if (ready) {
         lineup_keep_gateway_port(&system);
         report_absences(&system);
         announce(call, "askq is ready", getpid());
-        if (field_flag(call->flags, "detach")) {
+        if (field_flag(call->flags, "detach"))
             go_to_background();
-        }
         while (supervisor_step(&system, IDLE_STEP_MS)) {
         }
     }
@@ -111,9 +107,8 @@ static bool supervise_detached(invocation *call)
 {
     int started[2];
     pid_t child = pipe(started) == 0 ? fork() : -1;
-    if (child < 0) {
+    if (child < 0)
         return fail(&call->why, KIND_INVALID_REQUEST, "cannot detach: %s", strerror(errno));
-    }
     if (child == 0) {
         setsid();
         dup2(started[1], STARTER_FD);
@@ -147,17 +142,14 @@ bool command_up(invocation *call)
 {
     AUTO_FREE char *given = settings_home_path("");
     AUTO_FREE char *home = path_absolute(given);
-    if (!setting_override("home", home, &call->why)) {
+    if (!setting_override("home", home, &call->why))
         return false;
-    }
     /* A home that is running gets no download: it is joined, or its lock refuses this start. */
     pid_t holder = home_holder();
-    if (holder <= 0 && !local_model_set_up(call)) {
+    if (holder <= 0 && !local_model_set_up(call))
         return false;
-    }
-    if (!field_flag(call->flags, "detach")) {
+    if (!field_flag(call->flags, "detach"))
         return supervise(call);
-    }
     bool wants_change = call->overrides_settings || field(call->flags, "model");
     return holder > 0 && !wants_change ? join_running(call, holder) : supervise_detached(call);
 }
@@ -173,9 +165,8 @@ bool command_down(invocation *call)
         return fail(&call->why, KIND_INVALID_REQUEST, "cannot stop process %d: %s", (int)supervisor,
                     strerror(errno));
     }
-    while (home_holder() == supervisor) {
+    while (home_holder() == supervisor)
         poll(NULL, 0, DOWN_CHECK_MS);
-    }
     say(stderr, STYLE_PLAIN, "askq has stopped.\n");
     return true;
 }

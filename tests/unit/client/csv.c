@@ -31,9 +31,8 @@ static void every_way_of_saving_gives_the_same_records(void **state)
         "term\tmeaning\rnet\ta, b",
         "Our words,,\n,,\n\"term\",\"meaning\",\n net , \"a, b\" ,\n",
     };
-    for (size_t index = 0; index < sizeof files / sizeof *files; index++) {
+    for (size_t index = 0; index < sizeof files / sizeof *files; index++)
         assert_reads_as(files[index], "[{\"term\":\"net\",\"meaning\":\"a, b\"}]");
-    }
 }
 
 static void quotes_keep_quotes_and_line_ends(void **state)

@@ -26,12 +26,10 @@ static cell text(const char *value)
 static digest digest_cells(column_type type, size_t width, const cell *cells, size_t count)
 {
     table_builder *builder = table_builder_new(width);
-    for (size_t column = 0; column < width; column++) {
+    for (size_t column = 0; column < width; column++)
         table_builder_set_column(builder, column, "c", type);
-    }
-    for (size_t index = 0; index < count; index++) {
+    for (size_t index = 0; index < count; index++)
         table_builder_add(builder, cells[index]);
-    }
     AUTO_BYTES bytes *encoded = table_builder_finish(&builder, false);
     failure why;
     AUTO_TABLE table *rows = table_open(encoded, &why);

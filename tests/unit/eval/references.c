@@ -40,9 +40,8 @@ static void both_dialects_find_what_a_query_reads(void **state)
         for (size_t index = 0; index < COUNT_OF(cases); index++) {
             json_auto_t *found = references(cases[index][0], catalog);
             json_auto_t *expected = json_loads(cases[index][1], 0, NULL);
-            if (!json_equal(found, expected)) {
+            if (!json_equal(found, expected))
                 fail_msg("%s: %s", dialects[dialect], cases[index][0]);
-            }
         }
         assert_null(references("SELECT FROM WHERE", catalog));
         assert_null(references("", catalog));
