@@ -29,15 +29,21 @@ static const char *const cause_names[] = {
     [CAUSE_INVALID_FIELD] = "invalid_field",
 };
 
+/* `base` is a copy, since the arguments may point into *self. */
+__attribute__((format(printf, 4, 0))) static void
+word(failure *self, failure *base, const char *kind, const char *format, va_list arguments)
+{
+    snprintf(base->kind, sizeof base->kind, "%s", kind);
+    vsnprintf(base->message, sizeof base->message, format, arguments);
+    *self = *base;
+}
+
 bool fail(failure *self, const char *kind, const char *format, ...)
 {
-    failure made = {0};
-    snprintf(made.kind, sizeof made.kind, "%s", kind);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(made.message, sizeof made.message, format, arguments);
+    word(self, &(failure){0}, kind, format, arguments);
     va_end(arguments);
-    *self = made;
     return false;
 }
 
@@ -63,13 +69,11 @@ bool failure_locate(failure *self, size_t offset)
 
 bool failure_reword(failure *self, const char *kind, const char *format, ...)
 {
-    failure made = *self;
-    snprintf(made.kind, sizeof made.kind, "%s", kind);
+    failure known = *self;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(made.message, sizeof made.message, format, arguments);
+    word(self, &known, kind, format, arguments);
     va_end(arguments);
-    *self = made;
     return false;
 }
 

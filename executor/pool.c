@@ -147,13 +147,20 @@ static void on_catalog(task *waiting, json_t *catalog, const failure *why, void 
 {
     (void)waiting;
     slot *self = context;
-    if (!catalog) {
-        fail_task(self, why);
-        return;
-    }
+    failure unreadable;
+    if (catalog && catalog_decode_guard(catalog, &self->given.guard, &unreadable))
+        send_with_source(self);
+    else
+        fail_task(self, catalog ? &unreadable : why);
+}
+
+/* For a source that takes a seat: its guard's facts are in its catalog. */
+static void fetch_and_send(slot *self)
+{
     json_decref(self->given.guard);
-    self->given.guard = json_incref(field(catalog, "guard"));
-    send_with_source(self);
+    self->given.guard = NULL;
+    task_fetch_document(self->task, field(task_fields(self->task), "source"), "catalog", on_catalog,
+                        self);
 }
 
 /* A file's reader is taken to be in a stranger's hands once it has opened the file, so it has no
@@ -213,8 +220,7 @@ static void take_report(slot *self, order_report *report, const channel_parts *p
         connect_resolved(self, report);
     } else if (takes_seat(&self->given)) {
         self->schema_changed |= report->schema_changed;
-        task_fetch_document(self->task, field(task_fields(self->task), "source"), "catalog",
-                            on_catalog, self);
+        fetch_and_send(self);
     } else {
         send_with_source(self);
     }
@@ -267,8 +273,7 @@ static void begin_task(slot *self)
     if (self->reader)
         send_order(self, false);
     else
-        task_fetch_document(self->task, field(task_fields(self->task), "source"), "catalog",
-                            on_catalog, self);
+        fetch_and_send(self);
 }
 
 void pool_start_task(task *started, void *context)

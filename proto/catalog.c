@@ -1,4 +1,5 @@
 #include "proto/catalog.h"
+#include "common/json.h"
 #include "common/text.h"
 
 #define WRITTEN .when_default = DEFAULT_WRITTEN
@@ -66,13 +67,26 @@ static void complete_names(catalog_table *entry)
         default_to(&entry->foreign_keys.items[i].table, "");
 }
 
+static bool check_version(const json_t *document, failure *why)
+{
+    return field_integer(document, "v", CATALOG_VERSION) <= CATALOG_VERSION ||
+           fail(why, KIND_INVALID_REQUEST, "the catalog was written by a newer askq");
+}
+
+bool catalog_decode_guard(const json_t *document, json_t **guard, failure *why)
+{
+    if (!check_version(document, why))
+        return false;
+    *guard = json_incref(field(document, "guard"));
+    return true;
+}
+
 bool catalog_decode(const json_t *document, source_catalog *out, failure *why)
 {
+    *out = (source_catalog){0};
+    if (!check_version(document, why))
+        return false;
     shape_decode(&source_catalog_shape, document, out, (shape_rules){.lenient = true}, NULL);
-    if (out->version > CATALOG_VERSION) {
-        catalog_release(out);
-        return fail(why, KIND_INVALID_REQUEST, "the catalog was written by a newer askq");
-    }
     for (size_t i = 0; i < out->tables.count; i++)
         complete_names(&out->tables.items[i]);
     return true;

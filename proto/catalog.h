@@ -52,6 +52,9 @@ extern const shape source_catalog_shape;
 /* Reads a stored catalog, leniently. It fails only on a version that is newer than this program.
  * Every table and column then has a name and an sql_name, and every key a table. */
 bool catalog_decode(const json_t *document, source_catalog *out, failure *why);
+/* For an executor, which needs no more of a stored catalog than this. *guard is a new reference, or
+ * NULL. It fails as catalog_decode does. */
+bool catalog_decode_guard(const json_t *document, json_t **guard, failure *why);
 void catalog_release(source_catalog *self);
 
 /* By exact name; NULL when there is none. */

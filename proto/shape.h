@@ -96,7 +96,6 @@ struct shape {
 #define OFFSET_OF_SIZE(owner, member, bytes)                                                       \
     (offsetof(owner, member) +                                                                     \
      0 * sizeof(char[sizeof MEMBER_OF(owner, member) == (bytes) ? 1 : -1]))
-// NOLINTEND(bugprone-macro-parentheses)
 
 #define AS_FLAG(owner, member) .type = SHAPE_FLAG, .offset = OFFSET_AS(owner, member, bool)
 #define AS_INTEGER(owner, member) .type = SHAPE_INTEGER, .offset = OFFSET_AS(owner, member, int64_t)
@@ -118,6 +117,7 @@ struct shape {
     .type = SHAPE_OPTIONAL, .inner = &(of), .offset = OFFSET_OF_SIZE(owner, member, sizeof(void *))
 #define AS_STRUCTS(owner, member, of)                                                              \
     .type = SHAPE_STRUCTS, .inner = &(of), .offset = offsetof(owner, member.items)
+// NOLINTEND(bugprone-macro-parentheses)
 /* A duration. */
 #define AS_SECONDS(owner, member)                                                                  \
     AS_NUMBER(owner, member), .min = 1e-300, .expected = "a number of seconds above 0"

@@ -103,6 +103,13 @@ def test_errors_also_inside_a_200(system, elastic, reply, kind, words):
     assert words in run["error"]["message"]
 
 
+def test_an_unknown_name_is_the_errors_cause(system, elastic):
+    reply = esql_error("Found 1 problem\nline 1:18: Unknown column [unwritten]")
+    error = query(system, elastic, reply)["error"]
+    assert error["cause"] == "unknown_column"
+    assert "name" not in error
+
+
 def test_a_server_from_before_partial_results(system, elastic):
     def reply(request):
         refusal = "request [/_query] contains unrecognized parameter: [allow_partial_results]"

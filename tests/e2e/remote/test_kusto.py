@@ -141,6 +141,13 @@ def test_errors_also_inside_a_200(system, kusto, reply, kind, words):
     assert words in run["error"]["message"]
 
 
+def test_an_unknown_name_is_the_errors_cause(system, kusto):
+    text = "Semantic error: 'table' operator: Failed to resolve table expression named 'Storms'"
+    kusto.will_reply(Response(kusto_error(text), 400))
+    error = system.json("sql", "-d", "storms", "Storms | take 1")["error"]
+    assert (error["cause"], error["name"]) == ("unknown_table", "Storms")
+
+
 def test_a_refused_query_never_leaves(system, kusto):
     kusto.will_reply(None)
     run = system.json("sql", "-d", "storms", ".drop table Storms")

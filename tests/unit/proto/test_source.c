@@ -83,6 +83,8 @@ static void a_stored_catalog_comes_back_whole(void **state)
 
     field_set_integer(stored, "v", CATALOG_VERSION + 1);
     assert_false(catalog_decode(stored, &catalog, &why));
+    json_t *guard = NULL;
+    assert_false(catalog_decode_guard(stored, &guard, &why));
 }
 
 static void notes_keep_what_another_client_wrote(void **state)
