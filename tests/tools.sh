@@ -5,6 +5,10 @@
 export ASKQ_TOOLS=${ASKQ_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/askq/tools}
 PATH=$ASKQ_TOOLS/python/bin:$PWD/node_modules/.bin:$PATH:$ASKQ_TOOLS/conda/bin
 
+# The release that tests/e2e/release holds this checkout to.
+RELEASE_COMMIT=dccb3d6
+export ASKQ_RELEASE=$ASKQ_TOOLS/release-$RELEASE_COMMIT
+
 # install_environment NAME REQUIREMENTS [VENV-OPTION...]
 install_environment() {
     local folder=$ASKQ_TOOLS/$1
@@ -33,6 +37,19 @@ install_node_tools() {
     cmp -s package-lock.json node_modules/installed && return
     npm ci --loglevel error --ignore-scripts --no-audit --no-fund
     cp package-lock.json node_modules/installed
+}
+
+# A shallow clone or an unpacked archive lacks the commit, and then the release's tests skip.
+# Unoptimised and without symbols, since building it takes longer than testing with it.
+install_release() {
+    [[ -f $ASKQ_RELEASE/installed ]] && return
+    git cat-file -e "$RELEASE_COMMIT^{commit}" 2>/dev/null || return 0
+    mkdir -p "$ASKQ_RELEASE/source"
+    git archive "$RELEASE_COMMIT" | tar -x -C "$ASKQ_RELEASE/source"
+    cmake -S "$ASKQ_RELEASE/source" -B "$ASKQ_RELEASE/build" -G Ninja --log-level WARNING \
+        -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O0
+    cmake --build "$ASKQ_RELEASE/build" | sed '/^\[[0-9]*\/[0-9]*\] /d'
+    touch "$ASKQ_RELEASE/installed"
 }
 
 # Programs that the distributions do not package. Without micromamba, the checks that need them skip.

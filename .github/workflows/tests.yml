@@ -14,6 +14,8 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the tests build the last release
       - run: tests/run
 
   coverage:
@@ -21,6 +23,8 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the tests build the last release
       - run: tests/run --coverage
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}

@@ -41,9 +41,11 @@ class System:
 
     `env` holds settings for every command. `http` is True for a gateway on a free port, or
     HOST:PORT. With `up=False` there is only the home, for programs that a test starts itself.
-    Sandboxes are off unless asked for, since each imports pandas."""
+    Sandboxes are off unless asked for, since each imports pandas. Set `programs` to run those of
+    another build."""
 
     def __init__(self, env=None, planners=1, executors=1, sandboxes=0, http=False, up=True):
+        self.programs = BIN
         self.folder = Path(tempfile.mkdtemp(prefix="askq-"))
         # A process that has dropped root must still be able to leave a report.
         self.folder.chmod(0o755)
@@ -113,7 +115,7 @@ class System:
         if isinstance(stdin, dict):
             stdin = json.dumps(stdin)
         done = subprocess.run(
-            [BIN / program, *map(str, arguments)],
+            [self.programs / program, *map(str, arguments)],
             input=stdin.encode() if isinstance(stdin, str) else stdin,
             env=self.environment(env, key),
             cwd=self.folder,
@@ -153,7 +155,7 @@ class System:
         Its output joins `logs` unless redirected, and `stop` ends it."""
         with open(self.folder / f"{Path(program).name}-{len(self._spawned)}.log", "wb") as log:
             process = subprocess.Popen(
-                [BIN / program, *map(str, arguments)],
+                [self.programs / program, *map(str, arguments)],
                 env=self.environment(env, key),
                 cwd=self.folder,
                 **{"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **popen_options},
@@ -173,7 +175,7 @@ class System:
         try:
             for process in reversed(self._spawned):
                 end(process)
-            if (self.home / "run").exists() and (BIN / "askq").exists():
+            if (self.home / "run").exists() and (self.programs / "askq").exists():
                 self.run("down")
         finally:
             kill_processes_of(self.folder)
