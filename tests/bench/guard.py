@@ -47,7 +47,7 @@ def parse_all(queries: list[str]) -> None:
 def main() -> None:
     path = SHARED_DATA / "bird/mini_dev_postgresql.json"
     if not path.exists():
-        print(f"skipped: {path} is absent")
+        print("skipped: the data set is absent: tests/fetch_data.py bird")
         return
     queries = [entry["SQL"] for entry in json.loads(path.read_text())] * REPEATS
     ours = best_seconds(lambda: guard_all(queries)) / len(queries)

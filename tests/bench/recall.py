@@ -11,8 +11,8 @@ LEAST = 0.98
 
 
 def main() -> int:
-    if not SHARED_DATA.is_dir():
-        print("skipped: the data sets in ../shared/data are absent")
+    if not all((SHARED_DATA / name).is_dir() for name in ("spider", "bird")):
+        print("skipped: the data sets are absent: tests/fetch_data.py spider bird")
         return 0
     configurations = {
         "BM25 alone (5 tables)": {"embeddings": False, "key_hop": False},

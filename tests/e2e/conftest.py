@@ -48,11 +48,19 @@ def postgres():
         yield cluster
 
 
+class DataSets:
+    """`shared_data / "bird/train.json"` is that file's path, or skips the test without `bird`."""
+
+    def __truediv__(self, path):
+        name = path.partition("/")[0]
+        if not (harness.SHARED_DATA / name).is_dir():
+            pytest.skip(f"the data set is absent: tests/fetch_data.py {name}")
+        return harness.SHARED_DATA / path
+
+
 @pytest.fixture(scope="session")
 def shared_data():
-    if not harness.SHARED_DATA.is_dir():
-        pytest.skip("the data sets in ../shared/data are absent")
-    return harness.SHARED_DATA
+    return DataSets()
 
 
 @pytest.fixture(scope="session")
