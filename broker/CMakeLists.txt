@@ -2,6 +2,10 @@ pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 askq_library(askq_broker)
 target_link_libraries(askq_broker PUBLIC askq_proto PkgConfig::hiredis)
 askq_program(askq-broker main.c askq_broker)
+askq_unit_tests(broker askq_broker)
 if(ASKQ_TESTS)
+  add_test(NAME broker_layers
+    COMMAND python3 ${PROJECT_SOURCE_DIR}/tests/unit/broker/layers.py $<TARGET_OBJECTS:askq_broker>
+    COMMAND_EXPAND_LISTS)
   add_subdirectory(${PROJECT_SOURCE_DIR}/tests/sim sim)
 endif()

@@ -7,3 +7,5 @@
 #define ABILITY_TRACES "traces"
 /* A planner that takes `warm` tasks. */
 #define ABILITY_WARM "warm"
+
+/* An executor also announces, by their names, the dialects that lack `needs_no_ability`. */

@@ -1,55 +1,51 @@
-#include "broker/budget/budget.h"
-#include "broker/core/active.h"
-#include "broker/core/metrics.h"
-#include "broker/core/sources.h"
-#include "broker/core/tasks.h"
+#include "broker/core/state.h"
+#include "common/text.h"
+#include <assert.h>
+#include <stdlib.h>
 
 enum { PULSE_EVERY = 500 * MS, OWN_PAUSE = 2 * SECOND };
 
-static digest hash_of_key(const char *key)
+static void on_runs_loaded(void *context)
 {
-    return key ? digest_of(key, strlen(key)) : (digest){0};
+    ((broker *)context)->ready = true;
+}
+
+static void on_records(void *state, findings found)
+{
+    broker *self = state;
+    failure why;
+    if (!records_load(self->kept, found, &why)) {
+        self->obstacle = failure_copy(&why);
+        return;
+    }
+    accounts_open(self->accounts);
+    sources_open(self->sources);
+    runs_load(self->runs, on_runs_loaded, self);
 }
 
 broker *broker_new(const broker_config *config, broker_outlet outlet, const char *seed,
                    json_t *host, int64_t now)
 {
     broker *self = NEW(broker);
-    *self = (broker){
-        .config = *config,
-        .outlet = outlet,
-        .host = json_incref(host),
-        .now = now,
-        .seed = text_copy(seed),
-        .owner_key_hash = hash_of_key(config->owner_key),
-        .gateway_key_hash = hash_of_key(config->gateway_key),
-        .storage = storage_new(),
-        .records = json_object(),
-        .changed_records = json_object(),
-        .sources_by_id = json_object(),
-        .runs = zhashx_new(),
-        .runs_by_tenant = json_object(),
-        .held_by_tenant = json_object(),
-        .permit_turns = json_object(),
-        .earliest_deadline = INT64_MAX,
-        .queue = queue_new(),
-        /* Counting from the time keeps these leases apart from an earlier broker's. */
-        .first_lease = now,
-        .next_lease = now,
-        .providers = json_object(),
-        .refreshing = json_object(),
-        .outdated = json_object(),
-        .sweeping = json_object(),
-        .last_tick = now,
-        .metrics = metrics_new(),
-    };
-    TAILQ_INIT(&self->requests);
-    TAILQ_INIT(&self->permits);
-    TAILQ_INIT(&self->changed_runs);
-    TAILQ_INIT(&self->storing_runs);
-    TAILQ_INIT(&self->jobs);
-    TAILQ_INIT(&self->parked);
-    load_begin(self);
+    broker_env *env = &self->env;
+    *env = (broker_env){*config, outlet, now, metrics_new(), .seed = text_copy(seed)};
+    self->host = json_incref(host);
+    self->last_tick = now;
+    self->store = storage_new(env);
+    self->kept = records_new(env, self->store);
+    self->calls = calls_new(env, self->store, route_call, self);
+    self->accounts = accounts_new(env, self->store, self->kept);
+    self->workers = dispatcher_new(env);
+    self->errands = errands_new(env, self->workers);
+    self->permits = permits_new(env, self->accounts, self->workers);
+    self->sources =
+        sources_new(env, self->store, self->kept, self->accounts, self->workers, self->errands);
+    self->cache = cache_new(env, self->store, self->kept, self->sources, self->workers);
+    self->runs = runs_new((runs_ground){env, self->store, self->kept, self->accounts, self->workers,
+                                        self->errands, self->sources, self->cache});
+
+    store_do(self->store, CHANNEL_RECORDS, OP_GET_ALL, "records", NULL);
+    store_then(self->store, CHANNEL_RECORDS, (continuation){.handler = on_records, .state = self});
     return self;
 }
 
@@ -58,46 +54,23 @@ void broker_destroy(broker **self)
     broker *ended = *self;
     if (!ended)
         return;
-    ended->outlet.send = NULL;
-    active_destroy_all(ended);
-    while (!TAILQ_EMPTY(&ended->jobs))
-        assignment_drop(ended, TAILQ_FIRST(&ended->jobs));
-    while (!TAILQ_EMPTY(&ended->requests))
-        request_free(ended, TAILQ_FIRST(&ended->requests));
-    queue_destroy(&ended->queue);
-    storage_destroy(&ended->storage);
-    metrics_destroy(&ended->metrics);
-    zhashx_destroy(&ended->runs);
-    json_t *owned[] = {ended->host,          ended->records,        ended->changed_records,
-                       ended->sources_by_id, ended->runs_by_tenant, ended->providers,
-                       ended->refreshing,    ended->sweeping,       ended->held_by_tenant,
-                       ended->permit_turns,  ended->outdated};
-    for (size_t i = 0; i < COUNT_OF(owned); i++)
-        json_decref(owned[i]);
-    free(ended->seed);
+    ended->env.outlet.send = NULL; /* the next broker adopts the tasks, so none is cancelled */
+    runs_destroy(&ended->runs);
+    cache_destroy(&ended->cache);
+    sources_destroy(&ended->sources);
+    permits_destroy(&ended->permits);
+    errands_destroy(&ended->errands);
+    dispatcher_destroy(&ended->workers);
+    accounts_destroy(&ended->accounts);
+    calls_destroy(&ended->calls);
+    records_destroy(&ended->kept);
+    storage_destroy(&ended->store);
+    metrics_destroy(&ended->env.metrics);
+    free(ended->env.seed);
+    free(ended->obstacle);
+    json_decref(ended->host);
     free(ended);
     *self = NULL;
-}
-
-digest broker_draw(broker *self)
-{
-    short_text input = short_format("%" PRIu64 " %s", self->draws++, self->seed);
-    return digest_of(input.text, strlen(input.text));
-}
-
-void broker_log(broker *self, log_level level, const char *run_id, const char *format, ...)
-{
-    AUTO_BUFFER buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
-    self->outlet.log(self->outlet.context, level, run_id, buffer_text(&text));
-}
-
-bool broker_send(broker *self, const peer *to, const message *outgoing)
-{
-    return self->outlet.send && self->outlet.send(self->outlet.context, to, outgoing);
 }
 
 bool broker_is_ready(const broker *self)
@@ -105,88 +78,107 @@ bool broker_is_ready(const broker *self)
     return self->ready;
 }
 
-bool broker_knows_worker(broker *self, const peer *who)
+const failure *broker_obstacle(const broker *self)
 {
-    return worker_at(self, who) != NULL;
+    return self->obstacle;
 }
 
-static void receive_request(broker *self, request *asked, const char *granted_role)
+bool broker_knows_worker(const broker *self, const peer *who)
+{
+    return dispatcher_worker_at(self->workers, who) != NULL;
+}
+
+static void set_time(broker *self, int64_t now)
+{
+    assert(now >= self->env.now);
+    self->env.now = now;
+}
+
+static void receive_call(broker *self, call *asked, const char *granted_role)
 {
     if (field_integer(asked->body->head, "v", PROTOCOL_VERSION) != PROTOCOL_VERSION)
-        refuse(self, asked, KIND_INVALID_REQUEST, "this broker speaks version %d of the protocol",
+        refuse(asked, KIND_INVALID_REQUEST, "this broker speaks version %d of the protocol",
                PROTOCOL_VERSION);
-    else if (granted_role && text_equal(granted_role, "client") == request_is_workers(asked))
-        refuse(self, asked, KIND_UNAUTHORIZED, "the credentials of a %s may not send %.64s",
-               granted_role, message_type(asked->body));
+    else if (granted_role && text_equal(granted_role, "client") == is_workers_call(asked))
+        refuse(asked, KIND_UNAUTHORIZED, "the credentials of a %s may not send %.64s", granted_role,
+               message_type(asked->body));
     else
-        request_route(self, asked);
+        route_call(self, asked);
+}
+
+static void receive_done(broker *self, const peer *from, const message *result)
+{
+    lease *held = dispatcher_lease_of(self->workers, from, result);
+    if (!held)
+        return;
+    permits_settle(self->permits, held, result);
+    dispatcher_on_done(self->workers, held, result);
 }
 
 void broker_receive(broker *self, const peer *from, const char *granted_role, message **incoming,
                     int64_t now)
 {
-    self->now = now;
-    if (message_is(*incoming, "done"))
-        worker_on_done(self, from, *incoming);
-    else if (message_is(*incoming, "heartbeat"))
-        worker_on_heartbeat(self, from, granted_role, (*incoming)->head);
-    else if (message_is(*incoming, "goodbye"))
-        worker_on_goodbye(self, from);
+    assert(self->ready);
+    set_time(self, now);
+    const char *type = message_type(*incoming);
+    if (text_equal(type, "done"))
+        receive_done(self, from, *incoming);
+    else if (text_equal(type, "heartbeat"))
+        dispatcher_on_heartbeat(self->workers, from, granted_role, (*incoming)->head);
+    else if (text_equal(type, "goodbye"))
+        dispatcher_on_goodbye(self->workers, from);
     else
-        receive_request(self, request_new(self, from, incoming), granted_role);
+        receive_call(self, call_new(self->calls, from, incoming), granted_role);
     message_destroy(incoming);
 }
 
 void broker_tick(broker *self, int64_t now)
 {
-    self->now = now;
-    /* When the broker itself was paused, its workers' silence means nothing. */
+    set_time(self, now);
     if (now - self->last_tick > OWN_PAUSE)
-        workers_forgive_silence(self);
+        dispatcher_forgive_silence(self->workers);
     self->last_tick = now;
     if (now - self->last_pulse >= PULSE_EVERY) {
         self->last_pulse = now;
-        /* Even an empty batch renews the lease and finds out whether the store has room. */
-        store_then(self, CHANNEL_RECORDS, (continuation){0});
-        workers_pulse(self);
+        /* Even an empty batch keeps this broker the leader, and finds out whether there is room. */
+        store_then(self->store, CHANNEL_RECORDS, (continuation){0});
+        dispatcher_pulse(self->workers);
     }
     if (!self->ready)
         return;
-    workers_expire(self);
-    active_expire(self);
-    jobs_expire(self);
-    permits_on_tick(self);
-    sources_refresh_outdated(self);
-    sweep_on_tick(self);
+    dispatcher_expire(self->workers);
+    runs_expire(self->runs);
+    errands_expire(self->errands);
+    permits_on_tick(self->permits);
+    sources_on_tick(self->sources);
+    runs_sweep(self->runs);
 }
 
 void broker_dispatch(broker *self, int64_t now)
 {
-    self->now = now;
-    if (self->ready && now >= self->dispatch_from && !self->store_full)
-        tasks_dispatch(self);
+    set_time(self, now);
+    if (!self->ready || store_is_full(self->store))
+        return;
+    if (runs_have_memory(self->runs))
+        queue_unpark(dispatcher_queue(self->workers));
+    dispatcher_give_out(self->workers, sources_count(self->sources) > 1);
 }
 
 store_batch *broker_next_batch(broker *self, channel which)
 {
-    if (storage_is_busy(self->storage, which))
+    if (storage_is_busy(self->store, which))
         return NULL;
     if (which == CHANNEL_RECORDS) {
-        active_write_changed(self);
-        records_write_changed(self);
+        runs_write_changed(self->runs);
+        records_write_changed(self->kept);
     }
-    return storage_take_batch(self->storage, which);
+    return storage_take_batch(self->store, which);
 }
 
 void broker_batch_done(broker *self, channel which, int64_t now)
 {
-    self->now = now;
-    if (which == CHANNEL_RECORDS) {
-        bool full = storage_batch_found_no_room(self->storage);
-        if (full != self->store_full)
-            broker_log(self, LEVEL_WARNING, NULL, full ? "Redis is full" : "Redis has room again");
-        self->store_full = full;
-        active_on_stored(self);
-    }
-    storage_finish_batch(self, which);
+    set_time(self, now);
+    if (which == CHANNEL_RECORDS)
+        runs_on_stored(self->runs);
+    storage_finish_batch(self->store, which);
 }

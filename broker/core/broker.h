@@ -5,21 +5,10 @@
  * nothing that depended on the batch has been sent. Times are microseconds since the Unix epoch,
  * and never decrease. */
 #pragma once
-#include "broker/config.h"
-#include "broker/peer.h"
+#include "broker/base/env.h"
 #include "broker/store/batch.h"
-#include "common/log.h"
-#include "proto/message.h"
 
 typedef struct broker broker;
-
-typedef struct {
-    /* False when the peer's connection is known to be gone. */
-    bool (*send)(void *context, const peer *to, const message *outgoing);
-    void (*log)(void *context, log_level level, const char *run, const char *text);
-    void (*audit)(void *context, const json_t *entry);
-    void *context;
-} broker_outlet;
 
 /* `seed` is a secret from which ids and keys are drawn. `host` is shared, and its fields go into
  * the owner's status. */
@@ -29,8 +18,10 @@ void broker_destroy(broker **self);
 
 /* False while it is loading, when it must be given no messages. */
 bool broker_is_ready(const broker *self);
+/* Why it will never be ready, or NULL. */
+const failure *broker_obstacle(const broker *self);
 /* Whether the peer has joined as a worker, and so may send large results. */
-bool broker_knows_worker(broker *self, const peer *who);
+bool broker_knows_worker(const broker *self, const peer *who);
 
 /* Takes *incoming. `granted_role` is what the peer's credentials allow, or NULL for a local peer,
  * which may take any role. */

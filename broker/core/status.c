@@ -1,7 +1,5 @@
 /* What operators watch. */
-#include "broker/core/handlers.h"
-#include "broker/core/metrics.h"
-#include "broker/core/tasks.h"
+#include "broker/core/state.h"
 #include <stddef.h>
 
 static void add_reason(json_t *reasons, const char *reason, int64_t count, const char *explanation)
@@ -11,19 +9,15 @@ static void add_reason(json_t *reasons, const char *reason, int64_t count, const
                                                  (json_int_t)count, "message", explanation));
 }
 
-static int64_t count_parked(const broker *self, role which, const char *tenant)
+static queue_figures measure(const broker *self, role which, const char *tenant_name)
 {
-    int64_t count = 0;
-    const assignment *each;
-    TAILQ_FOREACH (each, &self->parked, entry)
-        count += each->task.role == which && (!tenant || text_equal(each->task.tenant, tenant));
-    return count;
+    return queue_measure(dispatcher_queue(self->workers), which, tenant_name, self->env.now);
 }
 
-static json_t *queue_status(const broker *self, role which, const char *tenant)
+static json_t *queue_status(const broker *self, role which, const char *tenant_name)
 {
-    queue_figures figures = queue_measure(self->queue, which, tenant, self->now);
-    int64_t others = figures.depth - figures.no_worker - figures.source_cap;
+    queue_figures figures = measure(self, which, tenant_name);
+    int64_t others = figures.depth - figures.no_worker - figures.source_cap - figures.parked;
     json_t *reasons = json_array();
     add_reason(
         reasons, "no_worker", figures.no_worker,
@@ -32,11 +26,9 @@ static json_t *queue_status(const broker *self, role which, const char *tenant)
                "their source is at its cap of concurrent queries");
     add_reason(reasons, "provider_backoff", figures.provider_backoff,
                "the model's provider asked for a backoff, or its request rate is used up");
-    int64_t parked = count_parked(self, which, tenant);
-    figures.depth += parked;
-    add_reason(reasons, "memory", parked,
+    add_reason(reasons, "memory", figures.parked,
                "results that wait for Python fill the broker's memory (ASKQ_HELD_MB)");
-    if (self->store_full)
+    if (store_is_full(self->store))
         add_reason(reasons, "store_full", others, "Redis is full");
     else
         add_reason(reasons, "busy", others, "every slot that they could use is busy");
@@ -47,45 +39,54 @@ static json_t *queue_status(const broker *self, role which, const char *tenant)
 
 static json_t *workers_status(broker *self)
 {
-    static const char *const shown[] = {"role", "host", "pid", "site", "draining", NULL};
     json_t *list = json_array();
     const worker *each;
-    TAILQ_FOREACH (each, queue_workers(self->queue), entry) {
+    TAILQ_FOREACH (each, queue_workers(dispatcher_queue(self->workers)), entry) {
         if (each->gone_since)
             continue;
         json_t *view = json_object();
-        fields_copy(view, each->heartbeat, shown);
-        field_set_integer(view, "slots", each->slots);
+        field_set_text(view, "role", role_name(each->role));
+        field_set_text(view, "host", each->said.host);
+        field_set_integer(view, "pid", each->said.pid);
+        if (each->said.site)
+            field_set_text(view, "site", each->said.site);
+        field_set_flag(view, "draining", each->said.draining);
+        field_set_integer(view, "slots", each->said.slots);
         field_set_integer(view, "running", each->running);
         json_array_append_new(list, view);
     }
     return list;
 }
 
-void on_status(broker *self, request *asked)
+void on_status(broker *self, call *asked)
 {
-    bool whole_system = asked->owner && !request_field(asked, "tenant");
-    json_t *status = asked->owner ? json_copy(self->host) : json_object();
+    const identity *who = &asked->who;
+    json_t *status = who->owner ? json_copy(self->host) : json_object();
     json_t *queues = json_object();
     for (role which = 0; which < ROLE_COUNT; which++)
         json_object_set_new(queues, role_name(which),
-                            queue_status(self, which, whole_system ? NULL : asked->tenant));
+                            queue_status(self, which, who->spans_tenants ? NULL : who->tenant));
     json_object_set_new(status, "queues", queues);
-    if (asked->owner) {
+    if (who->owner) {
         json_object_set_new(status, "workers", workers_status(self));
-        json_object_set_new(status, "totals", metrics_totals(self->metrics));
-        field_set_flag(status, "store_full", self->store_full);
+        json_object_set_new(status, "totals", metrics_totals(self->env.metrics));
+        field_set_flag(status, "store_full", store_is_full(self->store));
     }
-    reply(self, asked, status);
+    reply(asked, status);
 }
 
-void on_health(broker *self, request *asked)
+void on_usage(broker *self, call *asked)
+{
+    int64_t connections = sources_count_of(self->sources, asked->who.tenant);
+    reply(asked, quota_view(self->accounts, &asked->who, connections));
+}
+
+void on_health(broker *self, call *asked)
 {
     json_t *workers = json_object();
     for (role which = 0; which < ROLE_COUNT; which++)
-        field_set_integer(workers, role_name(which),
-                          queue_measure(self->queue, which, NULL, self->now).workers);
-    reply(self, asked, json_pack("{sosb}", "workers", workers, "store_full", self->store_full));
+        field_set_integer(workers, role_name(which), measure(self, which, NULL).workers);
+    reply(asked, json_pack("{sosb}", "workers", workers, "store_full", store_is_full(self->store)));
 }
 
 static const struct {
@@ -103,13 +104,12 @@ static const struct {
     {"askq_worker_slots_busy", "Slots in use", offsetof(queue_figures, running), 1},
 };
 
-void on_metrics(broker *self, request *asked)
+void on_metrics(broker *self, call *asked)
 {
     queue_figures figures[ROLE_COUNT];
     for (role which = 0; which < ROLE_COUNT; which++) {
-        figures[which] = queue_measure(self->queue, which, NULL, self->now);
-        figures[which].depth += count_parked(self, which, NULL);
-        if (self->store_full)
+        figures[which] = measure(self, which, NULL);
+        if (store_is_full(self->store))
             figures[which].runnable = 0;
     }
     buffer text = {0};
@@ -124,11 +124,11 @@ void on_metrics(broker *self, request *asked)
     }
     metrics_append_heading(&text, "askq_store_full", "gauge",
                            "1 while Redis has no room for new runs");
-    buffer_printf(&text, "askq_store_full %d\n", self->store_full);
-    metrics_append(self->metrics, &text);
+    buffer_printf(&text, "askq_store_full %d\n", store_is_full(self->store));
+    metrics_append(self->env.metrics, &text);
 
     AUTO_BYTES bytes *page = bytes_from_buffer(&text);
     message *answer = message_new("reply");
     message_add_part(answer, page);
-    reply_with(self, asked, &answer);
+    reply_with(asked, &answer);
 }

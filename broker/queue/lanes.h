@@ -25,6 +25,7 @@ struct queue {
     worker_list workers;
     TAILQ_HEAD(, tenant_lanes) tenants[ROLE_COUNT]; /* likewise */
     int64_t suspect_count[ROLE_COUNT];
+    TAILQ_HEAD(, task) parked;
 };
 
 /* How many more of the task's source may run. INT64_MAX for no cap. */

@@ -3,49 +3,43 @@
 #include "common/json.h"
 #include "common/text.h"
 
-static const json_t *source_options(const task *waiting)
+static const source_options *binding_options(const task *waiting)
 {
-    return waiting->role == ROLE_EXECUTOR ? field(waiting->source, "options") : NULL;
+    static const source_options none;
+    return waiting->role == ROLE_EXECUTOR && waiting->options ? waiting->options : &none;
 }
 
 int64_t lane_room(const lane *self, const task *next)
 {
-    int64_t cap = field_integer(source_options(next), "max_concurrent", 0);
+    int64_t cap = binding_options(next)->max_concurrent;
     return cap > 0 ? cap - self->running : INT64_MAX;
 }
 
 static bool is_serving(const worker *self, role which)
 {
-    return self->role == which && !self->draining && !self->gone_since;
+    return self->role == which && !self->said.draining && !self->gone_since;
 }
 
 static bool has_ability(const worker *self, const char *ability)
 {
-    size_t index;
-    json_t *name;
-    json_array_foreach (field(self->heartbeat, "abilities"), index, name) {
-        if (text_equal(json_string_value(name), ability))
-            return true;
-    }
-    return text_equal(ability, ABILITY_TRACES) && field_flag(self->heartbeat, "traces");
+    return text_list_has(&self->said.abilities, ability) ||
+           (self->said.traces && text_equal(ability, ABILITY_TRACES));
 }
 
 static bool suits(const worker *self, const task *waiting)
 {
-    const char *site = field_text(source_options(waiting), "site");
-    return is_serving(self, waiting->role) &&
-           (!site || text_equal(site, field_text(self->heartbeat, "site"))) &&
+    const char *site = binding_options(waiting)->site;
+    return is_serving(self, waiting->role) && (!site || text_equal(site, self->said.site)) &&
            (!waiting->ability || has_ability(self, waiting->ability)) &&
-           !(waiting->tried && field(waiting->tried, field_text(self->heartbeat, "worker")));
+           !text_list_has(&waiting->tried, self->said.id);
 }
 
 bool queue_can_serve(const queue *self, const task *waiting)
 {
     const worker *each;
-    TAILQ_FOREACH (each, &self->workers, entry) {
+    TAILQ_FOREACH (each, &self->workers, entry)
         if (suits(each, waiting))
             return true;
-    }
     return false;
 }
 
@@ -55,9 +49,11 @@ static bool is_isolating(const worker *self)
     return first && first->alone;
 }
 
-static int free_slots(const worker *self)
+static int64_t free_slots(const worker *self)
 {
-    return is_isolating(self) || self->running > self->slots ? 0 : self->slots - self->running;
+    return is_isolating(self) || self->running > self->said.slots
+               ? 0
+               : self->said.slots - self->running;
 }
 
 static bool failed_lately(const worker *self, const task *waiting, int64_t now)
@@ -116,10 +112,9 @@ static int64_t count_free_slots(const queue *self, role which, const worker *exc
 {
     int64_t count = 0;
     const worker *each;
-    TAILQ_FOREACH (each, &self->workers, entry) {
+    TAILQ_FOREACH (each, &self->workers, entry)
         if (each != excluded && is_serving(each, which))
             count += free_slots(each);
-    }
     return count;
 }
 

@@ -37,34 +37,37 @@ static void measure_lane(const queue *self, const lane *measured, int64_t now,
         figures->source_cap += measured->depth;
 }
 
-static void measure_worker(const worker *measured, const char *tenant, int64_t now,
+static void measure_worker(const worker *measured, const char *tenant_name, int64_t now,
                            queue_figures *figures)
 {
     figures->workers += !measured->gone_since;
-    figures->slots += measured->gone_since ? 0 : measured->slots;
+    figures->slots += measured->gone_since ? 0 : measured->said.slots;
     const lease *held;
-    TAILQ_FOREACH (held, &measured->leases, entry) {
-        if (held->wait_until > now && (!tenant || text_equal(lease_tenant(held), tenant)))
+    TAILQ_FOREACH (held, &measured->leases, entry)
+        if (held->wait_until > now && (!tenant_name || text_equal(lease_tenant(held), tenant_name)))
             figures->provider_backoff++;
-    }
 }
 
-queue_figures queue_measure(const queue *self, role which, const char *tenant, int64_t now)
+queue_figures queue_measure(const queue *self, role which, const char *tenant_name, int64_t now)
 {
     queue_figures figures = {0};
     const tenant_lanes *owner;
     TAILQ_FOREACH (owner, &self->tenants[which], entry) {
-        if (tenant && !text_equal(owner->name, tenant))
+        if (tenant_name && !text_equal(owner->name, tenant_name))
             continue;
         const lane *each;
         TAILQ_FOREACH (each, &owner->lanes, entry)
             measure_lane(self, each, now, &figures);
     }
     const worker *each;
-    TAILQ_FOREACH (each, &self->workers, entry) {
+    TAILQ_FOREACH (each, &self->workers, entry)
         if (each->role == which)
-            measure_worker(each, tenant, now, &figures);
-    }
+            measure_worker(each, tenant_name, now, &figures);
+    const task *parked;
+    TAILQ_FOREACH (parked, &self->parked, entry)
+        figures.parked +=
+            parked->role == which && (!tenant_name || text_equal(parked->tenant, tenant_name));
+    figures.depth += figures.parked;
     /* More planners would only wait for the same provider. */
     if (figures.provider_backoff > 0)
         figures.runnable = 0;

@@ -6,25 +6,26 @@
 #include <assert.h>
 #include <stdlib.h>
 
-static const char *const role_names[ROLE_COUNT] = {"planner", "executor", "sandbox"};
-
-const char *role_name(role which)
-{
-    return role_names[which];
-}
-
-role role_named(const char *name)
-{
-    role which = 0;
-    while (which < ROLE_COUNT && !text_equal(role_names[which], name))
-        which++;
-    return which;
-}
+static const shape_field heartbeat_fields[] = {
+    {"worker", AS_TEXT(heartbeat, id)},
+    {"role", AS_TEXT(heartbeat, role)},
+    {"host", AS_TEXT(heartbeat, host)},
+    {"pid", AS_INTEGER(heartbeat, pid)},
+    {"site", AS_TEXT(heartbeat, site)},
+    {"slots", AS_INTEGER(heartbeat, slots), .fallback = 1},
+    {"draining", AS_FLAG(heartbeat, draining)},
+    {"traces", AS_FLAG(heartbeat, traces)},
+    {"abilities", AS_TEXTS(heartbeat, abilities)},
+    {"mark", AS_INTEGER(heartbeat, mark)},
+    {"tasks", AS_JSON(heartbeat, tasks)},
+};
+const shape heartbeat_shape = {SHAPE_OF(heartbeat, heartbeat_fields)};
 
 queue *queue_new(void)
 {
     queue *self = NEW(queue);
     TAILQ_INIT(&self->workers);
+    TAILQ_INIT(&self->parked);
     for (role which = 0; which < ROLE_COUNT; which++)
         TAILQ_INIT(&self->tenants[which]);
     return self;
@@ -39,6 +40,9 @@ void queue_destroy(queue **self)
             queue_release(*self, &held);
         queue_remove_worker(*self, first);
     }
+    for (role which = 0; which < ROLE_COUNT; which++)
+        assert(TAILQ_EMPTY(&(*self)->tenants[which]));
+    assert(TAILQ_EMPTY(&(*self)->parked));
     free(*self);
     *self = NULL;
 }
@@ -62,7 +66,7 @@ void queue_remove_worker(queue *self, worker *removed)
 {
     assert(TAILQ_EMPTY(&removed->leases));
     TAILQ_REMOVE(&self->workers, removed, entry);
-    json_decref(removed->heartbeat);
+    shape_release(&heartbeat_shape, &removed->said);
     json_decref(removed->unreachable);
     free(removed);
 }
@@ -70,10 +74,9 @@ void queue_remove_worker(queue *self, worker *removed)
 static tenant_lanes *open_tenant(queue *self, const task *waiting)
 {
     tenant_lanes *found;
-    TAILQ_FOREACH (found, &self->tenants[waiting->role], entry) {
+    TAILQ_FOREACH (found, &self->tenants[waiting->role], entry)
         if (text_equal(found->name, waiting->tenant))
             return found;
-    }
     found = NEW(tenant_lanes);
     found->name = text_copy(waiting->tenant);
     found->role = waiting->role;
@@ -85,15 +88,13 @@ static tenant_lanes *open_tenant(queue *self, const task *waiting)
 static lane *open_lane(queue *self, const task *waiting)
 {
     tenant_lanes *owner = open_tenant(self, waiting);
-    const char *source_id = field_text_or(waiting->source, "id", "");
     lane *found;
-    TAILQ_FOREACH (found, &owner->lanes, entry) {
-        if (text_equal(found->source_id, source_id))
+    TAILQ_FOREACH (found, &owner->lanes, entry)
+        if (text_equal(found->source_id, waiting->source_id))
             return found;
-    }
     found = NEW(lane);
     found->owner = owner;
-    found->source_id = text_copy(source_id);
+    found->source_id = text_copy(waiting->source_id);
     TAILQ_INIT(&found->waiting);
     TAILQ_INIT(&found->suspects);
     TAILQ_INSERT_TAIL(&owner->lanes, found, entry);
@@ -126,32 +127,58 @@ static void push_urgent(lane *target, task *waiting)
 
 void queue_push(queue *self, task *waiting)
 {
-    assert(!waiting->lane && !waiting->lease);
+    assert(!waiting->lane && !waiting->lease && !waiting->parked);
     lane *target = open_lane(self, waiting);
-    if (waiting->alone)
+    if (task_is_suspect(waiting))
         TAILQ_INSERT_TAIL(&target->suspects, waiting, entry);
     else if (waiting->urgent)
         push_urgent(target, waiting);
     else
         TAILQ_INSERT_TAIL(&target->waiting, waiting, entry);
-    self->suspect_count[waiting->role] += waiting->alone;
+    self->suspect_count[waiting->role] += task_is_suspect(waiting);
     target->depth++;
     waiting->lane = target;
 }
 
+static void leave_lane(queue *self, task *waiting)
+{
+    lane *left = waiting->lane;
+    if (left->last_urgent == waiting)
+        left->last_urgent = TAILQ_PREV(waiting, task_list, entry);
+    if (task_is_suspect(waiting))
+        TAILQ_REMOVE(&left->suspects, waiting, entry);
+    else
+        TAILQ_REMOVE(&left->waiting, waiting, entry);
+    self->suspect_count[waiting->role] -= task_is_suspect(waiting);
+    left->depth--;
+    waiting->lane = NULL;
+    close_lane_if_idle(self, left);
+}
+
 void queue_withdraw(queue *self, task *waiting)
 {
-    lane *source = waiting->lane;
-    if (source->last_urgent == waiting)
-        source->last_urgent = TAILQ_PREV(waiting, task_list, entry);
-    if (waiting->alone)
-        TAILQ_REMOVE(&source->suspects, waiting, entry);
+    assert(waiting->parked != (waiting->lane != NULL));
+    if (waiting->parked)
+        TAILQ_REMOVE(&self->parked, waiting, entry);
     else
-        TAILQ_REMOVE(&source->waiting, waiting, entry);
-    self->suspect_count[waiting->role] -= waiting->alone;
-    source->depth--;
-    waiting->lane = NULL;
-    close_lane_if_idle(self, source);
+        leave_lane(self, waiting);
+    waiting->parked = false;
+}
+
+void queue_park(queue *self, task *waiting)
+{
+    queue_withdraw(self, waiting);
+    TAILQ_INSERT_TAIL(&self->parked, waiting, entry);
+    waiting->parked = true;
+}
+
+void queue_unpark(queue *self)
+{
+    for (task *first; (first = TAILQ_FIRST(&self->parked));) {
+        queue_withdraw(self, first);
+        first->urgent = true;
+        queue_push(self, first);
+    }
 }
 
 static void end_turn(queue *self, lane *served)
@@ -170,8 +197,10 @@ lease *queue_grant(queue *self, worker *holder, task *waiting, int64_t id)
     TAILQ_INSERT_TAIL(&holder->leases, granted, entry);
     holder->running++;
     if (waiting) {
+        assert(waiting->lane && waiting->role == holder->role);
         granted->lane = waiting->lane;
-        granted->alone = waiting->alone;
+        granted->for_owner = waiting->for_owner;
+        granted->alone = task_is_suspect(waiting);
         granted->lane->running++;
         queue_withdraw(self, waiting);
         waiting->lease = granted;

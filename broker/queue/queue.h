@@ -1,37 +1,11 @@
-/* Decides which worker gets which task. Tenants take turns, and within a tenant its sources do. */
+/* Decides which worker gets which task. Tenants take turns, and within a tenant its sources do.
+ * It sends nothing and calls no handler. */
 #pragma once
-#include "broker/peer.h"
-#include "proto/ability.h"
-#include "proto/message.h"
-#include <stdint.h>
-#include <sys/queue.h>
-
-typedef enum { ROLE_PLANNER, ROLE_EXECUTOR, ROLE_SANDBOX, ROLE_COUNT } role;
-
-const char *role_name(role which);
-/* ROLE_COUNT for an unknown name. */
-role role_named(const char *name);
+#include "broker/base/peer.h"
+#include "broker/queue/task.h"
 
 typedef struct queue queue;
-typedef struct lane lane;
 typedef struct worker worker;
-typedef struct lease lease;
-
-/* The queue's part of a task. Its owner embeds it and fills in the first group. */
-typedef struct task {
-    role role;
-    const char *tenant;
-    const json_t *source; /* its record, or NULL; `options` has max_concurrent and site */
-    bool urgent;          /* goes before the rest of its lane: its run has begun */
-    bool alone;           /* must have a worker to itself */
-    const char *ability;  /* that its worker must have, or NULL */
-    json_t *tried;        /* ids of the executors that could not reach the source, or NULL */
-    int64_t queued;
-
-    lane *lane;   /* set while it waits */
-    lease *lease; /* set while it runs */
-    TAILQ_ENTRY(task) entry;
-} task;
 
 /* A slot in use. */
 struct lease {
@@ -41,20 +15,35 @@ struct lease {
     task *task; /* NULL once the work is no longer wanted, until the worker has stopped it */
     lane *lane; /* NULL for work that this broker never knew */
     bool alone;
-    bool listed;        /* in the heartbeat being read */
-    bool for_owner;     /* whose tokens are counted apart */
+    bool listed; /* in the heartbeat being read */
+    bool for_owner;
     int64_t tokens;     /* reserved */
-    int64_t wait_until; /* for a provider */
+    int64_t wait_until; /* for a provider, or 0 */
 };
+
+/* What a worker says of itself. */
+typedef struct {
+    char *id;
+    char *role;
+    char *host;
+    int64_t pid;
+    char *site;
+    int64_t slots;
+    bool draining;
+    bool traces;
+    text_list abilities;
+    int64_t mark;
+    json_t *tasks; /* pairs of a name and a lease */
+} heartbeat;
+
+extern const shape heartbeat_shape;
 
 struct worker {
     TAILQ_ENTRY(worker) entry;
     peer peer;
-    json_t *heartbeat; /* the latest */
     role role;
-    int slots;
-    int running;
-    bool draining;
+    heartbeat said; /* the latest */
+    int64_t running;
     int64_t heard;
     int64_t gone_since;  /* 0 while its connection stands */
     json_t *unreachable; /* source id to the time until which others are preferred */
@@ -64,7 +53,7 @@ struct worker {
 typedef TAILQ_HEAD(worker_list, worker) worker_list;
 
 queue *queue_new(void);
-/* Frees the workers and leases too. Every waiting task must have been withdrawn. */
+/* Frees the workers and leases too. Every task must have been withdrawn. */
 void queue_destroy(queue **self);
 
 worker_list *queue_workers(queue *self);
@@ -73,8 +62,12 @@ worker *queue_add_worker(queue *self, role which);
 void queue_remove_worker(queue *self, worker *removed);
 
 void queue_push(queue *self, task *waiting);
-/* Takes a waiting task out. */
+/* Takes out a task that waits or is parked. */
 void queue_withdraw(queue *self, task *waiting);
+/* Sets a waiting task aside. */
+void queue_park(queue *self, task *waiting);
+/* Puts all of those back, at the front. */
+void queue_unpark(queue *self);
 /* The next task that can start, still waiting, and the worker for it. `many_sources` makes a
  * source leave some slots free for the others. */
 task *queue_next(queue *self, role which, bool many_sources, int64_t now, worker **chosen);
@@ -89,11 +82,11 @@ bool queue_can_serve(const queue *self, const task *waiting);
 
 typedef struct {
     int64_t depth, running, oldest;
-    int64_t no_worker, source_cap; /* why tasks wait */
-    int64_t provider_backoff;      /* running tasks that wait for a provider */
-    int64_t runnable;              /* what a new worker could take */
+    int64_t no_worker, source_cap, parked; /* why tasks wait */
+    int64_t provider_backoff;              /* running tasks that wait for a provider */
+    int64_t runnable;                      /* what a new worker could take */
     int64_t workers, slots;
 } queue_figures;
 
 /* For one tenant, or for all with NULL. */
-queue_figures queue_measure(const queue *self, role which, const char *tenant, int64_t now);
+queue_figures queue_measure(const queue *self, role which, const char *tenant_name, int64_t now);

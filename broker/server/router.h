@@ -1,6 +1,6 @@
 /* The broker's socket: whole messages in and out, from and to peers. */
 #pragma once
-#include "broker/peer.h"
+#include "broker/base/peer.h"
 #include "broker/server/gate.h"
 #include "common/digest.h"
 #include "proto/message.h"

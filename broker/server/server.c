@@ -1,10 +1,10 @@
 #include "broker/server/server.h"
 #include "broker/core/broker.h"
 #include "broker/server/audit.h"
+#include "broker/server/home_lock.h"
 #include "broker/server/router.h"
-#include "broker/server/seat.h"
 #include "broker/server/waiting.h"
-#include "broker/store/store.h"
+#include "broker/store/redis/store.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/json.h"
@@ -174,10 +174,9 @@ static void read_store(server *self, const zmq_pollitem_t polled[STORE_POLL_COUN
         step_down(self, &why);
         return;
     }
-    for (channel which = 0; which < CHANNEL_COUNT; which++) {
+    for (channel which = 0; which < CHANNEL_COUNT; which++)
         if (done[which])
             broker_batch_done(self->broker, which, now_of(self));
-    }
 }
 
 static void do_timed_work(server *self)
@@ -231,16 +230,21 @@ static void wait_for_events(server *self, zmq_pollitem_t items[POLL_COUNT])
     waiting_poll(&self->waiting, items, admitting ? POLL_COUNT : POLL_GATE, wait_ms);
 }
 
-static void serve(server *self)
+/* False when the stored data cannot be served. */
+static bool serve(server *self)
 {
     for (;;) {
+        if (self->broker && broker_obstacle(self->broker)) {
+            log_write(LEVEL_ERROR, NULL, "%s", broker_obstacle(self->broker)->message);
+            return false;
+        }
         do_timed_work(self);
         if (self->broker)
             push_work_out(self);
         zmq_pollitem_t items[POLL_COUNT];
         wait_for_events(self, items);
         if (items[POLL_SIGNAL].revents)
-            return;
+            return true;
         if (items[POLL_GATE].revents)
             gate_answer(router_gate(self->router));
         if (self->store)
@@ -265,8 +269,8 @@ int server_run(void)
     server self = {.config = config_from_settings(), .signal_fd = stop_signal_watch()};
     self.waiting.busy_poll_us = setting_integer("busy_poll_us");
     failure why;
-    digest seat;
-    redis_address *address = seat_take(&seat, &why) ? address_from_settings(&why) : NULL;
+    digest home_id;
+    redis_address *address = home_lock_take(&home_id, &why) ? address_from_settings(&why) : NULL;
     self.router = address ? router_new(&why) : NULL;
     if (!self.router) {
         log_write(LEVEL_ERROR, NULL, "%s", why.message);
@@ -277,10 +281,10 @@ int server_run(void)
         log_write(LEVEL_WARNING, NULL, "ASKQ_OWNER_KEY is not set, so nobody can act as the owner");
     const char *prefix = setting_text("redis_prefix");
     self.options = (store_options){address, prefix ? prefix : "",
-                                   (int)setting_integer("redis_replicas"), seat.hex};
+                                   (int)setting_integer("redis_replicas"), home_id.hex};
     self.audit = audit_new();
 
-    serve(&self);
+    bool was_asked_to_stop = serve(&self);
 
     log_write(LEVEL_INFO, NULL, "stopping");
     store_close(&self.store, true);
@@ -288,5 +292,5 @@ int server_run(void)
     audit_destroy(&self.audit);
     router_destroy(&self.router);
     redis_address_destroy(&address);
-    return EXIT_SUCCESS;
+    return was_asked_to_stop ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -4,7 +4,7 @@
 
 enum { LONG_YIELD_US = 1000, PAUSE_MIN_US = 8000, PAUSE_MAX_US = 512000, CALM_US = 50000 };
 
-/* A process that yields to a long job waits out that job's turn, while one that sleeps is woken at
+/* A process that yields to a busy one waits out that one's turn, while one that sleeps is woken at
  * once. So a long yield pauses the polling, for longer each time while the cores stay crowded. */
 static void pause_polling(waiting *self, int64_t now)
 {

@@ -22,12 +22,12 @@ function(planted_bug name file right wrong complaint)
   set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${complaint}")
 endfunction()
 
-planted_bug(sim_acknowledges_early broker/core/storage.c
+planted_bug(sim_acknowledges_early broker/store/storage.c
   "if (all_is_stored(self))" "if (all_is_stored(self) || to)" "was lost|two final states")
-planted_bug(sim_forgets_reservations broker/budget/permits.c
+planted_bug(sim_forgets_reservations broker/queue/permits.c
   "charge(self, held, more)" "charge(self, held, 0)" "tokens were spent")
 # Only the runs that follow the faults show these two.
-planted_bug(sim_refuses_results broker/core/results.c
-  "== expected_outputs(finished)" "> expected_outputs(finished)" "did not succeed")
-planted_bug(sim_loses_votes broker/run/outcome.c
+planted_bug(sim_refuses_results broker/runs/results.c
+  "== expected_outputs(" "> expected_outputs(" "did not succeed")
+planted_bug(sim_loses_votes broker/runs/logic/outcome.c
   "agreeing > best.agreeing" "agreeing < best.agreeing" "minority")

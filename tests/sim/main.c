@@ -61,6 +61,7 @@ static void restart_broker(void)
     config.owner_key = "owner";
     config.lease = 3 * SECOND;
     config.held_bytes = 6 << 20;
+    config.cache_bytes = 8 << 10;
     AUTO_FREE char *secret = text_format("%u %lld", sim.seed, (long long)sim.now);
     json_auto_t *host = json_object();
     current = broker_new(&config, (broker_outlet){network_to_peer, ignore_log, ignore_audit, NULL},

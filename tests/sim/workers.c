@@ -34,10 +34,9 @@ static void finish(int index, held_task *held, message *done)
 
 static held_task *find(fake_worker *self, int64_t lease)
 {
-    for (held_task *each = self->held; each < self->held + HELD_MAX; each++) {
+    for (held_task *each = self->held; each < self->held + HELD_MAX; each++)
         if (lease_of(each) == lease)
             return each;
-    }
     return NULL;
 }
 
@@ -56,6 +55,17 @@ static void start(fake_worker *self, const message *task)
 /* A lease calls the model at most once, even when a stale copy of its task arrives later. */
 static json_t *paid_leases;
 
+static void cache_reply(int index, const held_task *held, const char *lease)
+{
+    AUTO_MESSAGE message *put = message_with(
+        "cache.put", json_pack("{sOs[s]}", "source", field(field(held->task->head, "source"), "id"),
+                               "keys", digest_of(lease, strlen(lease)).hex));
+    field_set_integer(put->head, "lease", lease_of(held));
+    AUTO_BYTES bytes *reply = bytes_copy(lease, strlen(lease));
+    message_add_part(put, reply);
+    network_to_broker(FIRST_WORKER_PEER + index, put);
+}
+
 static void take_permit(int index, held_task *held, const message *reply)
 {
     if (field(reply->head, "error")) {
@@ -68,6 +78,7 @@ static void take_permit(int index, held_task *held, const message *reply)
         paid_leases = json_object();
     tenant_of(held->task)->tokens_spent += field(paid_leases, lease) ? 0 : USED_TOKENS;
     field_set_flag(paid_leases, lease, true);
+    cache_reply(index, held, lease);
     held->needs_permit = false;
     held->due = sim.now + random_below(2000) * MS;
 }
@@ -134,12 +145,11 @@ void workers_step(void)
             continue;
         if (sim.now >= self->next_heartbeat)
             send_heartbeat(index);
-        for (held_task *each = self->held; each < self->held + HELD_MAX; each++) {
+        for (held_task *each = self->held; each < self->held + HELD_MAX; each++)
             if (each->task && each->due <= sim.now && each->needs_permit)
                 ask_permit(index, each);
             else if (each->task && each->due <= sim.now)
                 finish(index, each, result_of(each->task));
-        }
     }
 }
 

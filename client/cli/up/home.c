@@ -18,7 +18,8 @@ enum {
     FERNET_KEY_LETTERS = 44,
 };
 
-#define HOME_FORMAT "1"
+/* The broker reads format 1 too, and rewrites each record that it changes. */
+#define HOME_FORMAT "2"
 
 char *home_read_line(const char *relative)
 {
@@ -98,6 +99,7 @@ bool home_check_format(const char *folder, failure *why)
     if (!file_read(path, SMALL_FILE_MAX_BYTES, &text, why))
         return false;
     return text_equal(buffer_text(&text), HOME_FORMAT "\n") ||
+           text_equal(buffer_text(&text), "1\n") ||
            fail(why, KIND_INVALID_REQUEST,
                 "the data was written by a newer askq: this one reads format " HOME_FORMAT);
 }
@@ -109,8 +111,8 @@ bool home_prepare(failure *why)
     AUTO_FREE char *gateway_key = api_key_line();
     AUTO_FREE char *fernet_key = fernet_key_line();
     return write_if_missing("format", HOME_FORMAT "\n", why) && home_check_format(home, why) &&
-           make_private_folder("logs", why) && make_private_folder("redis", why) &&
-           write_if_missing("gateway.key", gateway_key, why) &&
+           home_write("format", HOME_FORMAT "\n", why) && make_private_folder("logs", why) &&
+           make_private_folder("redis", why) && write_if_missing("gateway.key", gateway_key, why) &&
            write_if_missing("fernet.key", fernet_key, why) &&
            write_if_missing("owner.key", owner_key, why);
 }

@@ -1,10 +1,6 @@
 """The answer comes before its caption, and a new source warms a planner that can be warmed."""
 
 import threading
-from contextlib import contextmanager
-
-import msgpack
-import zmq
 
 from harness import Reply, wait_until
 from harness.parts import NUMBERS
@@ -35,29 +31,11 @@ def test_a_failed_caption_is_a_warning(parts, model):
     assert "no captions today" in run["warnings"][0]["message"]
 
 
-@contextmanager
-def planner_that_announces(system, abilities):
-    """Gives a function that returns the tasks which this planner has been sent."""
-
-    def tasks():
-        socket.send(msgpack.packb({"type": "ping"}))
-        heads = iter(lambda: msgpack.unpackb(socket.recv()), None)
-        while (head := next(heads))["type"] != "pong":
-            if head["type"] == "task":
-                yield head["kind"], head["source"]["name"]
-
-    with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
-        socket.setsockopt(zmq.LINGER, 0)
-        socket.connect(system.broker)
-        heartbeat = {"type": "heartbeat", "role": "planner", "slots": 9, "abilities": abilities}
-        socket.send(msgpack.packb({**heartbeat, "worker": str(abilities)}))
-        yield lambda: list(tasks())
-
-
-def test_only_a_planner_that_can_be_warmed_is(parts):
+def test_only_a_planner_that_can_be_warmed_is(parts, worker):
     system = parts(ASKQ_LEASE=600).start()
-    with planner_that_announces(system, []) as old, planner_that_announces(system, ["warm"]) as new:
-        system.wait_for_workers(3)
-        system.add_sqlite("fresh", NUMBERS)
-        system.run("db", "refresh", "fresh").check()
-        assert (old(), new()) == ([], [("warm", "fresh")])
+    old, new = worker(system, role="planner"), worker(system, role="planner", abilities=["warm"])
+    system.wait_for_workers(3)
+    system.add_sqlite("fresh", NUMBERS)
+    system.run("db", "refresh", "fresh").check()
+    assert old.tasks() == []
+    assert [(task["kind"], task["source"]["name"]) for task in new.tasks()] == [("warm", "fresh")]

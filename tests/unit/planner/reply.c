@@ -179,7 +179,8 @@ static void joins_a_query_and_its_python(void **state)
     json_auto_t *result = read_as(
         "sqlite", "```sql\nSELECT a FROM t\n```\n```python\nresult = df.a.std()\n```", &why);
     assert_int_equal(plan_block_count(field(result, "plan")), 2);
-    assert_string_equal(block_output(plan_block(field(result, "plan"), 1), 0), "result");
+    const json_t *outputs = field(plan_block(field(result, "plan"), 1), "outputs");
+    assert_string_equal(json_string_value(json_array_get(outputs, 0)), "result");
 
     json_auto_t *tutorial = read_as(
         "sqlite", "```sql\nSELECT 1\n```\n```python\ndf = pd.read_sql(query, db)\n```", &why);

@@ -1,0 +1,157 @@
+/* The records of this folder, and who is who. */
+#include "broker/accounts/state.h"
+#include "common/clock.h"
+#include <stdlib.h>
+
+const char *const limit_names[] = {"questions",           "tokens", "connections", "descriptions",
+                                   "requests_per_minute", NULL};
+
+static const shape_field limit_fields[] = {
+    {"questions", AS_INTEGER(limits, of[LIMIT_QUESTIONS]), .fallback = -1},
+    {"tokens", AS_INTEGER(limits, of[LIMIT_TOKENS]), .fallback = -1},
+    {"connections", AS_INTEGER(limits, of[LIMIT_CONNECTIONS]), .fallback = -1},
+    {"descriptions", AS_INTEGER(limits, of[LIMIT_DESCRIPTIONS]), .fallback = -1},
+    {"requests_per_minute", AS_INTEGER(limits, of[LIMIT_REQUESTS_PER_MINUTE]), .fallback = -1},
+};
+const shape limits_shape = {SHAPE_OF(limits, limit_fields)};
+
+static const shape_field tenant_fields[] = {
+    {"plan", AS_TEXT(tenant, tier)},           {"limits", AS_STRUCT(tenant, limits, limits_shape)},
+    {"folders", AS_TEXTS(tenant, folders)},    {"created_at", AS_TEXT(tenant, created_at)},
+    {"benchmark", AS_FLAG(tenant, benchmark)},
+};
+static const shape tenant_shape = {SHAPE_OF(tenant, tenant_fields)};
+
+static const shape_field tier_fields[] = {
+    {"limits", AS_STRUCT(tier, limits, limits_shape)},
+};
+static const shape tier_shape = {SHAPE_OF(tier, tier_fields)};
+
+static const shape_field key_fields[] = {
+    {"name", AS_TEXT(api_key, name)},
+    {"tenant", AS_CHARS(api_key, tenant)},
+    {"user", AS_CHARS(api_key, user)},
+    {"admin", AS_FLAG(api_key, admin), .when_default = DEFAULT_WRITTEN},
+    {"created_at", AS_TEXT(api_key, created_at)},
+};
+const shape api_key_shape = {SHAPE_OF(api_key, key_fields)};
+
+static const shape_field usage_fields[] = {
+    {"questions", AS_INTEGER(usage, used[LIMIT_QUESTIONS])},
+    {"tokens", AS_INTEGER(usage, used[LIMIT_TOKENS])},
+    {"descriptions", AS_INTEGER(usage, used[LIMIT_DESCRIPTIONS])},
+    {"resets_us", AS_INTEGER(usage, resets)},
+};
+static const shape usage_shape = {SHAPE_OF(usage, usage_fields)};
+
+static const shape_field bucket_fields[] = {{"full_us", AS_INTEGER(bucket, full_at)}};
+static const shape bucket_shape = {SHAPE_OF(bucket, bucket_fields)};
+
+static const shape_field report_fields[] = {
+    {"report", AS_CHARS(document, version)},
+    {"report_bytes", AS_INTEGER(document, size)},
+};
+static const shape report_shape = {SHAPE_OF(document, report_fields)};
+
+static digest hash_of_key(const char *key)
+{
+    return digest_of(key ? key : "", key ? strlen(key) : 0);
+}
+
+accounts *accounts_new(broker_env *env, storage *store, records *kept)
+{
+    accounts *self = NEW(accounts);
+    *self = (accounts){
+        .env = env,
+        .store = store,
+        .owner_key_hash = hash_of_key(env->config.owner_key),
+        .gateway_key_hash = hash_of_key(env->config.gateway_key),
+        .tenants = records_open(kept, "tenant:", &tenant_shape),
+        .tiers = records_open(kept, "plan:", &tier_shape),
+        .keys = records_open(kept, "key:", &api_key_shape),
+        .usages = records_open(kept, "usage:", &usage_shape),
+        .buckets = records_open(kept, "rate:", &bucket_shape),
+        .reports = records_open(kept, "report:", &report_shape),
+    };
+    return self;
+}
+
+void accounts_destroy(accounts **self)
+{
+    free(*self);
+    *self = NULL;
+}
+
+void accounts_open(accounts *self)
+{
+    if (tenant_find(self, DEFAULT_TENANT))
+        return;
+    tenant *first = record_change(self->tenants, DEFAULT_TENANT);
+    first->created_at = text_copy(clock_format(self->env->now).text);
+}
+
+const tenant *tenant_find(const accounts *self, const char *name)
+{
+    return record_find(self->tenants, name);
+}
+
+size_t tenant_count(const accounts *self)
+{
+    return records_count(self->tenants);
+}
+
+record_list tenants_all(const accounts *self)
+{
+    return records_under(self->tenants, "");
+}
+
+int64_t tenant_limit(const accounts *self, const char *name, limit which)
+{
+    const tenant *limited = tenant_find(self, name);
+    if (limited && limited->limits.of[which] >= 0)
+        return limited->limits.of[which];
+    const tier *shared = limited ? record_find(self->tiers, limited->tier) : NULL;
+    return shared ? shared->limits.of[which] : -1;
+}
+
+static bool identify_owner(const accounts *self, const char *named_tenant, identity *who,
+                           failure *why)
+{
+    const char *name = named_tenant ? named_tenant : DEFAULT_TENANT;
+    if (!tenant_find(self, name))
+        return fail(why, KIND_NOT_FOUND, "there is no tenant named %s", name);
+    SET_CHARS(who->tenant, name);
+    SET_CHARS(who->user, OWNER_USER);
+    who->owner = true;
+    who->admin = true;
+    who->spans_tenants = !named_tenant;
+    return true;
+}
+
+bool accounts_identify(const accounts *self, const char *key, const char *named_tenant,
+                       identity *who, failure *why)
+{
+    *who = (identity){.key_hash = hash_of_key(key)};
+    if (self->env->config.owner_key && digest_matches(&self->owner_key_hash, who->key_hash.hex))
+        return identify_owner(self, named_tenant, who, why);
+    const api_key *known = record_find(self->keys, who->key_hash.hex);
+    if (!known)
+        return fail(why, KIND_UNAUTHORIZED, "the API key is missing, unknown or revoked");
+    if (named_tenant && !text_equal(named_tenant, known->tenant))
+        return fail(why, KIND_UNAUTHORIZED, "only the owner may act in another tenant");
+    SET_CHARS(who->tenant, known->tenant);
+    SET_CHARS(who->user, known->user);
+    who->admin = known->admin;
+    return true;
+}
+
+bool accounts_is_gateway(const accounts *self, const char *key)
+{
+    return self->env->config.gateway_key &&
+           digest_matches(&self->gateway_key_hash, hash_of_key(key).hex);
+}
+
+bool accounts_key_stands(const accounts *self, const identity *who)
+{
+    return who->owner || record_find(self->keys, who->key_hash.hex);
+}

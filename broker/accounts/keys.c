@@ -1,0 +1,131 @@
+/* API keys. Only a key's SHA-256 is stored; 192 random bits need no slower hash. */
+#include "broker/accounts/state.h"
+#include "common/clock.h"
+#include <stdlib.h>
+
+enum { KEY_DIGITS = 48, KEYS_PER_TENANT_MAX = 10000 };
+
+void on_whoami(accounts *self, call *asked)
+{
+    (void)self;
+    const identity *who = &asked->who;
+    reply(asked, json_pack("{sssssbsb}", "tenant", who->tenant, "user", who->user, "admin",
+                           who->admin, "owner", who->owner));
+}
+
+record_list keys_of(const accounts *self, const char *tenant_name)
+{
+    record_list keys = records_under(self->keys, "");
+    size_t kept = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        const api_key *each = keys.items[i];
+        if (!tenant_name || text_equal(each->tenant, tenant_name))
+            keys.items[kept++] = keys.items[i];
+    }
+    keys.count = kept;
+    return keys;
+}
+
+/* Gives how many have this name, and one of them. */
+static size_t find_named(const record_list *keys, const char *name, api_key **found)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < keys->count; i++) {
+        api_key *each = keys->items[i];
+        if (text_equal(each->name, name) && count++ == 0)
+            *found = each;
+    }
+    return count;
+}
+
+/* The tenants, without those that only hold a benchmark's databases. */
+static size_t team_count(const accounts *self)
+{
+    AUTO_RECORDS record_list tenants = tenants_all(self);
+    size_t count = 0;
+    for (size_t i = 0; i < tenants.count; i++)
+        count += !((const tenant *)tenants.items[i])->benchmark;
+    return count;
+}
+
+static bool check_new_key(const accounts *self, const identity *who, const char *name,
+                          const char *user, failure *why)
+{
+    if (!name_check(name, "key", why) || !name_check(user, "user", why))
+        return false;
+    if (text_equal(user, OWNER_USER))
+        return fail(why, KIND_INVALID_REQUEST, "the user name %s is reserved; give --user",
+                    OWNER_USER);
+    if (who->spans_tenants && team_count(self) > 1)
+        return fail(why, KIND_INVALID_REQUEST,
+                    "there are several tenants, so say whose key it is with --tenant");
+    AUTO_RECORDS record_list keys = keys_of(self, who->tenant);
+    api_key *namesake;
+    if (find_named(&keys, name, &namesake))
+        return fail(why, KIND_INVALID_REQUEST, "there is already a key named %s", name);
+    if (keys.count >= KEYS_PER_TENANT_MAX)
+        return fail(why, KIND_QUOTA_EXCEEDED, "a tenant has at most %d keys", KEYS_PER_TENANT_MAX);
+    return true;
+}
+
+void on_key_create(accounts *self, call *asked)
+{
+    const char *name = call_text(asked, "name");
+    const char *user = field_text_or(asked->body->head, "user", name);
+    failure why;
+    if (!check_new_key(self, &asked->who, name, user, &why)) {
+        refuse_with(asked, &why);
+        return;
+    }
+    short_text secret = short_format("askq_%.*s", KEY_DIGITS, env_draw(self->env).hex);
+    api_key *made = record_change(self->keys, digest_of(secret.text, strlen(secret.text)).hex);
+    made->name = text_copy(name);
+    SET_CHARS(made->tenant, asked->who.tenant);
+    SET_CHARS(made->user, user);
+    made->admin = call_flag(asked, "admin");
+    made->created_at = text_copy(clock_format(self->env->now).text);
+    reply(asked, json_pack("{ss}", "key", secret.text));
+}
+
+static record_list visible_keys(const accounts *self, const identity *who)
+{
+    return keys_of(self, who->spans_tenants ? NULL : who->tenant);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const api_key *one = *(void *const *)left;
+    const api_key *other = *(void *const *)right;
+    return strcmp(short_format("%s %s", one->tenant, one->name).text,
+                  short_format("%s %s", other->tenant, other->name).text);
+}
+
+void on_key_list(accounts *self, call *asked)
+{
+    AUTO_RECORDS record_list keys = visible_keys(self, &asked->who);
+    if (keys.count > 1)
+        qsort((void *)keys.items, keys.count, sizeof *keys.items, compare_keys);
+    json_t *views = json_array();
+    for (size_t i = 0; i < keys.count; i++)
+        json_array_append_new(views, shape_to_json(&api_key_shape, keys.items[i]));
+    reply(asked, json_pack("{so}", "keys", views));
+}
+
+void on_key_revoke(accounts *self, call *asked)
+{
+    const char *name = field_text_or(asked->body->head, "name", "");
+    AUTO_RECORDS record_list keys = visible_keys(self, &asked->who);
+    api_key *revoked = NULL;
+    size_t count = find_named(&keys, name, &revoked);
+    if (count == 0) {
+        refuse(asked, KIND_NOT_FOUND, "there is no key named %.100s", name);
+    } else if (count > 1) {
+        refuse(asked, KIND_INVALID_REQUEST, "several tenants have a key named %s; give --tenant",
+               name);
+    } else {
+        short_text bucket_name = short_format("%s:key:%s", revoked->tenant, record_name(revoked));
+        record_remove(record_find(self->buckets, bucket_name.text));
+        record_remove(revoked);
+        reply(asked, NULL);
+    }
+}

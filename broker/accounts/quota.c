@@ -1,0 +1,122 @@
+/* What a tenant may use in a calendar month, in UTC. */
+#include "broker/accounts/state.h"
+#include "common/clock.h"
+#include <inttypes.h>
+#include <time.h>
+
+static int64_t month_end(int64_t now)
+{
+    time_t seconds = (time_t)(now / SECOND);
+    struct tm today;
+    gmtime_r(&seconds, &today);
+    struct tm next = {.tm_year = today.tm_year, .tm_mon = today.tm_mon + 1, .tm_mday = 1};
+    return (int64_t)timegm(&next) * SECOND;
+}
+
+payer payer_of(const identity *who)
+{
+    return (payer){who->tenant, who->owner};
+}
+
+static short_text usage_name(payer paying)
+{
+    return short_join(paying.tenant, ':', paying.owner ? "owner" : "keys");
+}
+
+static int64_t used_by(const accounts *self, payer paying, limit which)
+{
+    const usage *counted = record_find(self->usages, usage_name(paying).text);
+    return counted && self->env->now < counted->resets ? counted->used[which] : 0;
+}
+
+void quota_charge(accounts *self, payer paying, limit which, int64_t amount)
+{
+    if (amount == 0 || !tenant_find(self, paying.tenant))
+        return;
+    usage *counted = record_change(self->usages, usage_name(paying).text);
+    if (self->env->now >= counted->resets)
+        *counted = (usage){.resets = month_end(self->env->now)};
+    int64_t total = counted->used[which] + amount;
+    counted->used[which] = total > 0 ? total : 0;
+}
+
+int64_t quota_left(const accounts *self, payer paying, limit which)
+{
+    int64_t most = paying.owner ? -1 : tenant_limit(self, paying.tenant, which);
+    if (most < 0)
+        return INT64_MAX;
+    int64_t used = used_by(self, paying, which);
+    return used < most ? most - used : 0;
+}
+
+bool quota_allows(const accounts *self, payer paying, limit which, int64_t amount, failure *why)
+{
+    int64_t left = quota_left(self, paying, which);
+    if (amount <= left)
+        return true;
+    int64_t resets = month_end(self->env->now);
+    fail(why, KIND_QUOTA_EXCEEDED,
+         "the quota of %" PRId64 " %s a month has %" PRId64 " left, and this needs %" PRId64
+         "; it resets on %.10s",
+         tenant_limit(self, paying.tenant, which), limit_names[which], left, amount,
+         clock_format(resets).text);
+    int64_t whole_seconds = (resets - self->env->now) / SECOND + 1;
+    why->retry_after_s = (double)whole_seconds;
+    return false;
+}
+
+bool quota_admit_run(accounts *self, const identity *who, bool needs_model, failure *why)
+{
+    if (!quota_allows(self, payer_of(who), LIMIT_QUESTIONS, 1, why) ||
+        !quota_allows(self, payer_of(who), LIMIT_TOKENS, needs_model, why) ||
+        !rate_take(self, who, why))
+        return false;
+    quota_charge(self, payer_of(who), LIMIT_QUESTIONS, 1);
+    return true;
+}
+
+bool quota_allows_connection(const accounts *self, const identity *who, int64_t connections,
+                             failure *why)
+{
+    int64_t most = who->owner ? -1 : tenant_limit(self, who->tenant, LIMIT_CONNECTIONS);
+    if (most < 0 || connections < most)
+        return true;
+    return fail(why, KIND_QUOTA_EXCEEDED,
+                "the quota of %" PRId64
+                " active connections is used up; it frees when a database is removed",
+                most);
+}
+
+static json_t *limit_view(int64_t used, int64_t most)
+{
+    json_t *view = json_pack("{sIsnsn}", "used", (json_int_t)used, "limit", "left");
+    if (most >= 0) {
+        field_set_integer(view, "limit", most);
+        field_set_integer(view, "left", used < most ? most - used : 0);
+    }
+    return view;
+}
+
+static json_t *usage_view(const accounts *self, const identity *who, limit which,
+                          int64_t connections)
+{
+    bool owners_own = who->spans_tenants;
+    if (which == LIMIT_REQUESTS_PER_MINUTE) {
+        int64_t most = owners_own ? 0 : rate_limit(self, who);
+        return limit_view(who->owner ? 0 : rate_used(self, who), most > 0 ? most : -1);
+    }
+    int64_t used = which == LIMIT_CONNECTIONS
+                       ? connections
+                       : used_by(self, (payer){who->tenant, owners_own}, which);
+    return limit_view(used, owners_own ? -1 : tenant_limit(self, who->tenant, which));
+}
+
+json_t *quota_view(const accounts *self, const identity *who, int64_t connections)
+{
+    json_t *views = json_object();
+    for (limit which = 0; which < LIMIT_COUNT; which++)
+        json_object_set_new(views, limit_names[which], usage_view(self, who, which, connections));
+    const tenant *own = who->spans_tenants ? NULL : tenant_find(self, who->tenant);
+    return json_pack("{ssss?ssso}", "tenant", who->tenant, "plan", own ? own->tier : NULL,
+                     "resets_at", clock_format(month_end(self->env->now)).text, "limits", views);
+}

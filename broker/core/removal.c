@@ -1,0 +1,25 @@
+/* Removing a source or a tenant, with all that depends on it. */
+#include "broker/core/state.h"
+
+void on_source_remove(broker *self, call *asked)
+{
+    source *removed = source_requested(self->sources, asked);
+    if (!removed)
+        return;
+    runs_remove_source(self->runs, removed);
+    reply(asked, NULL);
+}
+
+void on_tenant_remove(broker *self, call *asked)
+{
+    failure why;
+    if (!tenant_check_removal(self->accounts, asked, &why)) {
+        refuse_with(asked, &why);
+        return;
+    }
+    AUTO_RECORDS record_list owned = sources_of(self->sources, call_text(asked, "name"));
+    for (size_t i = 0; i < owned.count; i++)
+        runs_remove_source(self->runs, owned.items[i]);
+    tenant_remove(self->accounts, call_text(asked, "name"));
+    reply(asked, NULL);
+}

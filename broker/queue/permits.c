@@ -1,0 +1,204 @@
+#include "broker/queue/permits.h"
+#include <stdlib.h>
+
+enum { BACKOFF_MAX_MS = 3600 * 1000, PROVIDERS_MAX = 256, TOKENS_MAX = 1000 * 1000 * 1000 };
+
+struct permits {
+    const broker_env *env;
+    accounts *payers;
+    dispatcher *workers;
+    call_list waiting; /* for a provider's rate */
+    json_t *turns;     /* for each tenant, `granted` at its last one */
+    int64_t granted;
+    json_t *providers; /* when each may next be called */
+};
+
+permits *permits_new(const broker_env *env, accounts *payers, dispatcher *workers)
+{
+    permits *self = NEW(permits);
+    *self = (permits){env, payers, workers, .turns = json_object(), .providers = json_object()};
+    TAILQ_INIT(&self->waiting);
+    return self;
+}
+
+void permits_destroy(permits **self)
+{
+    json_decref((*self)->turns);
+    json_decref((*self)->providers);
+    free(*self);
+    *self = NULL;
+}
+
+static int64_t bounded(int64_t value, int64_t most)
+{
+    return value < 0 ? 0 : value > most ? most : value;
+}
+
+static int64_t number_in(const call *asked, const char *name, int64_t most)
+{
+    return bounded(field_integer(asked->body->head, name, 0), most);
+}
+
+static payer payer_for(const lease *held)
+{
+    return (payer){lease_tenant(held), held->for_owner};
+}
+
+static void charge(permits *self, lease *held, int64_t amount)
+{
+    held->tokens += amount;
+    if (held->lane)
+        quota_charge(self->payers, payer_for(held), LIMIT_TOKENS, amount);
+    if (held->task && held->task->handlers->spent && amount != 0)
+        held->task->handlers->spent(held->task, amount);
+}
+
+static bool reserve(permits *self, lease *held, int64_t total, failure *why)
+{
+    if (!held || !held->task)
+        return fail(why, KIND_CANCELLED, "the task is no longer wanted");
+    int64_t more = total - held->tokens;
+    if (more <= 0)
+        return true;
+    const task_handlers *handlers = held->task->handlers;
+    if ((handlers->may_spend && !handlers->may_spend(held->task, more, why)) ||
+        !quota_allows(self->payers, payer_for(held), LIMIT_TOKENS, more, why))
+        return false;
+    charge(self, held, more);
+    return true;
+}
+
+static const char *provider_of(const call *asked)
+{
+    return field_text_or(asked->body->head, "provider", "");
+}
+
+static int64_t provider_free_at(const permits *self, const call *asked)
+{
+    return field_integer(self->providers, provider_of(asked), 0);
+}
+
+static void set_provider_free_at(permits *self, const call *asked, int64_t time)
+{
+    if (json_object_size(self->providers) >= PROVIDERS_MAX)
+        json_object_clear(self->providers);
+    field_set_integer(self->providers, provider_of(asked), time);
+}
+
+/* All planners share one schedule for each provider. */
+static int64_t book_call(permits *self, const call *asked)
+{
+    int64_t free_at = provider_free_at(self, asked);
+    int64_t booked = free_at > self->env->now ? free_at : self->env->now;
+    int64_t per_minute = number_in(asked, "requests_per_minute", INT64_MAX);
+    if (per_minute > 0)
+        set_provider_free_at(self, asked, booked + 60 * SECOND / per_minute);
+    return booked;
+}
+
+static void set_delay(const permits *self, lease *held, int64_t until)
+{
+    bool was_delayed = held->wait_until != 0;
+    held->wait_until = until > self->env->now ? until : 0;
+    if (was_delayed != (held->wait_until != 0) && held->task && held->task->handlers->delay_changed)
+        held->task->handlers->delay_changed(held->task);
+}
+
+static lease *lease_of(const permits *self, const call *asked)
+{
+    return dispatcher_lease_of(self->workers, &asked->from, asked->body);
+}
+
+static void grant(permits *self, call *asked)
+{
+    lease *held = lease_of(self, asked);
+    failure why;
+    if (!reserve(self, held, number_in(asked, "tokens", TOKENS_MAX), &why)) {
+        refuse_with(asked, &why);
+        return;
+    }
+    field_set_integer(self->turns, asked->who.tenant, ++self->granted);
+    int64_t booked = book_call(self, asked);
+    set_delay(self, held, booked);
+    json_int_t wait_ms = (booked - self->env->now + MS - 1) / MS;
+    reply(asked, json_pack("{sI}", "wait_ms", wait_ms));
+}
+
+static bool can_book(const permits *self, const call *asked)
+{
+    return provider_free_at(self, asked) <= self->env->now + SECOND;
+}
+
+/* A limited rate is booked only a second ahead. Otherwise one tenant's backlog would take every
+ * call for minutes, before another tenant had asked for one. */
+void on_permit(permits *self, call *asked)
+{
+    lease *held = lease_of(self, asked);
+    bool is_paced = held && held->task && number_in(asked, "requests_per_minute", INT64_MAX) > 0;
+    if (is_paced)
+        SET_CHARS(asked->who.tenant, lease_tenant(held));
+    if (!is_paced || (TAILQ_EMPTY(&self->waiting) && can_book(self, asked))) {
+        grant(self, asked);
+        return;
+    }
+    set_delay(self, held, INT64_MAX);
+    TAILQ_INSERT_TAIL(&self->waiting, asked, waiting);
+}
+
+static call *next_in_turn(const permits *self)
+{
+    call *next = NULL;
+    call *each;
+    TAILQ_FOREACH (each, &self->waiting, waiting)
+        if (can_book(self, each) && (!next || field_integer(self->turns, each->who.tenant, 0) <
+                                                  field_integer(self->turns, next->who.tenant, 0)))
+            next = each;
+    return next;
+}
+
+static void end_past_delays(const permits *self)
+{
+    const worker *each;
+    TAILQ_FOREACH (each, queue_workers(dispatcher_queue(self->workers)), entry) {
+        lease *held;
+        TAILQ_FOREACH (held, &each->leases, entry)
+            set_delay(self, held, held->wait_until);
+    }
+}
+
+void permits_on_tick(permits *self)
+{
+    for (call *next; (next = next_in_turn(self));) {
+        TAILQ_REMOVE(&self->waiting, next, waiting);
+        grant(self, next);
+    }
+    end_past_delays(self);
+}
+
+void on_backoff(permits *self, call *asked)
+{
+    int64_t until = self->env->now + number_in(asked, "ms", BACKOFF_MAX_MS) * MS;
+    if (until > provider_free_at(self, asked))
+        set_provider_free_at(self, asked, until);
+    lease *held = lease_of(self, asked);
+    if (held)
+        set_delay(self, held, until);
+    reply(asked, NULL);
+}
+
+void permits_settle(permits *self, lease *held, const message *result)
+{
+    const json_t *reported =
+        held->holder->role == ROLE_PLANNER ? field(result->head, "usage") : NULL;
+    if (!reported)
+        return;
+    model_usage used;
+    shape_decode(&model_usage_shape, reported, &used, (shape_rules){.lenient = true}, NULL);
+    int64_t input = bounded(used.input_tokens, TOKENS_MAX);
+    int64_t output = bounded(used.output_tokens, TOKENS_MAX);
+    charge(self, held, input + output - held->tokens);
+    metrics_count(self->env->metrics, COUNTER_TOKENS, "input", input);
+    metrics_count(self->env->metrics, COUNTER_TOKENS, "output", output);
+    metrics_count(self->env->metrics, COUNTER_MODEL_CALLS, "",
+                  bounded(used.model_calls, TOKENS_MAX));
+}

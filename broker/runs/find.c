@@ -1,0 +1,97 @@
+/* Finds a run, in memory or in the store, for someone who may see it. */
+#include "broker/runs/logic/record.h"
+#include "broker/runs/state.h"
+
+typedef struct {
+    runs *owner;
+    const identity *who;
+    run_receiver receiver;
+} search;
+
+bool may_see(const identity *who, const run *shown)
+{
+    return who->spans_tenants || (text_equal(who->tenant, shown->tenant) &&
+                                  (who->admin || text_equal(who->user, shown->user)));
+}
+
+/* A run that is another's looks like one that does not exist. */
+static void deliver(const search *wanted, const run *found)
+{
+    if (found && run_is_kept(wanted->owner, found) &&
+        (!wanted->who || may_see(wanted->who, found))) {
+        wanted->receiver.found(wanted->owner, found, wanted->receiver.context);
+        return;
+    }
+    failure why;
+    fail(&why, KIND_NOT_FOUND, "there is no such run; it may have expired or been deleted");
+    wanted->receiver.refused(&why, wanted->receiver.context);
+}
+
+static void continue_search(const search *wanted, void (*handler)(void *, findings))
+{
+    search *kept = NEW(search);
+    *kept = *wanted;
+    store_then(wanted->owner->on.store, CHANNEL_RECORDS, (continuation){handler, kept, free});
+}
+
+static void on_record(void *state, findings found)
+{
+    AUTO_FREE search *wanted = state;
+    run *stored = run_from_record(found.values[0], &wanted->owner->on.env->config);
+    const active_run *active = stored ? active_find(wanted->owner, stored->id) : NULL;
+    /* An unfinished run that is not in memory has just been deleted. */
+    const run *ended = stored && stored->finished ? stored : NULL;
+    deliver(wanted, active ? active->run : ended);
+    run_destroy(&stored);
+}
+
+static void find_by_id(const search *wanted, const char *id)
+{
+    const active_run *active = active_find(wanted->owner, id);
+    if (active || strlen(id) != RUN_ID_SIZE) {
+        deliver(wanted, active ? active->run : NULL);
+        return;
+    }
+    run_fetch(wanted->owner, id);
+    continue_search(wanted, on_record);
+}
+
+static void on_newest(void *state, findings found)
+{
+    AUTO_FREE search *wanted = state;
+    run_entry entry;
+    if (found.count &&
+        run_entry_parse(bytes_data(found.values[0]), bytes_size(found.values[0]), &entry)) {
+        find_by_id(wanted, entry.id);
+        return;
+    }
+    failure why;
+    fail(&why, KIND_NOT_FOUND, "there is no last run: %s has none", wanted->who->user);
+    wanted->receiver.refused(&why, wanted->receiver.context);
+}
+
+void run_find(runs *self, const identity *who, const char *id, run_receiver receiver)
+{
+    search wanted = {self, who, receiver};
+    if (!id) {
+        failure why;
+        fail(&why, KIND_INVALID_REQUEST, "\"run\" must be a run's id, or last");
+        receiver.refused(&why, receiver.context);
+    } else if (who && text_equal(id, "last")) {
+        store_range(self->on.store, CHANNEL_RECORDS, OP_RANGE_BACK,
+                    run_index_key(who->tenant, who->user).text, NULL, 1);
+        continue_search(&wanted, on_newest);
+    } else {
+        find_by_id(&wanted, id);
+    }
+}
+
+static void refuse_call(const failure *why, void *asked)
+{
+    refuse_with(asked, why);
+}
+
+run_receiver receiver_for_call(call *asked, void (*found)(runs *, const run *, void *))
+{
+    return (run_receiver){found, refuse_call, asked};
+}

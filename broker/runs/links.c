@@ -1,0 +1,66 @@
+/* A token is RUN.NUMBER.EXPIRY.SIGNATURE. */
+#include "broker/runs/state.h"
+
+typedef struct {
+    digest key;
+} signing;
+
+static const shape_field signing_fields[] = {{"key", AS_CHARS(signing, key.hex)}};
+const shape signing_shape = {SHAPE_OF(signing, signing_fields)};
+
+void links_open(runs *self)
+{
+    if (!record_find(self->signing, ""))
+        ((signing *)record_change(self->signing, ""))->key = env_draw(self->on.env);
+}
+
+static digest signature_of(const runs *self, const char *claim, size_t size)
+{
+    const signing *secret = record_find(self->signing, "");
+    return digest_hmac(secret->key.hex, claim, size);
+}
+
+static void set_token(const runs *self, json_t *object, const char *name, const char *id,
+                      long number)
+{
+    const broker_env *env = self->on.env;
+    int64_t expiry_s = (env->now + env->config.link_lifetime + SECOND - 1) / SECOND;
+    short_text claim = short_format("%s.%ld.%" PRId64 ".", id, number, expiry_s);
+    digest signature = signature_of(self, claim.text, strlen(claim.text));
+    field_set_text(object, name, short_format("%s%s", claim.text, signature.hex).text);
+}
+
+void links_sign(const runs *self, json_t *view)
+{
+    const char *id = field_text(view, "id");
+    size_t index;
+    json_t *artifact;
+    json_array_foreach (field(view, "artifacts"), index, artifact)
+        set_token(self, artifact, "token", id, (long)index);
+    if (field(view, "answer"))
+        set_token(self, field(view, "answer"), "export_token", id, LINK_TO_ANSWER);
+}
+
+bool link_check(const runs *self, const char *token, failure *why)
+{
+    const char *last_dot = token ? strrchr(token, '.') : NULL;
+    digest expected =
+        last_dot ? signature_of(self, token, (size_t)(last_dot + 1 - token)) : (digest){0};
+    if (!last_dot || !digest_matches(&expected, last_dot + 1))
+        return fail(why, KIND_UNAUTHORIZED, "the link's signature is wrong");
+    const char *expiry = strchr(token + RUN_ID_SIZE + 1, '.') + 1;
+    if (strtoll(expiry, NULL, 10) * SECOND < self->on.env->now)
+        return fail(why, KIND_UNAUTHORIZED,
+                    "the link has expired; get the run again for a new one");
+    return true;
+}
+
+short_text link_run(const char *token)
+{
+    return short_format("%.*s", RUN_ID_SIZE, token);
+}
+
+long link_number(const char *token)
+{
+    return strtol(token + RUN_ID_SIZE + 1, NULL, 10);
+}

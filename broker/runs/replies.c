@@ -1,0 +1,55 @@
+/* Replies that carry a run. */
+#include "broker/runs/logic/view.h"
+#include "broker/runs/state.h"
+
+static void explain_wait(json_t *view, const active_run *active)
+{
+    const char *missing = active_missing_role(active);
+    if (missing)
+        field_set_text(view, "waiting", short_format("no %s worker is connected", missing).text);
+    else if (active_waits_for_provider(active))
+        field_set_text(view, "waiting", "the model's provider is limiting calls");
+}
+
+message *run_message(const runs *self, const char *type, const call *asked, const run *shown)
+{
+    json_t *view = run_view(shown, &self->on.env->config);
+    if (!shown->finished)
+        explain_wait(view, active_find(self, shown->id));
+    /* Clients take an answer to have rows, and a progress message has no part for them. */
+    if (text_equal(type, "progress"))
+        field_set(view, "answer", NULL);
+    if (call_flag(asked, "sign"))
+        links_sign(self, view);
+    message *made = message_new(type);
+    field_set(made->head, "id", call_field(asked, "id"));
+    json_object_set_new(made->head, "run", view);
+    return made;
+}
+
+void reply_with_part(runs *self, call *asked, message **answer, const run *shown,
+                     const kept_part *part)
+{
+    const active_run *active = active_find(self, shown->id);
+    bytes *held = active ? active_held(active, part->name) : NULL;
+    if (held) {
+        message_add_part(*answer, held);
+        reply_with(asked, answer);
+    } else if (part->unstored) {
+        message_destroy(answer);
+        refuse(asked, KIND_NOT_FOUND,
+               "this step's result was a large intermediate one, and those are not kept");
+    } else {
+        reply_with_blob(asked, answer, run_key(shown->id).text, part->name, (size_t)part->size);
+    }
+}
+
+void reply_with_run(runs *self, call *asked, const run *shown)
+{
+    message *answer = run_message(self, "reply", asked, shown);
+    const step_output *rows = run_answer(shown);
+    if (rows)
+        reply_with_part(self, asked, &answer, shown, &rows->part);
+    else
+        reply_with(asked, &answer);
+}

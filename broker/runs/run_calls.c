@@ -1,0 +1,173 @@
+/* Calls about one run. Each finds it first, and goes on in the function above its handler. */
+#include "broker/runs/logic/advance.h"
+#include "broker/runs/logic/outcome.h"
+#include "broker/runs/logic/record.h"
+#include "broker/runs/logic/view.h"
+#include "broker/runs/state.h"
+
+static void with_run(runs *self, call *asked, void (*found)(runs *, const run *, void *))
+{
+    run_find(self, &asked->who, call_text(asked, "run"), receiver_for_call(asked, found));
+}
+
+static void acknowledge(runs *self, const run *admitted, void *asked)
+{
+    if (call_flag(asked, "wait"))
+        reply_when_finished(self, asked, admitted);
+    else
+        reply_with_run(self, asked, admitted);
+}
+
+void on_submit(runs *self, call *asked)
+{
+    run_request request;
+    json_auto_t *warnings = json_array();
+    failure why;
+    if (!request_decode(call_field(asked, "request"), &request, warnings, &why)) {
+        refuse_with(asked, &why);
+        return;
+    }
+    json_object_del(asked->body->head, "request"); /* the call may wait as long as its run */
+    admit(self, &asked->who, &request, warnings, receiver_for_call(asked, acknowledge));
+}
+
+static void await(runs *self, const run *found, void *asked)
+{
+    reply_when_finished(self, asked, found);
+}
+
+void on_wait(runs *self, call *asked)
+{
+    with_run(self, asked, await);
+}
+
+static void show(runs *self, const run *found, void *asked)
+{
+    const char *block_id = call_text(asked, "step");
+    if (!block_id) {
+        reply_with_run(self, asked, found);
+        return;
+    }
+    AUTO_MESSAGE message *answer = run_message(self, "reply", asked, found);
+    failure why;
+    const step_output *rows = run_show_block(found, block_id, field(answer->head, "run"), &why);
+    if (rows)
+        reply_with_part(self, asked, &answer, found, &rows->part);
+    else
+        refuse_with(asked, &why);
+}
+
+void on_get(runs *self, call *asked)
+{
+    with_run(self, asked, show);
+}
+
+static void cancel(runs *self, const run *found, void *context)
+{
+    call *asked = context;
+    if (!found->finished)
+        cancel_for(active_find(self, found->id), &asked->who);
+    reply_with_run(self, asked, found);
+}
+
+void on_cancel(runs *self, call *asked)
+{
+    if (call_field(asked, "filter"))
+        on_cancel_matching(self, asked);
+    else
+        with_run(self, asked, cancel);
+}
+
+static void erase(runs *self, const run *found, void *asked)
+{
+    cache_forget(self->on.replies, found->source_id, &found->cached, found->created,
+                 found->finished ? found->finished : self->on.env->now);
+    active_run *active = active_find(self, found->id);
+    run_entry entry = run_entry_of(found);
+    if (active)
+        active_discard(active, "the run was deleted");
+    else
+        run_erase(self, found->tenant, &entry);
+    reply(asked, NULL);
+}
+
+void on_delete(runs *self, call *asked)
+{
+    with_run(self, asked, erase);
+}
+
+/* `listed` is the run's list of artifacts, and `index` may lie past it. */
+static void reply_with_artifact(runs *self, call *asked, const run *found, const json_t *listed,
+                                size_t index)
+{
+    static const char *const shown[] = {"name", "media_type", NULL};
+    const step_artifact *artifact = run_artifact_at(found, index);
+    if (!artifact) {
+        refuse(asked, KIND_NOT_FOUND, "run %s has no artifact named %.200s", found->id,
+               field_text_or(asked->body->head, "name", "so"));
+        return;
+    }
+    message *answer = message_new("reply");
+    fields_copy(answer->head, json_array_get(listed, index), shown);
+    reply_with_part(self, asked, &answer, found, &artifact->part);
+}
+
+static void send_artifact(runs *self, const run *found, void *asked)
+{
+    json_auto_t *listed = run_artifacts(found);
+    size_t index = 0;
+    while (index < json_array_size(listed) &&
+           !json_equal(field(json_array_get(listed, index), "name"), call_field(asked, "name")))
+        index++;
+    reply_with_artifact(self, asked, found, listed, index);
+}
+
+void on_artifact(runs *self, call *asked)
+{
+    with_run(self, asked, send_artifact);
+}
+
+static void send_linked(runs *self, const run *found, void *asked)
+{
+    long number = link_number(call_text(asked, "token"));
+    if (number == LINK_TO_ANSWER) {
+        reply_with_run(self, asked, found);
+        return;
+    }
+    json_auto_t *listed = run_artifacts(found);
+    reply_with_artifact(self, asked, found, listed, (size_t)number);
+}
+
+void on_redeem(runs *self, call *asked)
+{
+    const char *token = call_text(asked, "token");
+    failure why;
+    if (!link_check(self, token, &why)) {
+        refuse_with(asked, &why);
+        return;
+    }
+    json_object_del(asked->body->head, "sign"); /* a link must not renew itself */
+    run_find(self, NULL, link_run(token).text, receiver_for_call(asked, send_linked));
+}
+
+static void retry(runs *self, const run *found, void *asked)
+{
+    const broker_env *env = self->on.env;
+    if (active_find(self, found->id) || !text_equal(run_error_kind(found), KIND_WORKER_LOST)) {
+        refuse(asked, KIND_INVALID_REQUEST, "run %s is not a dead letter", found->id);
+        return;
+    }
+    AUTO_BYTES bytes *record = run_to_record(found);
+    run *reopened = run_from_record(record, &env->config);
+    run_reopen(reopened);
+    run_set_deadline(reopened, &env->config, env->now);
+    run_entry entry = run_entry_of(reopened);
+    store_do(self->on.store, CHANNEL_RECORDS, OP_UNINDEX, "dead", run_entry_member(&entry).text);
+    run_index_add(self, reopened);
+    reply_with_run(self, asked, active_resume(self, reopened)->run);
+}
+
+void on_dead_retry(runs *self, call *asked)
+{
+    with_run(self, asked, retry);
+}

@@ -1,0 +1,45 @@
+#include "broker/runs/state.h"
+
+static void free_item(void **item)
+{
+    free(*item);
+    *item = NULL;
+}
+
+runs *runs_new(runs_ground ground)
+{
+    runs *self = NEW(runs);
+    *self = (runs){
+        .on = ground,
+        .active = zhashx_new(),
+        .loads = zhashx_new(),
+        .earliest_deadline = INT64_MAX,
+        .signing = records_open(ground.kept, "signing", &signing_shape),
+        .sweeps = records_open(ground.kept, "sweep:", &sweep_shape),
+        .sweeping = json_object(),
+    };
+    /* A key is the run's own id. */
+    zhashx_set_key_duplicator(self->active, NULL);
+    zhashx_set_key_destructor(self->active, NULL);
+    zhashx_set_destructor(self->loads, free_item);
+    TAILQ_INIT(&self->changed);
+    TAILQ_INIT(&self->storing);
+    TAILQ_INIT(&self->admissions);
+    return self;
+}
+
+void runs_destroy(runs **self)
+{
+    runs *ended = *self;
+    admissions_abandon(ended);
+    zlistx_t *all = zhashx_values(ended->active);
+    for (active_run *each = zlistx_first(all); each; each = zlistx_next(all))
+        active_free(each);
+    zlistx_destroy(&all);
+    assert(ended->held_bytes == 0);
+    zhashx_destroy(&ended->active);
+    zhashx_destroy(&ended->loads);
+    json_decref(ended->sweeping);
+    free(ended);
+    *self = NULL;
+}

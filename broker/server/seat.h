@@ -1,8 +1,0 @@
-/* The lock that keeps a home to one broker. */
-#pragma once
-#include "common/digest.h"
-#include "common/failure.h"
-
-/* Holds the lock until the process ends. *seat is the same for each broker that holds this home on
- * this machine, and for no other. */
-bool seat_take(digest *seat, failure *why);

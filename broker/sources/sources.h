@@ -1,0 +1,61 @@
+/* The tenants' databases, with their catalogs and notes. */
+#pragma once
+#include "broker/accounts/accounts.h"
+#include "broker/queue/errands.h"
+
+typedef struct sources sources;
+
+/* It stays at one address until it is removed. Only this folder changes it. */
+typedef struct {
+    char id[SOURCE_ID_SIZE + 1];
+    char tenant[NAME_MAX_BYTES + 1];
+    char name[NAME_MAX_BYTES + 1];
+    int64_t revision;
+    char *dialect;
+    char *target;
+    char *secret;
+    source_options options;
+    int64_t table_count;
+    int64_t refreshed;
+    document catalog;
+    document schema; /* the catalog without the guard's part: all that clients and planners get */
+    document notes;
+
+    int64_t refresh_began; /* these two are not stored */
+    bool outdated;         /* its schema has changed since then */
+} source;
+
+sources *sources_new(broker_env *env, storage *store, records *kept, accounts *owners,
+                     dispatcher *workers, errands *runner);
+void sources_destroy(sources **self);
+/* Once the records are loaded. */
+void sources_open(sources *self);
+
+/* These are borrowed, or NULL. */
+source *source_with_id(const sources *self, const char *id);
+source *source_named(const sources *self, const char *tenant_name, const char *name, failure *why);
+/* The caller's source that the call's `name` gives; with none, the call is refused. */
+source *source_requested(const sources *self, call *asked);
+record_list sources_of(const sources *self, const char *tenant_name);
+size_t sources_count(const sources *self);
+int64_t sources_count_of(const sources *self, const char *tenant_name);
+
+/* A task about this source, with all that the queue needs to know of it. */
+task source_task(const source *subject, role which, const char *kind);
+/* New values for a task's message. */
+json_t *source_for_worker(const source *subject, role which);
+json_t *source_siblings(const sources *self, const source *subject);
+
+/* Reads the schema again in the background. */
+void source_refresh_soon(sources *self, source *outdated);
+void source_refresh_if_stale(sources *self, source *used);
+/* Starts the refreshes that had to wait, because another had only just begun. */
+void sources_on_tick(sources *self);
+/* With its documents. No run may still be using it. */
+void source_remove(sources *self, source *removed);
+
+/* Each ends its call, now or later. */
+typedef void sources_handler(sources *self, call *asked);
+sources_handler on_source_list, on_source_add, on_source_set, on_source_refresh;
+sources_handler on_source_show, on_notes_get, on_notes_put, on_document;
+sources_handler on_context, on_describe, on_probe;

@@ -1,0 +1,26 @@
+/* Shared by the files behind sources.h. */
+#pragma once
+#include "broker/sources/sources.h"
+#include "common/text.h"
+#include <czmq.h>
+
+struct sources {
+    broker_env *env;
+    storage *store;
+    accounts *owners;
+    dispatcher *workers;
+    errands *runner;
+    record_set *by_name; /* TENANT:NAME */
+    zhashx_t *by_id;
+    bool any_outdated;
+};
+
+extern const shape source_shape;
+
+short_text source_record_name(const char *tenant_name, const char *name);
+short_text documents_key(const char *source_id);
+/* New. */
+json_t *source_view(const source *shown, const identity *who);
+
+/* relays.c: lets a planner get ready for the first question about a new source. */
+void source_warm(sources *self, const source *added);

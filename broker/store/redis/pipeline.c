@@ -1,0 +1,311 @@
+#include "broker/store/redis/pipeline.h"
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { ANSWER_PATIENCE_MS = 8000, REPLICA_PATIENCE_MS = 3000, READ_STEP_BYTES = 64 << 10 };
+
+/* Arguments: the prefix, the lease's token, the time to renew it for or 0, and then four for each
+ * write. The script may pass the memory limit, because a run that was accepted must be able to end;
+ * ROOM_SCRIPT is what stops new work. */
+const char WRITE_SCRIPT[] =
+    "#!lua flags=allow-oom\n"
+    "local call, prefix = redis.call, ARGV[1]\n"
+    "if call('GET', prefix .. 'leader') ~= ARGV[2] then\n"
+    "  return redis.error_reply('FENCED another broker has taken over, or the data is gone')\n"
+    "end\n"
+    "if ARGV[3] ~= '0' then call('SET', prefix .. 'leader-alive', ARGV[2], 'PX', ARGV[3]) end\n"
+    "for i = 4, #ARGV, 4 do\n"
+    "  local command, key, field = ARGV[i], ARGV[i + 1], ARGV[i + 2]\n"
+    "  if command == 'HSET' then call(command, key, field, ARGV[i + 3])\n"
+    "  elseif command == 'ZADD' then call(command, key, '0', field)\n"
+    "  elseif command == 'UNLINK' then call(command, key)\n"
+    "  else call(command, key, field) end\n"
+    "end\n"
+    "return 1\n";
+
+/* Redis refuses a script with this first line while it is past its memory limit. */
+const char ROOM_SCRIPT[] = "#!lua\nreturn 1\n";
+
+static const char *const commands[] = {
+    [OP_PUT] = "HSET",        [OP_REMOVE] = "HDEL",       [OP_DELETE] = "UNLINK",
+    [OP_INDEX] = "ZADD",      [OP_UNINDEX] = "ZREM",      [OP_GET] = "HGET",
+    [OP_GET_ALL] = "HGETALL", [OP_RANGE] = "ZRANGEBYLEX", [OP_RANGE_BACK] = "ZREVRANGEBYLEX",
+};
+
+/* A batch's commands, in the order of their replies. */
+typedef enum { AWAIT_WRITE, AWAIT_REPLICAS, AWAIT_ROOM, AWAIT_READS, AWAIT_NOTHING } awaited;
+
+struct pipeline {
+    redisContext *connection;
+    const pipeline_terms *terms;
+    buffer outgoing;
+    size_t written;
+    store_batch *batch;
+    bool sent[AWAIT_READS];
+    store_op *next_read;
+    int64_t give_up_ms;
+};
+
+pipeline *pipeline_new(redisContext *connection, const pipeline_terms *terms)
+{
+    pipeline *self = NEW(pipeline);
+    self->connection = connection;
+    self->terms = terms;
+    fcntl(connection->fd, F_SETFL, fcntl(connection->fd, F_GETFL) | O_NONBLOCK);
+    return self;
+}
+
+void pipeline_destroy(pipeline **self)
+{
+    if (!*self)
+        return;
+    redisFree((*self)->connection);
+    buffer_release(&(*self)->outgoing);
+    free(*self);
+    *self = NULL;
+}
+
+/* Commands are written here and not by hiredis, which would copy every value twice more and need
+ * an array of all the arguments. */
+static void put_count(pipeline *self, char marker, size_t count)
+{
+    char text[24];
+    char *start = text + sizeof text;
+    *--start = '\n';
+    *--start = '\r';
+    do {
+        *--start = (char)('0' + count % 10);
+        count /= 10;
+    } while (count > 0);
+    *--start = marker;
+    buffer_append(&self->outgoing, start, (size_t)(text + sizeof text - start));
+}
+
+static void put_joined(pipeline *self, const char *first, const char *data, size_t size)
+{
+    put_count(self, '$', strlen(first) + size);
+    buffer_append_text(&self->outgoing, first);
+    buffer_append(&self->outgoing, data, size);
+    buffer_append(&self->outgoing, "\r\n", 2);
+}
+
+static void put_text(pipeline *self, const char *text)
+{
+    put_joined(self, text, "", 0);
+}
+
+static void put_number(pipeline *self, int number)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%d", number);
+    put_text(self, text);
+}
+
+static void put_command_and_key(pipeline *self, const store_op *op)
+{
+    put_text(self, commands[op->kind]);
+    put_joined(self, self->terms->prefix, op->key, strlen(op->key));
+}
+
+static void put_script(pipeline *self, const char *script, size_t argument_count)
+{
+    put_count(self, '*', 3 + argument_count);
+    put_text(self, "EVALSHA");
+    put_text(self, script);
+    put_text(self, "0");
+}
+
+static void put_writes(pipeline *self, size_t count, int lease_ms)
+{
+    put_script(self, self->terms->write_script, 3 + 4 * count);
+    put_text(self, self->terms->prefix);
+    put_text(self, self->terms->token);
+    put_number(self, lease_ms);
+    const store_op *op;
+    TAILQ_FOREACH (op, &self->batch->ops, entry) {
+        if (!op_writes(op))
+            continue;
+        put_command_and_key(self, op);
+        put_text(self, op->field ? op->field : "");
+        put_joined(self, "", bytes_data(op->value), bytes_size(op->value));
+    }
+}
+
+static void put_range(pipeline *self, const store_op *op)
+{
+    bool forward = op->kind == OP_RANGE;
+    put_count(self, '*', 7);
+    put_command_and_key(self, op);
+    if (op->field)
+        put_joined(self, "(", op->field, strlen(op->field));
+    else
+        put_text(self, forward ? "-" : "+");
+    put_text(self, forward ? "+" : "-");
+    put_text(self, "LIMIT");
+    put_text(self, "0");
+    put_number(self, op->limit);
+}
+
+static void put_read(pipeline *self, const store_op *op)
+{
+    if (op->kind == OP_RANGE || op->kind == OP_RANGE_BACK) {
+        put_range(self, op);
+        return;
+    }
+    put_count(self, '*', op->field ? 3 : 2);
+    put_command_and_key(self, op);
+    if (op->field)
+        put_text(self, op->field);
+}
+
+static store_op *first_read_from(store_op *op)
+{
+    while (op && (op_writes(op) || op->kind == OP_NONE))
+        op = TAILQ_NEXT(op, entry);
+    return op;
+}
+
+static bool write_some(pipeline *self, failure *why)
+{
+    if (self->written == self->outgoing.size)
+        return true;
+    ssize_t count = write(self->connection->fd, self->outgoing.data + self->written,
+                          self->outgoing.size - self->written);
+    if (count < 0)
+        return errno == EAGAIN || errno == EINTR ||
+               fail(why, KIND_OVERLOADED, "%s", strerror(errno));
+    self->written += (size_t)count;
+    self->give_up_ms = clock_monotonic_ms() + ANSWER_PATIENCE_MS;
+    return true;
+}
+
+bool pipeline_can_begin(const pipeline *self)
+{
+    return self->written == self->outgoing.size;
+}
+
+void pipeline_begin(pipeline *self, store_batch *batch, int lease_ms, bool ask_room)
+{
+    size_t write_count = 0;
+    store_op *op;
+    TAILQ_FOREACH (op, &batch->ops, entry)
+        write_count += op_writes(op);
+    self->batch = batch;
+    self->next_read = first_read_from(TAILQ_FIRST(&batch->ops));
+    self->sent[AWAIT_WRITE] = write_count > 0 || lease_ms > 0;
+    self->sent[AWAIT_REPLICAS] = self->sent[AWAIT_WRITE] && self->terms->replicas > 0;
+    self->sent[AWAIT_ROOM] = ask_room;
+    self->give_up_ms = clock_monotonic_ms() + ANSWER_PATIENCE_MS;
+    self->written = 0;
+    buffer_truncate(&self->outgoing, 0);
+
+    if (self->sent[AWAIT_WRITE])
+        put_writes(self, write_count, lease_ms);
+    if (self->sent[AWAIT_REPLICAS]) {
+        put_count(self, '*', 3);
+        put_text(self, "WAIT");
+        put_number(self, self->terms->replicas);
+        put_number(self, REPLICA_PATIENCE_MS);
+    }
+    if (ask_room)
+        put_script(self, self->terms->room_script, 0);
+    for (op = self->next_read; op; op = first_read_from(TAILQ_NEXT(op, entry)))
+        put_read(self, op);
+    failure seen_again_when_polled;
+    write_some(self, &seen_again_when_polled);
+}
+
+static awaited next_awaited(const pipeline *self)
+{
+    for (awaited next = AWAIT_WRITE; next < AWAIT_READS; next++)
+        if (self->sent[next])
+            return next;
+    return self->next_read ? AWAIT_READS : AWAIT_NOTHING;
+}
+
+struct pollfd pipeline_poll_entry(const pipeline *self)
+{
+    /* A batch with no command in it is done as soon as the poll returns, so it must return. */
+    bool is_empty_batch = self->batch && next_awaited(self) == AWAIT_NOTHING;
+    bool wants_to_write = self->written < self->outgoing.size || is_empty_batch;
+    return (struct pollfd){.fd = self->connection->fd,
+                           .events = (short)(POLLIN | (wants_to_write ? POLLOUT : 0))};
+}
+
+static void take_read(pipeline *self, const redisReply *reply)
+{
+    store_op *op = self->next_read;
+    if (op->kind == OP_GET)
+        op_add_found(op, reply->str, (size_t)reply->len);
+    for (size_t i = 0; i < reply->elements; i++)
+        op_add_found(op, reply->element[i]->str, (size_t)reply->element[i]->len);
+    self->next_read = first_read_from(TAILQ_NEXT(op, entry));
+}
+
+static bool take_reply(pipeline *self, const redisReply *reply, failure *why)
+{
+    awaited next = next_awaited(self);
+    bool is_error = reply->type == REDIS_REPLY_ERROR;
+    if (next == AWAIT_NOTHING)
+        return fail(why, KIND_OVERLOADED, "it sent a reply to no command");
+    if (is_error && !(next == AWAIT_ROOM && text_starts_with(reply->str, "OOM")))
+        return fail(why, KIND_OVERLOADED, "%s", reply->str);
+    if (next == AWAIT_REPLICAS && reply->integer < self->terms->replicas)
+        return fail(why, KIND_OVERLOADED,
+                    "only %lld of %d replicas confirmed a write (ASKQ_REDIS_REPLICAS)",
+                    reply->integer, self->terms->replicas);
+    if (next == AWAIT_ROOM)
+        self->batch->store_full = is_error;
+    if (next == AWAIT_READS)
+        take_read(self, reply);
+    else
+        self->sent[next] = false;
+    return true;
+}
+
+static bool read_some(pipeline *self, failure *why)
+{
+    static char received[READ_STEP_BYTES];
+    ssize_t count = read(self->connection->fd, received, sizeof received);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR))
+        return true;
+    if (count <= 0)
+        return fail(why, KIND_OVERLOADED, "%s",
+                    count ? strerror(errno) : "it closed the connection");
+    self->give_up_ms = clock_monotonic_ms() + ANSWER_PATIENCE_MS;
+    redisReader *reader = self->connection->reader;
+    redisReaderFeed(reader, received, (size_t)count);
+    for (;;) {
+        AUTO_REPLY redisReply *reply = NULL;
+        if (redisReaderGetReply(reader, (void **)&reply) != REDIS_OK)
+            return fail(why, KIND_OVERLOADED, "%s", reader->errstr);
+        if (!reply)
+            return true;
+        if (!take_reply(self, reply, why))
+            return false;
+    }
+}
+
+bool pipeline_progress(pipeline *self, short ready, bool *done, failure *why)
+{
+    *done = false;
+    if ((ready & POLLOUT) && !write_some(self, why))
+        return false;
+    bool is_overdue = self->batch && clock_monotonic_ms() > self->give_up_ms;
+    /* One more read before giving up, in case it was this process that paused. */
+    if (((ready & ~POLLOUT) || is_overdue) && !read_some(self, why))
+        return false;
+    if (!self->batch)
+        return true;
+    *done = next_awaited(self) == AWAIT_NOTHING;
+    if (*done)
+        self->batch = NULL;
+    return *done || clock_monotonic_ms() <= self->give_up_ms ||
+           fail(why, KIND_OVERLOADED, "it gave no answer in %d s", ANSWER_PATIENCE_MS / 1000);
+}

@@ -1,0 +1,146 @@
+#include "proto/request.h"
+#include "common/json.h"
+#include "common/text.h"
+#include "proto/pack.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NAME_MAX_BYTES = 256,
+    QUESTION_MAX_BYTES = 16 << 10,
+    REQUEST_MAX_BYTES = 768 << 10,
+    REQUEST_DEPTH_MAX = 10,
+};
+
+const char *const run_mode_names[] = {"fast", "accurate", "debug", NULL};
+
+static const shape_field request_fields[] = {
+    {"db", AS_TEXT(run_request, db), .max = NAME_MAX_BYTES},
+    {"db_id", AS_TEXT(run_request, db_id), .max = NAME_MAX_BYTES},
+    {"question", AS_TEXT(run_request, question), .max = QUESTION_MAX_BYTES},
+    {"sql", AS_TEXT(run_request, sql), .max = REQUEST_MAX_BYTES},
+    {"plan", AS_OBJECT(run_request, plan)},
+    {"evidence", AS_TEXT(run_request, evidence), .max = QUESTION_MAX_BYTES},
+    {"mode", AS_CHOICE(run_request, mode, run_mode_names)},
+    {"follow", AS_TEXT(run_request, follow), .max = NAME_MAX_BYTES},
+    {"idempotency_key", AS_TEXT(run_request, idempotency_key), .max = NAME_MAX_BYTES},
+    {"caption", AS_FLAG(run_request, caption), .fallback = true},
+    {"plan_only", AS_FLAG(run_request, plan_only)},
+    {"candidates", AS_INTEGER(run_request, candidates), .min = 1},
+    {"row_cap", AS_INTEGER(run_request, row_cap), .min = 1},
+    {"timeout", AS_SECONDS(run_request, timeout)},
+    {"deadline", AS_SECONDS(run_request, deadline)},
+    {"options", AS_OBJECT(run_request, options)},
+};
+const shape run_request_shape = {SHAPE_OF(run_request, request_fields)};
+
+static const char *const style_names[] = {"cards", "mschema", "divide", "bare", "compact", NULL};
+static const char *const retrieval_names[] = {"auto", "always", "never", NULL};
+static const char *const vary_names[] = {"all", "temperature", NULL};
+
+static const shape_field option_fields[] = {
+    {"repairs", AS_INTEGER(request_options, repairs)},
+    {"repair_empty", AS_FLAG(request_options, repair_empty)},
+    {"critique", AS_FLAG(request_options, critique)},
+    {"style", AS_CHOICE(request_options, style, style_names)},
+    {"retrieval", AS_CHOICE(request_options, retrieval, retrieval_names)},
+    {"vary", AS_CHOICE(request_options, vary, vary_names)},
+    {"examples", AS_NUMBER(request_options, examples)},
+    {"temperature", AS_NUMBER(request_options, temperature)},
+    {"bm25", AS_FLAG(request_options, bm25)},
+    {"embeddings", AS_FLAG(request_options, embeddings)},
+    {"key_hop", AS_FLAG(request_options, key_hop)},
+    {"values", AS_FLAG(request_options, values)},
+    {"samples", AS_FLAG(request_options, samples)},
+    {"hints", AS_FLAG(request_options, hints)},
+    {"python", AS_FLAG(request_options, python)},
+    {"structured", AS_FLAG(request_options, structured)},
+    {"skeleton", AS_FLAG(request_options, skeleton)},
+};
+static const shape options_shape = {SHAPE_OF(request_options, option_fields)};
+
+static bool is_one_of_type(const json_t *value, const json_t *example)
+{
+    return json_typeof(value) == json_typeof(example) ||
+           (json_is_boolean(value) && json_is_boolean(example)) ||
+           (json_is_integer(value) && json_is_real(example));
+}
+
+void request_options_apply(request_options *self, const json_t *given)
+{
+    if (json_object_size(given) == 0)
+        return;
+    json_auto_t *merged = shape_to_json(&options_shape, self);
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)given, name, value) {
+        const json_t *usual = field(merged, name);
+        if (!usual || is_one_of_type(value, usual))
+            field_set(merged, name, value);
+    }
+    shape_decode(&options_shape, merged, self, (shape_rules){.lenient = true}, NULL);
+}
+
+static bool check_subject(const run_request *self, failure *why)
+{
+    if (!self->db)
+        return fail(why, KIND_INVALID_REQUEST, "a request needs \"db\", the name of a database");
+    if (!!self->question + !!self->sql + !!self->plan != 1)
+        return fail(why, KIND_INVALID_REQUEST,
+                    "a request needs exactly one of \"question\", \"sql\" and \"plan\"");
+    const char *text = self->question ? self->question : self->sql;
+    if (text && text[strspn(text, " \t\r\n")] == '\0')
+        return fail(why, KIND_INVALID_REQUEST, "the %s is empty", self->sql ? "query" : "question");
+    return true;
+}
+
+static bool check_size(const run_request *self, failure *why)
+{
+    if (!self->plan && !self->options)
+        return true;
+    if (!pack_depth_within(self->plan, REQUEST_DEPTH_MAX - 1) ||
+        !pack_depth_within(self->options, REQUEST_DEPTH_MAX - 1))
+        return fail(why, KIND_INVALID_REQUEST, "a request is nested at most %d levels deep",
+                    REQUEST_DEPTH_MAX);
+    AUTO_BUFFER buffer packed = {0};
+    shape_pack(&run_request_shape, self, &packed);
+    if (packed.size > REQUEST_MAX_BYTES)
+        return fail(why, KIND_INVALID_REQUEST, "the request is larger than the limit of %d bytes",
+                    REQUEST_MAX_BYTES);
+    return true;
+}
+
+bool request_decode(const json_t *from, run_request *out, json_t *warnings, failure *why)
+{
+    if (!json_is_object(from)) {
+        shape_init(&run_request_shape, out);
+        return fail(why, KIND_INVALID_REQUEST, "a request is a JSON object");
+    }
+    if (!shape_decode(&run_request_shape, from, out, (shape_rules){.warnings = warnings}, why)) {
+        if (text_equal(why->name, "plan"))
+            failure_reword(why, KIND_INVALID_PLAN, "%s", why->message);
+        return false;
+    }
+    if (out->db)
+        free(out->db_id);
+    else
+        out->db = out->db_id;
+    out->db_id = NULL;
+    if (!check_subject(out, why) || !check_size(out, why)) {
+        shape_release(&run_request_shape, out);
+        return false;
+    }
+    if (out->options) {
+        request_options unused;
+        shape_rules rules = {.lenient = true, .warnings = warnings, .noun = "option"};
+        shape_decode(&options_shape, out->options, &unused, rules, NULL);
+    }
+    return true;
+}
+
+bool request_equal(const run_request *left, const run_request *right)
+{
+    json_auto_t *left_fields = shape_to_json(&run_request_shape, left);
+    json_auto_t *right_fields = shape_to_json(&run_request_shape, right);
+    return json_equal(left_fields, right_fields);
+}

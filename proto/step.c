@@ -1,0 +1,129 @@
+#include "proto/step.h"
+#include "common/text.h"
+#include <stdlib.h>
+
+static const char *const role_names[ROLE_COUNT] = {"planner", "executor", "sandbox"};
+
+const char *role_name(role which)
+{
+    return role_names[which];
+}
+
+role role_named(const char *name)
+{
+    role which = 0;
+    while (which < ROLE_COUNT && !text_equal(role_names[which], name))
+        which++;
+    return which;
+}
+
+const char *const step_kind_names[] = {"plan",   "repair",   "check",   "compile", "query",
+                                       "python", "critique", "caption", NULL};
+
+static const step_traits traits[] = {
+    [STEP_PLAN] = {ROLE_PLANNER, "plan", "plan"},
+    [STEP_REPAIR] = {ROLE_PLANNER, "plan", "repair"},
+    [STEP_CHECK] = {ROLE_EXECUTOR, "check", "check"},
+    [STEP_COMPILE] = {ROLE_SANDBOX, "compile", "check"},
+    [STEP_QUERY] = {ROLE_EXECUTOR, "query", "query", .is_block = true},
+    [STEP_PYTHON] = {ROLE_SANDBOX, "python", "python", .is_block = true},
+    [STEP_CRITIQUE] = {ROLE_PLANNER, "critique", "critique", .is_optional = true},
+    [STEP_CAPTION] = {ROLE_PLANNER, "caption", "caption", .is_optional = true},
+};
+_Static_assert(COUNT_OF(traits) + 1 == COUNT_OF(step_kind_names), "each kind has its traits");
+
+const step_traits *step_traits_of(step_kind kind)
+{
+    return &traits[kind];
+}
+
+static const shape_field output_fields[] = {
+    {"columns", AS_JSON(step_output, columns)},
+    {"types", AS_JSON(step_output, types)},
+    {"row_count", AS_INTEGER(step_output, row_count), .fallback = -1},
+    {"truncated", AS_FLAG(step_output, truncated)},
+    {"format", AS_CHARS(step_output, format)},
+    {"digest", AS_TEXT(step_output, digest)},
+    {"blob", AS_CHARS(step_output, part.name)},
+    {"bytes", AS_INTEGER(step_output, part.size)},
+    {"unstored", AS_FLAG(step_output, part.unstored)},
+};
+static const shape output_shape = {SHAPE_OF(step_output, output_fields)};
+
+static const shape_field artifact_fields[] = {
+    {"name", AS_TEXT(step_artifact, name)},
+    {"media_type", AS_TEXT(step_artifact, media_type)},
+    {"blob", AS_CHARS(step_artifact, part.name)},
+    {"bytes", AS_INTEGER(step_artifact, part.size)},
+};
+static const shape artifact_shape = {SHAPE_OF(step_artifact, artifact_fields)};
+
+static const shape_field usage_fields[] = {
+    {"model_calls", AS_INTEGER(model_usage, model_calls), .when_default = DEFAULT_WRITTEN},
+    {"input_tokens", AS_INTEGER(model_usage, input_tokens), .when_default = DEFAULT_WRITTEN},
+    {"output_tokens", AS_INTEGER(model_usage, output_tokens), .when_default = DEFAULT_WRITTEN},
+};
+const shape model_usage_shape = {SHAPE_OF(model_usage, usage_fields)};
+
+static const shape_field result_fields[] = {
+    {"error", AS_FAILURE(step_result, error)},
+    {"step", AS_TEXT(step_result, block)},
+    {"ms", AS_NUMBER(step_result, ms), .fallback = -1},
+    {"warnings", AS_JSON(step_result, warnings)},
+    {"outputs", AS_STRUCTS(step_result, outputs, output_shape)},
+    {"artifacts", AS_STRUCTS(step_result, artifacts, artifact_shape)},
+    {"stdout", AS_TEXT(step_result, printed)},
+    {"plan", AS_JSON(step_result, plan)},
+    {"reply", AS_TEXT(step_result, reply)},
+    {"rationale", AS_TEXT(step_result, rationale)},
+    {"tables_used", AS_TEXTS(step_result, tables_used)},
+    {"confidence", AS_NUMBER(step_result, confidence), .fallback = -1},
+    {"problem", AS_TEXT(step_result, problem)},
+    {"caption", AS_TEXT(step_result, caption)},
+    {"trace", AS_JSON(step_result, trace)},
+    {"usage", AS_OPTIONAL(step_result, usage, model_usage_shape)},
+};
+const shape step_result_shape = {SHAPE_OF(step_result, result_fields)};
+
+step_result *step_result_decode(const json_t *from)
+{
+    step_result *self = NEW(step_result);
+    shape_decode(&step_result_shape, from, self, (shape_rules){.lenient = true}, NULL);
+    return self;
+}
+
+step_result *step_result_copy(const step_result *from)
+{
+    step_result *self = NEW(step_result);
+    shape_copy(&step_result_shape, self, from);
+    return self;
+}
+
+step_result *step_result_of_failure(const failure *why)
+{
+    step_result *self = step_result_decode(NULL);
+    self->error = failure_copy(why);
+    return self;
+}
+
+void step_result_destroy(step_result **self)
+{
+    if (*self)
+        shape_release(&step_result_shape, *self);
+    free(*self);
+    *self = NULL;
+}
+
+static const char *const cause_names[] = {"error", "empty", "critique", NULL};
+static const char *const stage_names[] = {"plan", "check", "execute", NULL};
+
+static const shape_field repair_fields[] = {
+    {"cause", AS_CHOICE(repair_brief, cause, cause_names), .required = true},
+    {"stage", AS_CHOICE(repair_brief, stage, stage_names), .required = true},
+    {"plan", AS_JSON(repair_brief, plan)},
+    {"reply", AS_TEXT(repair_brief, reply)},
+    {"step", AS_TEXT(repair_brief, block)},
+    {"error", AS_FAILURE(repair_brief, error)},
+    {"stdout", AS_TEXT(repair_brief, printed)},
+};
+const shape repair_brief_shape = {SHAPE_OF(repair_brief, repair_fields)};
