@@ -15,7 +15,9 @@ short_text short_format(const char *format, ...)
 
 void chars_set(char *array, size_t size, const char *text)
 {
-    size_t length = strnlen(text, size - 1);
+    size_t length = strlen(text);
+    if (length >= size)
+        length = size - 1;
     memcpy(array, text, length);
     array[length] = '\0';
 }
