@@ -21,14 +21,26 @@ const char *const step_kind_names[] = {"plan",   "repair",   "check",   "compile
                                        "python", "critique", "caption", NULL};
 
 static const step_traits traits[] = {
-    [STEP_PLAN] = {ROLE_PLANNER, "plan", "plan"},
-    [STEP_REPAIR] = {ROLE_PLANNER, "plan", "repair"},
-    [STEP_CHECK] = {ROLE_EXECUTOR, "check", "check"},
-    [STEP_COMPILE] = {ROLE_SANDBOX, "compile", "check"},
-    [STEP_QUERY] = {ROLE_EXECUTOR, "query", "query", .is_block = true},
-    [STEP_PYTHON] = {ROLE_SANDBOX, "python", "python", .is_block = true},
-    [STEP_CRITIQUE] = {ROLE_PLANNER, "critique", "critique", .is_optional = true},
-    [STEP_CAPTION] = {ROLE_PLANNER, "caption", "caption", .is_optional = true},
+    [STEP_PLAN] = {.role = ROLE_PLANNER, .task = "plan", .waiting_for = "plan"},
+    [STEP_REPAIR] = {.role = ROLE_PLANNER, .task = "plan", .waiting_for = "repair"},
+    [STEP_CHECK] = {.role = ROLE_EXECUTOR, .task = "check", .waiting_for = "check"},
+    [STEP_COMPILE] = {.role = ROLE_SANDBOX, .task = "compile", .waiting_for = "check"},
+    [STEP_QUERY] = {.role = ROLE_EXECUTOR,
+                    .task = "query",
+                    .waiting_for = "query",
+                    .is_block = true},
+    [STEP_PYTHON] = {.role = ROLE_SANDBOX,
+                     .task = "python",
+                     .waiting_for = "python",
+                     .is_block = true},
+    [STEP_CRITIQUE] = {.role = ROLE_PLANNER,
+                       .task = "critique",
+                       .waiting_for = "critique",
+                       .is_optional = true},
+    [STEP_CAPTION] = {.role = ROLE_PLANNER,
+                      .task = "caption",
+                      .waiting_for = "caption",
+                      .is_optional = true},
 };
 _Static_assert(COUNT_OF(traits) + 1 == COUNT_OF(step_kind_names), "each kind has its traits");
 
