@@ -77,7 +77,7 @@ def test_passwords_keys_and_hidden_columns_hold(made, opened):
     assert opened.json("usage", key=made.keys["reader"])["limits"]["questions"]["left"] == 3
 
 
-def test_a_stored_unknown_option_leaves_its_source_working(opened):
+def test_a_stored_unknown_option_only_warns(opened):
     assert rows_of(opened.json("sql", "-d", "misspelt", BY_REGION)) == TOTALS
-    opened.run("db", "refresh", "misspelt").check()
-    opened.run("db", "set", "misspelt", "--max-rows", 9).check()
+    for change in ["refresh", "misspelt"], ["set", "misspelt", "--max-rows", 9]:
+        assert "denny" in opened.run("db", *change).check().stderr
