@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "planner/context/cards.h"
 #include "planner/context/needs.h"
+#include "planner/context/whereabouts.h"
 #include "planner/excerpt.h"
 #include "planner/prompt.h"
 #include "planner/provider/listing.h"
@@ -153,6 +154,20 @@ static void add_instructions(const job *asker, const schema *database, const pla
     add_rendered(values, "dialect_hints", hints_prompt);
 }
 
+/* Shown its own query with a wrong name in it, a small model writes that query again. So it is
+ * asked afresh, and told where the name is. */
+static void add_whereabouts(const job *asker, const schema *database, json_t *values)
+{
+    const json_t *error = field(field(asker->fields, "repair"), "error");
+    if (!error)
+        return;
+    failure failed;
+    failure_from_json(&failed, error);
+    AUTO_BUFFER buffer sentence = {0};
+    whereabouts_append(&sentence, database, &failed);
+    field_set_text(values, "whereabouts", sentence.data);
+}
+
 json_t *conversation_values(job *asker, schema *database, const plan_options *options,
                             context_breadth breadth)
 {
@@ -172,6 +187,8 @@ json_t *conversation_values(job *asker, schema *database, const plan_options *op
     AUTO_FREE char *all_asked = text_format("%s\n%s", request.question, earlier_questions);
     field_set_flag(values, "mentions_now",
                    options->style == STYLE_COMPACT && needs_todays_date(all_asked));
+    if (options->style == STYLE_COMPACT)
+        add_whereabouts(asker, database, values);
     add_instructions(asker, database, options, values);
     add_history(asker, python_form_of(options), values);
     return values;
@@ -220,11 +237,14 @@ static void add_problem(const job *asker, const json_t *repair, json_t *values)
 
 static void add_request(json_t *messages, const char *prompt, const json_t *values)
 {
-    AUTO_FREE char *request = prompt_render(prompt, values);
-    const char *lesson =
-        field_flag(values, "wants_skeleton") ? NULL : field_text(values, "python_lesson");
-    AUTO_FREE char *whole = lesson ? text_format("%s\n\n%s", request, lesson) : NULL;
-    messages_add(messages, "user", whole ? whole : request);
+    AUTO_FREE char *rendered = prompt_render(prompt, values);
+    AUTO_BUFFER buffer request = {0};
+    buffer_append_text(&request, rendered);
+    if (field(values, "whereabouts"))
+        buffer_printf(&request, "\nNote: %s", field_text(values, "whereabouts"));
+    if (field(values, "python_lesson") && !field_flag(values, "wants_skeleton"))
+        buffer_printf(&request, "\n\n%s", field_text(values, "python_lesson"));
+    messages_add(messages, "user", buffer_text(&request));
 }
 
 json_t *conversation_messages(const job *asker, const plan_options *options, json_t *values)
@@ -235,7 +255,7 @@ json_t *conversation_messages(const job *asker, const plan_options *options, jso
         messages_add_dialogue(messages, "demonstration", values);
     add_request(messages, "question", values);
     const json_t *repair = field(asker->fields, "repair");
-    if (!repair)
+    if (!repair || field(values, "whereabouts"))
         return messages;
 
     AUTO_BUFFER buffer attempt = {0};

@@ -95,6 +95,23 @@ def test_failed_python_is_shown_again_in_fences(system, model):
     assert with_python("result = df.amount.std()") in questions(model)[1].text
 
 
+@pytest.mark.parametrize(
+    ("wrong", "note"),
+    [
+        ("SELECT o.country FROM orders o", "The column country is in customers only."),
+        ("SELECT id FROM orders, customers", "The column id is in customers and orders, so"),
+        ("SELECT price FROM orders", "No table has a column price."),
+        ("SELECT 1 FROM sales", "There is no table sales."),
+    ],
+)
+def test_a_wrong_name_is_asked_afresh_with_a_note(system, model, wrong, note):
+    model.script([wrong, "SELECT 1"])
+    assert rows(ask(system)) == [[1]]
+    repair = questions(model)[1]
+    assert note in repair.text
+    assert wrong not in repair.text
+
+
 def test_a_vote_varies_the_temperature_alone(system, model):
     model.script(QUERY)
     run = ask(system, "Every total?", mode="accurate")
