@@ -368,10 +368,13 @@ message *connection_exchange(connection *self, message **request)
 message *connection_call(connection *self, message **request, failure *why)
 {
     message *reply = connection_exchange(self, request);
-    const json_t *error = field(reply->head, "error");
-    if (error) {
-        failure_from_json(why, error);
+    if (!reply_accepted(reply, why))
         message_destroy(&reply);
-    }
     return reply;
+}
+
+bool reply_accepted(const message *reply, failure *why)
+{
+    const json_t *error = field(reply->head, "error");
+    return !error || failure_from_json(why, error);
 }

@@ -34,3 +34,6 @@ int connection_timeout_ms(const connection *self);
 message *connection_exchange(connection *self, message **request);
 /* The same, but NULL when it was refused. */
 message *connection_call(connection *self, message **request, failure *why);
+
+/* False, with *why filled, when the message is a refusal. */
+bool reply_accepted(const message *reply, failure *why);

@@ -1,23 +1,46 @@
-/* A source's notes: hints, glossary, examples, descriptions and sample questions. */
+/* Reading and changing a source's notes. Changes are made to the stored document and not to the
+ * struct, so that whatever a newer askq has put there is kept. */
 #pragma once
 #include "client/connection.h"
+#include "proto/notes.h"
 
-/* The caller owns the result, in which every list and `descriptions` is present. */
-json_t *notes_read(connection *broker, const char *source, failure *why);
+typedef enum {
+    NOTES_HINTS,
+    NOTES_GLOSSARY,
+    NOTES_EXAMPLES,
+    NOTES_QUESTIONS,
+    NOTES_LISTS
+} note_list;
 
-/* Changes `notes` in place. It runs again, on fresh notes, when another writer came first. */
-typedef bool notes_change(json_t *notes, void *argument, failure *why);
+/* Its field in the document, such as "hints". */
+const char *note_list_name(note_list list);
+
+#define AUTO_NOTES __attribute__((cleanup(notes_release)))
+
+/* The document of *out has every list, and `descriptions`. After a failure *out owns nothing. */
+bool notes_read(connection *broker, const char *source, source_notes *out, failure *why);
+
+/* Changes `notes` with the functions below. It runs again, on fresh notes, when another writer came
+ * first. */
+typedef bool notes_change(source_notes *notes, void *argument, failure *why);
 bool notes_update(connection *broker, const char *source, notes_change *change, void *argument,
                   failure *why);
 
-/* Shares `items` into `list` ("hints", "glossary", "examples" or "questions"). An item with the
- * same text, term or question as an earlier one replaces it. Returns how many were new. */
-size_t notes_add(json_t *notes, const char *list, const json_t *items);
-/* The text, term or question that tells an item of `list` from the others. Borrowed. */
-const char *notes_item_name(const char *list, const json_t *item);
+/* The items of a list as they are stored. Borrowed. */
+json_t *notes_items(const source_notes *self, note_list list);
+/* Shares `items` into the list. An item with the same text, term or question as an earlier one
+ * replaces it. Returns how many were new. */
+size_t notes_add(source_notes *self, note_list list, const json_t *items);
+/* Removes the items whose text, term or question is `which`, or else the one with that number, from
+ * 1. NULL removes all. Returns how many went. */
+size_t notes_remove(source_notes *self, note_list list, const char *which);
+/* Lays `descriptions` over the stored ones, which stay wherever it says nothing. */
+void notes_describe(source_notes *self, json_t *descriptions);
+/* Shares `value` as the whole of the field `name`. */
+void notes_replace(source_notes *self, const char *name, json_t *value);
 
 /* The steps of notes_update, for a caller with its own event loop: send `notes.get`, change
  * notes_from_reply, send notes_put_request, and start again while that reply has `conflict`. */
 enum { NOTES_ATTEMPTS_MAX = 20 };
-json_t *notes_from_reply(const message *got, failure *why);
-message *notes_put_request(const char *source, const message *got, const json_t *notes);
+bool notes_from_reply(const message *got, source_notes *out, failure *why);
+message *notes_put_request(const char *source, const message *got, const source_notes *notes);

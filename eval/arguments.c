@@ -1,11 +1,10 @@
 #include "eval/arguments.h"
-#include "client/cli/flags.h"
+#include "client/console/flag.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
-#include "eval/data/dataset.h"
-#include "eval/engine/configurations.h"
+#include "eval/configurations.h"
 #include <getopt.h>
 #include <string.h>
 
@@ -36,25 +35,50 @@ static const flag flags[] = {
 
 enum { COMMON_FLAGS = 3, FIRST_LONG_CODE = 256, HELP_COLUMN = 30 };
 
+/* The row cap is the broker's default ceiling, since BIRD's rule needs whole results. */
+enum { DEFAULT_PARALLEL = 8, DEFAULT_ROW_CAP = 1000000 };
+
+static const shape_field argument_fields[] = {
+    {"dataset", AS_TEXT(arguments, dataset)},
+    {"data", AS_TEXT(arguments, data)},
+    {"postgres", AS_TEXT(arguments, postgres)},
+    {"questions", AS_TEXT(arguments, questions)},
+    {"db", AS_TEXT(arguments, db)},
+    {"sample", AS_INTEGER(arguments, sample)},
+    {"seed", AS_INTEGER(arguments, seed)},
+    {"split", AS_TEXT(arguments, split)},
+    {"config", AS_TEXT(arguments, config)},
+    {"option", AS_TEXTS(arguments, options)},
+    {"parallel", AS_INTEGER(arguments, parallel), .fallback = DEFAULT_PARALLEL},
+    {"id", AS_TEXT(arguments, id)},
+    {"predictions", AS_TEXT(arguments, predictions)},
+    {"keys", AS_TEXT(arguments, keys)},
+    {"row_cap", AS_INTEGER(arguments, row_cap), .fallback = DEFAULT_ROW_CAP},
+    {"timeout", AS_NUMBER(arguments, timeout)},
+    {"min_accuracy", AS_NUMBER(arguments, min_accuracy)},
+    {"output", AS_TEXT(arguments, output)},
+    {"json", AS_FLAG(arguments, json)},
+};
+static const shape arguments_shape = {SHAPE_OF(arguments, argument_fields)};
+
 static bool accepts(const subcommand *chosen, size_t index)
 {
     return index >= COUNT_OF(flags) - COMMON_FLAGS ||
-           command_takes(&chosen->usage, flags[index].name);
+           flag_is_among(chosen->flags, flags[index].name);
 }
 
 static void print_overview(const subcommand *choices)
 {
     printf("Usage: askq eval COMMAND [FLAGS]\n\nMeasures accuracy, on a benchmark or on your own "
            "questions.\n\n");
-    for (; choices->usage.name; choices++)
-        printf("  %-9s %s\n", choices->usage.name, choices->usage.summary);
+    for (; choices->name; choices++)
+        printf("  %-9s %s\n", choices->name, choices->summary);
     printf("\n`askq eval COMMAND --help` shows a command's flags.\n");
 }
 
 static void print_help(const subcommand *chosen)
 {
-    const command *usage = &chosen->usage;
-    printf("Usage: askq eval %s %s\n\n%s.\n\n", usage->name, usage->arguments, usage->summary);
+    printf("Usage: askq eval %s %s\n\n%s.\n\n", chosen->name, chosen->arguments, chosen->summary);
     for (size_t index = 0; index < COUNT_OF(flags); index++) {
         const flag *row = &flags[index];
         if (accepts(chosen, index)) {
@@ -63,7 +87,7 @@ static void print_help(const subcommand *chosen)
             printf("%*s%s\n", HELP_COLUMN - used, "", row->help);
         }
     }
-    if (command_takes(usage, "config")) {
+    if (flag_is_among(chosen->flags, "config")) {
         printf("\nConfigurations:\n");
         for (const configuration *row = configurations_table(); row->name; row++)
             printf("  %-12s %s\n", row->name, row->summary);
@@ -86,7 +110,7 @@ static struct option *long_options(void)
     return options;
 }
 
-static bool read_flags(arguments *self, int argc, char **argv, failure *why)
+static bool read_flags(json_t *values, int argc, char **argv, failure *why)
 {
     AUTO_FREE struct option *options = long_options();
     for (int code; (code = getopt_long(argc, argv, ":d:o:h", options, NULL)) != -1;) {
@@ -99,13 +123,11 @@ static bool read_flags(arguments *self, int argc, char **argv, failure *why)
             return fail(why, KIND_USAGE, code == ':' ? "%s needs a value" : "there is no flag %s",
                         argv[optind - 1]);
         }
-        bool stored = index < COUNT_OF(flags) ? flag_store(&flags[index], optarg, self->flags, why)
+        bool stored = index < COUNT_OF(flags) ? flag_store(&flags[index], optarg, values, why)
                                               : setting_override(options[index].name, optarg, why);
         if (!stored)
             return false;
     }
-    for (int index = optind + 1; index < argc; index++)
-        json_array_append_new(self->files, json_text(argv[index], strlen(argv[index])));
     return true;
 }
 
@@ -126,77 +148,90 @@ static bool read_minimum(json_t *values, failure *why)
     return true;
 }
 
-static bool check_usage(const arguments *self, const subcommand *chosen, failure *why)
+static bool check_usage(json_t *values, size_t file_count, const subcommand *chosen, failure *why)
 {
-    const char *name = chosen->usage.name;
+    const char *name = chosen->name;
     for (size_t index = 0; index < COUNT_OF(flags); index++) {
         AUTO_FREE char *key = flag_key(flags[index].name);
-        if (field(self->flags, key) && !accepts(chosen, index)) {
+        if (field(values, key) && !accepts(chosen, index)) {
             return fail(why, KIND_USAGE, "`askq eval %s` has no flag --%s", name,
                         flags[index].name);
         }
-        if (field_number(self->flags, key, 1) == 0 && !text_equal(key, "seed"))
+        if (field_number(values, key, 1) == 0 && !text_equal(key, "seed"))
             return fail(why, KIND_USAGE, "--%s must be above 0", flags[index].name);
     }
-    size_t count = json_array_size(self->files);
-    if (count < chosen->files_min || count > chosen->files_max)
-        return fail(why, KIND_USAGE, "`askq eval %s` takes %s", name, chosen->usage.arguments);
-    return read_minimum(self->flags, why);
+    if (file_count < chosen->files_min || file_count > chosen->files_max)
+        return fail(why, KIND_USAGE, "`askq eval %s` takes %s", name, chosen->arguments);
+    return read_minimum(values, why);
+}
+
+/* `files` ends in NULL. */
+static void decode(arguments *self, json_t *values, char **files)
+{
+    json_auto_t *defaults = json_pack("{s:s, s:s}", "split", "all", "config", "defaults");
+    json_object_update_missing(values, defaults);
+    shape_decode(&arguments_shape, values, self, (shape_rules){.lenient = true}, NULL);
+    for (; *files; files++)
+        text_list_add(&self->files, *files);
 }
 
 bool arguments_read(arguments *self, int argc, char **argv, const subcommand *choices,
                     const subcommand **chosen, failure *why)
 {
-    *self = (arguments){json_object(), json_array()};
-    if (!read_flags(self, argc, argv, why))
+    json_auto_t *values = json_object();
+    if (!read_flags(values, argc, argv, why))
         return false;
     const char *word = optind < argc ? argv[optind] : NULL;
     const subcommand *named = choices;
-    while (named->usage.name && !text_equal(named->usage.name, word))
+    while (named->name && !text_equal(named->name, word))
         named++;
-    if (field_flag(self->flags, "version")) {
+    if (field_flag(values, "version")) {
         puts("askq-eval " ASKQ_VERSION);
-    } else if (field_flag(self->flags, "help") && named->handler) {
+    } else if (field_flag(values, "help") && named->handler) {
         print_help(named);
-    } else if (field_flag(self->flags, "help")) {
+    } else if (field_flag(values, "help")) {
         print_overview(choices);
     } else if (!named->handler) {
         return fail(why, KIND_USAGE, "name a command: run, score, compare, vote, merge or audit");
     } else {
         *chosen = named;
-        return check_usage(self, named, why) &&
-               (settings_load(FOR_CLIENT, why) || fail(why, KIND_USAGE, "%s", why->message));
+        if (!check_usage(values, (size_t)(argc - optind - 1), named, why))
+            return false;
+        decode(self, values, argv + optind + 1);
+        return settings_load(FOR_CLIENT, why) || fail(why, KIND_USAGE, "%s", why->message);
     }
     return true;
 }
 
 void arguments_release(arguments *self)
 {
-    json_decref(self->flags);
-    json_decref(self->files);
+    shape_release(&arguments_shape, self);
+    text_list_release(&self->files);
 }
 
-json_t *arguments_dataset(const arguments *self, failure *why)
+bool arguments_dataset(const arguments *self, eval_dataset *out, failure *why)
 {
-    const json_t *values = self->flags;
-    const char *file = field_text(values, "questions");
-    const char *name = field_text(values, "dataset");
-    const char *folder = field_text(values, "data");
-    const char *dialect = field(values, "postgres") ? "postgres" : "sqlite";
-    if (file && !name && !folder && !field(values, "postgres")) {
-        AUTO_FREE char *path = text_equal(file, "-") ? text_copy(file) : path_absolute(file);
-        return json_pack("{s:s, s:o, s:O*}", "name", "questions", "file",
-                         json_text(path, strlen(path)), "db", field(values, "db"));
+    const char *file = self->questions;
+    if (file && !self->dataset && !self->data && !self->postgres) {
+        *out = (eval_dataset){
+            .name = text_copy("questions"),
+            .file = text_equal(file, "-") ? text_copy(file) : path_absolute(file),
+            .db = text_copy(self->db),
+            .seed = NO_SEED,
+        };
+        return true;
     }
-    if (file || !name || !folder || field(values, "db")) {
-        fail(why, KIND_USAGE, "give either --dataset and --data, or --questions and perhaps --db");
-        return NULL;
-    }
-    if (!benchmark_find(name, dialect)) {
-        fail(why, KIND_USAGE, "%s has no questions for PostgreSQL", name);
-        return NULL;
-    }
-    AUTO_FREE char *path = path_absolute(folder);
-    return json_pack("{s:s, s:s, s:o}", "name", name, "dialect", dialect, "data",
-                     json_text(path, strlen(path)));
+    if (file || !self->dataset || !self->data || self->db)
+        return fail(why, KIND_USAGE,
+                    "give either --dataset and --data, or --questions and perhaps --db");
+    const benchmark *layout = benchmark_find(self->dataset, self->postgres ? "postgres" : "sqlite");
+    if (!layout)
+        return fail(why, KIND_USAGE, "%s has no questions for PostgreSQL", self->dataset);
+    *out = (eval_dataset){
+        .name = text_copy(layout->name),
+        .dialect = text_copy(layout->dialect),
+        .data = path_absolute(self->data),
+        .seed = NO_SEED,
+    };
+    return true;
 }

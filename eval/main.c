@@ -1,4 +1,4 @@
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "common/json.h"
 #include "common/json_pool.h"
 #include "eval/commands/commands.h"
@@ -11,51 +11,33 @@
 #define REPORT_FLAGS "min-accuracy output"
 
 static const subcommand subcommands[] = {
-    {{"run", QUESTIONS,
-      SOURCE_FLAGS EXECUTION_FLAGS "sample seed split config option parallel id " REPORT_FLAGS,
-      NULL, "Ask the model each question, and score its answers"},
-     0,
-     0,
-     eval_run},
-    {{"score", QUESTIONS " --predictions FILE",
-      SOURCE_FLAGS EXECUTION_FLAGS "predictions keys " REPORT_FLAGS, NULL,
-      "Score a file of predictions"},
-     0,
-     0,
-     eval_score},
-    {{"compare", "REPORT REPORT", "", NULL,
-      "Give the paired difference of two reports, and its significance"},
-     2,
-     2,
-     eval_compare},
-    {{"vote", "REPORT REPORT...", REPORT_FLAGS, NULL,
-      "Take the answer on which most reports agree, blind to the gold"},
-     2,
-     SIZE_MAX,
-     eval_vote},
-    {{"merge", "REPORT...", EXECUTION_FLAGS REPORT_FLAGS, NULL,
-      "Join reports into one, and execute every row again"},
-     1,
-     SIZE_MAX,
-     eval_merge},
-    {{"audit", "REPORT", EXECUTION_FLAGS, NULL,
-      "Execute every row of a report again, and list the mismatches"},
-     1,
-     1,
-     eval_audit},
-    {{0}, 0, 0, NULL},
+    {"run", QUESTIONS,
+     SOURCE_FLAGS EXECUTION_FLAGS "sample seed split config option parallel id " REPORT_FLAGS,
+     "Ask the model each question, and score its answers", 0, 0, eval_run},
+    {"score", QUESTIONS " --predictions FILE",
+     SOURCE_FLAGS EXECUTION_FLAGS "predictions keys " REPORT_FLAGS, "Score a file of predictions",
+     0, 0, eval_score},
+    {"compare", "REPORT REPORT", "",
+     "Give the paired difference of two reports, and its significance", 2, 2, eval_compare},
+    {"vote", "REPORT REPORT...", REPORT_FLAGS,
+     "Take the answer on which most reports agree, blind to the gold", 2, SIZE_MAX, eval_vote},
+    {"merge", "REPORT...", EXECUTION_FLAGS REPORT_FLAGS,
+     "Join reports into one, and execute every row again", 1, SIZE_MAX, eval_merge},
+    {"audit", "REPORT", EXECUTION_FLAGS,
+     "Execute every row of a report again, and list the mismatches", 1, 1, eval_audit},
+    {0},
 };
 
 static int report_failure(const arguments *given, const subcommand *chosen, const failure *why)
 {
     if (failure_is(why, KIND_USAGE)) {
         say(stderr, STYLE_PLAIN, "askq eval: %s\nSee `askq eval %s%s--help`.\n", why->message,
-            chosen ? chosen->usage.name : "", chosen ? " " : "");
+            chosen ? chosen->name : "", chosen ? " " : "");
         return EXIT_WRONG_USAGE;
     }
     json_auto_t *printed = json_pack("{s:o}", "error", failure_to_json(why));
     print_error(field(printed, "error"));
-    if (field_flag(given->flags, "json"))
+    if (given->json)
         print_json(printed);
     return failure_is(why, KIND_NO_BROKER) ? EXIT_NO_BROKER : EXIT_REFUSED;
 }

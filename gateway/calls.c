@@ -127,9 +127,3 @@ const connection *calls_connection(const calls *self)
 {
     return self->broker;
 }
-
-bool reply_accepted(const message *reply, failure *why)
-{
-    const json_t *error = field(reply->head, "error");
-    return !error || failure_from_json(why, error);
-}

@@ -25,6 +25,3 @@ bool calls_deliver(calls *self);
 size_t calls_pending(const calls *self);
 /* Borrowed, for its descriptor, timeout and state. */
 const connection *calls_connection(const calls *self);
-
-/* False, with *why filled, when the message is a refusal. */
-bool reply_accepted(const message *reply, failure *why);

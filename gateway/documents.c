@@ -1,10 +1,10 @@
 #include "gateway/documents.h"
+#include "client/sources.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
-#include "proto/pack.h"
 #include <openssl/evp.h>
 #include <string.h>
 
@@ -69,12 +69,7 @@ json_t *document_of_reply(const message *reply)
 
 json_t *document_of_database(const message *reply, failure *why)
 {
-    const bytes *part = message_part(reply, 0);
-    json_auto_t *catalog = unpack_document(bytes_data(part), bytes_size(part), why);
-    if (!catalog)
-        return NULL;
-    json_t *database = json_deep_copy(field(reply->head, "source"));
-    fields_copy(database, catalog, (const char *[]){"server_version", "timezone", "tables", NULL});
+    json_t *database = database_of_reply(reply, why);
     size_t t = 0;
     size_t c = 0;
     json_t *listed = NULL;

@@ -2,32 +2,32 @@
 #include "common/json.h"
 
 static const shape_field hint_fields[] = {
+    {"table", AS_TEXT(note_hint, table), .when_default = DEFAULT_WRITTEN},
+    {"triggers", AS_TEXTS(note_hint, triggers), .when_default = DEFAULT_WRITTEN},
     {"text", AS_TEXT(note_hint, text), .required = true},
-    {"table", AS_TEXT(note_hint, table)},
-    {"triggers", AS_TEXTS(note_hint, triggers)},
 };
-static const shape hint_shape = {SHAPE_OF(note_hint, hint_fields)};
+const shape note_hint_shape = {SHAPE_OF(note_hint, hint_fields)};
 
 static const shape_field term_fields[] = {
     {"term", AS_TEXT(note_term, term), .required = true},
     {"meaning", AS_TEXT(note_term, meaning), .required = true},
 };
-static const shape term_shape = {SHAPE_OF(note_term, term_fields)};
+const shape note_term_shape = {SHAPE_OF(note_term, term_fields)};
 
 static const shape_field example_fields[] = {
+    {"evidence", AS_TEXT(note_example, evidence), .when_default = DEFAULT_WRITTEN},
     {"question", AS_TEXT(note_example, question), .required = true},
     {"sql", AS_TEXT(note_example, sql)},
     {"plan", AS_OBJECT(note_example, plan)},
-    {"evidence", AS_TEXT(note_example, evidence)},
 };
-static const shape example_shape = {SHAPE_OF(note_example, example_fields)};
+const shape note_example_shape = {SHAPE_OF(note_example, example_fields)};
 
 static const shape_field notes_fields[] = {
     {"v", AS_INTEGER(source_notes, version), .fallback = NOTES_VERSION,
      .when_default = DEFAULT_WRITTEN},
-    {"hints", AS_STRUCTS(source_notes, hints, hint_shape)},
-    {"glossary", AS_STRUCTS(source_notes, glossary, term_shape)},
-    {"examples", AS_STRUCTS(source_notes, examples, example_shape)},
+    {"hints", AS_STRUCTS(source_notes, hints, note_hint_shape)},
+    {"glossary", AS_STRUCTS(source_notes, glossary, note_term_shape)},
+    {"examples", AS_STRUCTS(source_notes, examples, note_example_shape)},
     {"questions", AS_TEXTS(source_notes, questions)},
     {"descriptions", AS_OBJECT(source_notes, descriptions)},
 };

@@ -34,6 +34,9 @@ typedef struct {
     json_t *document;
 } source_notes;
 
+extern const shape note_hint_shape;
+extern const shape note_term_shape;
+extern const shape note_example_shape;
 extern const shape source_notes_shape;
 
 /* Reads stored notes, leniently. It fails only on a version that is newer than this program. */

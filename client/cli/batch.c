@@ -1,6 +1,6 @@
 /* askq batch: requests in, runs out, in the same order, with a window of them in flight. */
 #include "client/cli/commands.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "client/run_output.h"
 #include "common/json.h"
 #include "common/memory.h"
@@ -24,12 +24,12 @@ typedef struct {
     invocation *call;
     line_reader input;
     size_t window;
-    /* Lines are numbered as they start, and line N has the slot N % window until it is written. */
+    /* Lines are numbered as they start, and line N has the place N % window until it is written. */
     char **outputs;
     size_t started;
     size_t written;
     /* Request ids rise by one, so those in flight never share id % window. */
-    size_t *slot_of_request;
+    size_t *place_of_request;
     json_t *outage; /* the first no_broker error */
 } batch;
 
@@ -70,12 +70,12 @@ static const char *next_line(line_reader *self, size_t *size)
 }
 
 /* Takes `run`. */
-static void finish_line(batch *self, size_t slot, json_t *run)
+static void finish_line(batch *self, size_t place, json_t *run)
 {
     buffer line = {0};
     json_append(&line, run);
     buffer_append_char(&line, '\n');
-    self->outputs[slot] = buffer_take(&line);
+    self->outputs[place] = buffer_take(&line);
     json_decref(run);
 }
 
@@ -106,11 +106,11 @@ static json_t *parse_request(line_reader *input, const char *line, size_t size, 
 
 static void start_line(batch *self, const char *line, size_t size)
 {
-    size_t slot = self->started++ % self->window;
+    size_t place = self->started++ % self->window;
     failure why;
     json_t *request = parse_request(&self->input, line, size, &why);
     if (!request) {
-        finish_line(self, slot, run_from_failure(&why));
+        finish_line(self, place, run_from_failure(&why));
         return;
     }
     if (!field(request, "db") && !field(request, "db_id"))
@@ -119,7 +119,7 @@ static void start_line(batch *self, const char *line, size_t size)
     json_object_set_new(submission->head, "request", request);
     field_set_flag(submission->head, "wait", !field_flag(self->call->flags, "detach"));
     int64_t id = connection_send(self->call->broker, &submission);
-    self->slot_of_request[(size_t)id % self->window] = slot;
+    self->place_of_request[(size_t)id % self->window] = place;
 }
 
 static bool has_room(const batch *self)
@@ -143,7 +143,8 @@ static void take_reply(batch *self, const message *reply)
     failure why;
     json_t *run = error ? run_from_refusal(error) : run_to_json(reply, &why);
     size_t id = (size_t)field_integer(reply->head, "id", 0);
-    finish_line(self, self->slot_of_request[id % self->window], run ? run : run_from_failure(&why));
+    finish_line(self, self->place_of_request[id % self->window],
+                run ? run : run_from_failure(&why));
 }
 
 /* True when a line was written, which makes room for another. */
@@ -201,16 +202,16 @@ bool command_batch(invocation *call)
     (void)setvbuf(stdout, output_space, _IOFBF, sizeof output_space);
     batch self = {.call = call, .window = (size_t)window};
     self.outputs = memory_new(self.window, sizeof *self.outputs);
-    self.slot_of_request = memory_new(self.window, sizeof *self.slot_of_request);
+    self.place_of_request = memory_new(self.window, sizeof *self.place_of_request);
     bool finished = pump(&self);
     if (self.outage) {
         print_error(self.outage);
         call->exit_status = EXIT_NO_BROKER;
     }
-    for (size_t slot = 0; slot < self.window; slot++)
-        free(self.outputs[slot]);
+    for (size_t place = 0; place < self.window; place++)
+        free(self.outputs[place]);
     free(self.outputs);
-    free(self.slot_of_request);
+    free(self.place_of_request);
     json_decref(self.outage);
     buffer_release(&self.input.pending);
     return finished;

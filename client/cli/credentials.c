@@ -1,7 +1,7 @@
 /* askq credentials: the CURVE keys with which other hosts join. It needs no running broker. */
 #include "client/cli/commands.h"
 #include "client/cli/show/grid.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "common/digest.h"
 #include "common/file.h"
 #include "common/json.h"

@@ -2,32 +2,31 @@
 #include "client/cli/commands.h"
 #include "client/cli/flags.h"
 #include "client/cli/show/grid.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
+#include "client/sources.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "proto/pack.h"
 #include <string.h>
 #include <unistd.h>
 
 enum { PASSWORD_MAX_BYTES = 1 << 16 };
 
-#define OPTION_NAMES                                                                               \
-    NAMES("allow", "deny", "functions", "privacy", "timezone", "max_timeout", "max_rows",          \
-          "max_concurrent", "site", "immutable")
-
 static json_t *options_from_flags(invocation *call)
 {
     if (field(call->flags, "function"))
         field_set(call->flags, "functions", field(call->flags, "function"));
-    json_auto_t *options = invocation_flags(call, OPTION_NAMES);
+    const char *names[SHAPE_FIELDS_MAX + 1] = {0};
+    for (size_t index = 0; index < source_options_shape.field_count; index++)
+        names[index] = source_options_shape.fields[index].name;
+    json_auto_t *options = invocation_flags(call, names);
     size_t index;
     json_t *item;
     json_array_foreach (field(call->flags, "unset"), index, item) {
         AUTO_FREE char *key = flag_key(json_string_value(item));
         const char *name = text_equal(key, "function") ? "functions" : key;
-        if (!text_in(name, OPTION_NAMES)) {
+        if (!text_in(name, names)) {
             fail(&call->why, KIND_USAGE, "there is no option \"%s\" to unset",
                  json_string_value(item));
             return NULL;
@@ -64,15 +63,15 @@ static json_t *source_fields(invocation *call)
     return complete ? json_incref(fields) : NULL;
 }
 
-static void print_source(const char *verb, const json_t *source)
+static void print_source(const char *verb, const message *reply)
 {
-    long long tables = field_integer(source, "table_count", 0);
-    say(stdout, STYLE_BOLD, "%s%s", verb, field_text_or(source, "name", ""));
-    say(stdout, STYLE_PLAIN, ": %s, %lld table%s\n", field_text_or(source, "dialect", ""), tables,
-        tables == 1 ? "" : "s");
+    AUTO_SOURCE listed_source source = source_of_reply(reply);
+    say(stdout, STYLE_BOLD, "%s%s", verb, source.name);
+    say(stdout, STYLE_PLAIN, ": %s, %lld table%s\n", source.dialect, (long long)source.table_count,
+        source.table_count == 1 ? "" : "s");
     const char *name;
     json_t *value;
-    json_object_foreach (field(source, "options"), name, value) {
+    json_object_foreach (source.options.given, name, value) {
         AUTO_BUFFER buffer text = {0};
         append_plain_value(&text, value);
         say(stdout, STYLE_DIM, "  %s: %s\n", name, buffer_text(&text));
@@ -84,12 +83,12 @@ static bool change_source(invocation *call, const char *type, json_t *fields, co
     AUTO_MESSAGE message *reply = invocation_request(call, type, json_copy(fields));
     if (!reply)
         return false;
-    json_t *source = field(reply->head, "source");
     if (call->json) {
+        json_t *source = field(reply->head, "source");
         fields_copy(source, reply->head, NAMES("warnings"));
         print_json(source);
     } else {
-        print_source(verb, source);
+        print_source(verb, reply);
         print_warnings(field(reply->head, "warnings"));
     }
     return true;
@@ -150,31 +149,47 @@ bool command_db_list(invocation *call)
     return true;
 }
 
-static void print_schema_table(const json_t *entry)
+static void append_names(buffer *out, const text_list *names)
 {
-    say(stdout, STYLE_SERIES, "\n%s", field_text_or(entry, "name", ""));
-    say(stdout, STYLE_DIM, "  %s", field_text_or(entry, "kind", "table"));
-    if (field(entry, "row_count"))
-        say(stdout, STYLE_DIM, ", rows: %lld", (long long)field_integer(entry, "row_count", 0));
-    say(stdout, STYLE_PLAIN, "%s%s\n", field(entry, "comment") ? "  " : "",
-        field_text_or(entry, "comment", ""));
-    print_records(field(entry, "columns"), NAMES("name", "type", "nullable", "comment"));
+    buffer_append_char(out, '(');
+    for (size_t index = 0; index < names->count; index++)
+        buffer_printf(out, "%s%s", index > 0 ? ", " : "", names->items[index]);
+    buffer_append_char(out, ')');
+}
+
+static void print_keys(const catalog_table *entry)
+{
     AUTO_BUFFER buffer keys = {0};
-    if (json_array_size(field(entry, "primary_key")) > 0) {
-        buffer_append_text(&keys, "primary key (");
-        append_plain_value(&keys, field(entry, "primary_key"));
-        buffer_append_text(&keys, ")\n");
+    if (entry->primary_key.count > 0) {
+        buffer_append_text(&keys, "primary key ");
+        append_names(&keys, &entry->primary_key);
+        buffer_append_char(&keys, '\n');
     }
-    size_t index;
-    json_t *key;
-    json_array_foreach (field(entry, "foreign_keys"), index, key) {
-        buffer_append_text(&keys, "foreign key (");
-        append_plain_value(&keys, field(key, "columns"));
-        buffer_printf(&keys, ") → %s (", field_text_or(key, "table", ""));
-        append_plain_value(&keys, field(key, "references"));
-        buffer_append_text(&keys, ")\n");
+    for (size_t index = 0; index < entry->foreign_keys.count; index++) {
+        const catalog_key *key = &entry->foreign_keys.items[index];
+        buffer_append_text(&keys, "foreign key ");
+        append_names(&keys, &key->columns);
+        buffer_printf(&keys, " → %s ", key->table);
+        append_names(&keys, &key->references);
+        buffer_append_char(&keys, '\n');
     }
     say(stdout, STYLE_DIM, "%s", buffer_text(&keys));
+}
+
+static void print_schema_table(const catalog_table *entry)
+{
+    say(stdout, STYLE_SERIES, "\n%s", entry->name);
+    say(stdout, STYLE_DIM, "  %s", entry->kind ? entry->kind : "table");
+    if (entry->row_count != COUNT_UNKNOWN)
+        say(stdout, STYLE_DIM, ", rows: %lld", (long long)entry->row_count);
+    say(stdout, STYLE_PLAIN, "%s%s\n", entry->comment ? "  " : "",
+        entry->comment ? entry->comment : "");
+    json_auto_t *columns = json_array();
+    for (size_t index = 0; index < entry->columns.count; index++)
+        json_array_append_new(columns,
+                              shape_to_json(&catalog_column_shape, &entry->columns.items[index]));
+    print_records(columns, NAMES("name", "type", "nullable", "comment"));
+    print_keys(entry);
 }
 
 bool command_db_show(invocation *call)
@@ -183,20 +198,18 @@ bool command_db_show(invocation *call)
         invocation_request(call, "source.show", invocation_fields(call, "name", NO_NAMES));
     if (!reply)
         return false;
-    const bytes *packed = message_part(reply, 0);
-    json_auto_t *catalog = unpack_document(bytes_data(packed), bytes_size(packed), &call->why);
-    if (!catalog)
-        return false;
-    json_t *source = field(reply->head, "source");
     if (call->json) {
-        fields_copy(source, catalog, NAMES("server_version", "timezone", "tables"));
-        print_json(source);
-        return true;
+        json_auto_t *database = database_of_reply(reply, &call->why);
+        if (database)
+            print_json(database);
+        return database != NULL;
     }
-    print_source("", source);
-    size_t index;
-    json_t *entry;
-    json_array_foreach (field(catalog, "tables"), index, entry)
-        print_schema_table(entry);
+    source_catalog catalog;
+    if (!catalog_of_reply(reply, &catalog, &call->why))
+        return false;
+    print_source("", reply);
+    for (size_t index = 0; index < catalog.tables.count; index++)
+        print_schema_table(&catalog.tables.items[index]);
+    catalog_release(&catalog);
     return true;
 }

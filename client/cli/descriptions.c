@@ -1,37 +1,39 @@
 /* askq db describe and askq db notes: what a model has written about tables and columns. */
 #include "client/cli/commands.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "client/notes.h"
 #include "common/json.h"
 
-static void print_descriptions(json_t *descriptions)
+static void print_descriptions(const source_notes *notes)
 {
     const char *table_name;
     json_t *entry;
-    json_object_foreach (descriptions, table_name, entry) {
+    json_object_foreach (notes->descriptions, table_name, entry) {
+        const char *text = notes_description(notes, table_name, NULL);
         say(stdout, STYLE_BOLD, "%s", table_name);
-        say(stdout, STYLE_PLAIN, "  %s\n", field_text_or(entry, "text", ""));
+        say(stdout, STYLE_PLAIN, "  %s\n", text ? text : "");
         const char *column;
-        json_t *text;
-        json_object_foreach (field(entry, "columns"), column, text) {
-            say(stdout, STYLE_PLAIN, "  %s: %s\n", column,
-                json_is_string(text) ? json_string_value(text) : "");
+        json_t *value;
+        json_object_foreach (field(entry, "columns"), column, value) {
+            text = json_string_value(value);
+            say(stdout, STYLE_PLAIN, "  %s: %s\n", column, text ? text : "");
         }
     }
 }
 
-static bool merge_drafts(json_t *notes, void *drafts, failure *why)
+static bool merge_drafts(source_notes *notes, void *drafts, failure *why)
 {
     (void)why;
-    json_object_update_recursive(field(notes, "descriptions"), drafts);
+    notes_describe(notes, drafts);
     return true;
 }
 
-static bool forget_descriptions(json_t *notes, void *unused, failure *why)
+static bool forget_descriptions(source_notes *notes, void *unused, failure *why)
 {
     (void)unused;
     (void)why;
-    json_object_clear(field(notes, "descriptions"));
+    json_auto_t *none = json_object();
+    notes_replace(notes, "descriptions", none);
     return true;
 }
 
@@ -65,7 +67,7 @@ bool command_db_describe(invocation *call)
     if (call->json) {
         print_reply(reply);
     } else {
-        print_descriptions(drafts);
+        print_descriptions(&(source_notes){.descriptions = drafts});
         say(stderr, STYLE_DIM,
             "Tables described: %zu. The drafts are stored; --forget removes them.\n",
             json_object_size(drafts));
@@ -75,17 +77,18 @@ bool command_db_describe(invocation *call)
 
 bool command_db_notes(invocation *call)
 {
-    json_auto_t *notes =
-        invocation_broker(call) ? notes_read(call->broker, call->arguments[0], &call->why) : NULL;
-    if (notes && call->json) {
-        print_json(notes);
-    } else if (notes) {
-        print_descriptions(field(notes, "descriptions"));
-        printf("Described tables: %zu", json_object_size(field(notes, "descriptions")));
-        for (const char *const *list = NAMES("hints", "glossary", "examples", "questions"); *list;
-             list++)
-            printf(", %s: %zu", *list, json_array_size(field(notes, *list)));
-        putchar('\n');
+    AUTO_NOTES source_notes notes = {0};
+    if (!invocation_broker(call) ||
+        !notes_read(call->broker, call->arguments[0], &notes, &call->why))
+        return false;
+    if (call->json) {
+        print_json(notes.document);
+        return true;
     }
-    return notes != NULL;
+    print_descriptions(&notes);
+    printf("Described tables: %zu", json_object_size(notes.descriptions));
+    for (note_list list = 0; list < NOTES_LISTS; list++)
+        printf(", %s: %zu", note_list_name(list), json_array_size(notes_items(&notes, list)));
+    putchar('\n');
+    return true;
 }

@@ -1,7 +1,8 @@
 /* askq doctor: what is wrong, and how to fix it. */
 #include "client/cli/commands.h"
-#include "client/cli/show/terminal.h"
 #include "client/cli/up/home.h"
+#include "client/console/terminal.h"
+#include "client/sources.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/settings.h"
@@ -89,14 +90,13 @@ static void probe_sources(examination *self)
         record(self, "databases", "error", self->call->why.message, "Try `askq db list`");
         return;
     }
-    if (json_array_size(field(reply->head, "sources")) == 0) {
+    AUTO_SOURCES source_list sources = sources_of_reply(reply);
+    if (sources.count == 0) {
         record(self, "databases", "warning", "there is none",
                "Add one with `askq db add NAME TARGET`");
     }
-    size_t index;
-    json_t *source;
-    json_array_foreach (field(reply->head, "sources"), index, source)
-        probe(self, "executor", field_text(source, "name"));
+    for (size_t index = 0; index < sources.count; index++)
+        probe(self, "executor", sources.items[index].name);
 }
 
 static bool has_workers(examination *self, const json_t *status, const char *role,

@@ -1,6 +1,6 @@
 #include "client/cli/figures.h"
-#include "client/cli/show/progress.h"
-#include "client/cli/show/terminal.h"
+#include "client/cli/progress.h"
+#include "client/console/terminal.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"
@@ -130,7 +130,8 @@ static bool draw_chart(invocation *call, const json_t *run, const table *rows, c
     AUTO_MESSAGE message *reply =
         await_run(call, "submit",
                   json_pack("{s:{s:O?, s:o, s:i}}", "request", "db", field(run, "db"), "plan", plan,
-                            "deadline", CHART_DEADLINE_S));
+                            "deadline", CHART_DEADLINE_S),
+                  NULL);
     if (!reply)
         return false;
     const json_t *drawing = field(reply->head, "run");

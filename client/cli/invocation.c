@@ -1,10 +1,7 @@
 #include "client/cli/invocation.h"
 #include "client/cli/show/grid.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "common/json.h"
-#include "common/memory.h"
-#include "common/text.h"
-#include <unistd.h>
 
 connection *invocation_broker(invocation *call)
 {
@@ -64,10 +61,4 @@ const char *invocation_database(invocation *call)
     if (!name)
         fail(&call->why, KIND_USAGE, "name the database with -d NAME; `askq db list` shows them");
     return name;
-}
-
-char *path_absolute(const char *path)
-{
-    AUTO_FREE char *folder = path[0] == '/' ? NULL : getcwd(NULL, 0);
-    return folder ? text_format("%s/%s", folder, path) : text_copy(path);
 }

@@ -1,11 +1,7 @@
 /* One use of the command: what was typed, and the connection that it needs. */
 #pragma once
 #include "client/connection.h"
-
-enum { EXIT_REFUSED = 1, EXIT_WRONG_USAGE = 2, EXIT_PARTIAL = 3, EXIT_NO_BROKER = 4 };
-
-/* The kind of failure that gives EXIT_WRONG_USAGE. */
-#define KIND_USAGE "usage"
+#include "client/console/usage.h"
 
 enum { ARGUMENTS_MAX = 4 };
 
@@ -52,9 +48,3 @@ json_t *invocation_fields(const invocation *call, const char *argument_name,
                           const char *const *names);
 /* The value of --db. NULL, as wrong usage, when it is missing. */
 const char *invocation_database(invocation *call);
-
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define NO_NAMES ((const char *const[]){NULL})
-
-/* `path` as seen from the working folder, for a process that has another. The caller frees it. */
-char *path_absolute(const char *path);

@@ -1,6 +1,6 @@
 #include "client/cli/arguments.h"
 #include "client/cli/flags.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "client/run_output.h"
 #include "common/file.h"
 #include "common/json_pool.h"

@@ -1,10 +1,9 @@
 /* The commands about runs that exist. */
+#include "client/cli/answer.h"
 #include "client/cli/commands.h"
 #include "client/cli/figures.h"
-#include "client/cli/show/answer.h"
 #include "client/cli/show/grid.h"
-#include "client/cli/show/progress.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "client/run_output.h"
 #include "common/json.h"
 #include <string.h>

@@ -1,7 +1,7 @@
 /* askq status and askq top. */
 #include "client/cli/commands.h"
 #include "client/cli/show/grid.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "common/clock.h"
 #include "common/json.h"
 #include <math.h>

@@ -1,10 +1,9 @@
 /* The commands that start a run: ask, sql, run and replay. Also context, a dry ask. */
+#include "client/cli/answer.h"
 #include "client/cli/commands.h"
 #include "client/cli/figures.h"
 #include "client/cli/flags.h"
-#include "client/cli/show/answer.h"
-#include "client/cli/show/progress.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"
@@ -59,14 +58,6 @@ static json_t *argument_text(invocation *call, const char *kind_of_failure)
     return value;
 }
 
-static json_t *option_value(const char *text)
-{
-    if (text_in(text, NAMES("on", "off")))
-        return json_boolean(text_equal(text, "on"));
-    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
-    return value ? value : json_string(text);
-}
-
 /* Turns each --option NAME=VALUE into a field of the flag `options`. */
 static bool gather_options(invocation *call)
 {
@@ -74,11 +65,8 @@ static bool gather_options(invocation *call)
     size_t index;
     json_t *item;
     json_array_foreach (field(call->flags, "option"), index, item) {
-        const char *text = json_string_value(item);
-        const char *equals = strchr(text, '=');
-        if (!equals || equals == text)
-            return fail(&call->why, KIND_USAGE, "--option takes NAME=VALUE, not \"%s\"", text);
-        json_object_setn_new(options, text, (size_t)(equals - text), option_value(equals + 1));
+        if (!flag_store_option(json_string_value(item), options, &call->why))
+            return false;
         field_set(call->flags, "options", options);
     }
     return true;

@@ -155,11 +155,9 @@ void *askq_artifact(askq_client *client, const char *run_id, const char *name, s
 {
     AUTO_MESSAGE message *reply =
         await_reply(client, send_about_run(client, "artifact", run_id, name));
-    if (field(reply->head, "error")) {
-        failure why;
-        failure_from_json(&why, field(reply->head, "error"));
+    failure why;
+    if (!reply_accepted(reply, &why))
         return report(error, &why);
-    }
     buffer content = {0};
     *size = bytes_size(message_part(reply, 0));
     buffer_append(&content, bytes_data(message_part(reply, 0)), *size);

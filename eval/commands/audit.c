@@ -1,60 +1,60 @@
 /* askq eval audit. */
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "eval/commands/commands.h"
 #include "eval/data/rows.h"
 #include "eval/engine/execute.h"
+#include "eval/report/load.h"
 #include "eval/report/print.h"
-#include "eval/report/report.h"
 
-static bool same_result(const json_t *recorded, const json_t *now, const char *side)
+static bool same_result(const query_outcome *recorded, const query_outcome *now)
 {
-    return text_equal(field_text_or(field(recorded, side), "digest", ""),
-                      field_text_or(field(now, side), "digest", ""));
+    return text_equal(recorded->digest, now->digest) || (!recorded->digest && !now->digest);
 }
 
 /* NULL when the row is as recorded. `now` is NULL when it can no longer be scored. */
-static const char *find_mismatch(const json_t *recorded, const json_t *now)
+static const char *find_mismatch(const eval_row *recorded, const eval_row *now)
 {
     if (!now)
         return "can no longer be scored";
-    if (field_flag(recorded, "correct") != field_flag(now, "correct")) {
-        return field_flag(now, "correct") ? "was recorded as wrong, and is right"
-                                          : "was recorded as right, and is wrong";
-    }
-    if (!same_result(recorded, now, "gold"))
+    if (recorded->correct != now->correct)
+        return now->correct ? "was recorded as wrong, and is right"
+                            : "was recorded as right, and is wrong";
+    if (!same_result(&recorded->gold, &now->gold))
         return "has a gold query that gives another result";
-    return same_result(recorded, now, "prediction") ? NULL
-                                                    : "has a prediction that gives another result";
+    return same_result(&recorded->prediction, &now->prediction)
+               ? NULL
+               : "has a prediction that gives another result";
 }
 
-static json_t *audit(const json_t *report, const json_t *executed, json_t *skipped)
+static json_t *audit(const loaded_report *report, const scoring *executed)
 {
-    json_auto_t *current = rows_by_key(executed);
+    AUTO_GROUPS row_groups current = rows_grouped(&executed->usable, row_key);
     json_t *mismatches = json_array();
     json_int_t correct = 0;
     json_int_t marked_correct = 0;
-    size_t index;
-    json_t *recorded;
-    json_array_foreach (field(report, "rows"), index, recorded) {
-        const json_t *now = field(current, field_text(recorded, "key"));
-        correct += field_flag(now, "correct");
-        marked_correct += field_flag(recorded, "correct");
+    for (size_t index = 0; index < report->rows.count; index++) {
+        const eval_row *recorded = &report->rows.items[index];
+        const row_list *found = row_groups_find(&current, recorded->key);
+        const eval_row *now = found ? found->items[0] : NULL;
+        correct += now && now->correct;
+        marked_correct += recorded->correct;
         const char *problem = find_mismatch(recorded, now);
-        if (problem) {
-            json_t *mismatch = json_pack("{s:s}", "problem", problem);
-            fields_copy(mismatch, recorded, NAMES("id", "db", "question"));
-            json_array_append_new(mismatches, mismatch);
-        }
+        if (problem)
+            json_array_append_new(mismatches, json_pack("{s:s, s:s, s:s, s:s}", "problem", problem,
+                                                        "id", recorded->id, "db", recorded->db,
+                                                        "question", recorded->question));
     }
-    json_int_t total = (json_int_t)json_array_size(field(report, "rows"));
-    bool adds_up = field_integer(report, "correct", -1) == marked_correct &&
-                   field_integer(report, "total", -1) == total &&
-                   field_number(report, "accuracy", -1) == (double)marked_correct / (double)total;
-    return json_pack("{s:I, s:I, s:I, s:b, s:o, s:O}", "total", total, "correct", correct,
-                     "recorded_correct", (json_int_t)field_integer(report, "correct", 0), "adds_up",
-                     adds_up, "mismatches", mismatches, "skipped", skipped);
+    const json_t *figures = report->document;
+    json_int_t total = (json_int_t)report->rows.count;
+    bool adds_up = field_integer(figures, "correct", -1) == marked_correct &&
+                   field_integer(figures, "total", -1) == total &&
+                   field_number(figures, "accuracy", -1) == (double)marked_correct / (double)total;
+    return json_pack("{s:I, s:I, s:I, s:b, s:o, s:o}", "total", total, "correct", correct,
+                     "recorded_correct", (json_int_t)field_integer(figures, "correct", 0),
+                     "adds_up", adds_up, "mismatches", mismatches, "skipped",
+                     skip_list_to_json(&executed->skipped));
 }
 
 static void print_audit(const json_t *result)
@@ -77,19 +77,21 @@ static void print_audit(const json_t *result)
 
 bool eval_audit(const arguments *given, int *exit_status, failure *why)
 {
-    json_auto_t *reports = reports_load(given, why);
-    if (!reports)
+    AUTO_REPORTS report_list reports = {0};
+    if (!reports_load(given, &reports, why))
         return false;
-    const json_t *report = json_array_get(reports, 0);
-    json_auto_t *dataset = report_dataset(report, given);
-    json_auto_t *rows = json_deep_copy(field(report, "rows"));
-    json_auto_t *skipped = json_array();
-    json_auto_t *executed = execute_and_judge(given, dataset, rows, skipped, why);
-    if (!executed)
+    loaded_report *report = &reports.items[0];
+    report_relocate(report, given);
+    /* Executing changes rows, so it gets its own. */
+    AUTO_ROW_STORE row_store copies = {0};
+    row_store_decode(field(report->document, "rows"), &copies);
+    AUTO_ROWS row_list rows = row_store_list(&copies);
+    AUTO_SCORING scoring executed = {0};
+    if (!execute_and_judge(given, &report->dataset, &rows, &executed, why))
         return false;
-    json_auto_t *result = audit(report, executed, skipped);
-    (field_flag(given->flags, "json") ? print_json : print_audit)(result);
-    print_report_problems(result);
+    json_auto_t *result = audit(report, &executed);
+    (given->json ? print_json : print_audit)(result);
+    print_skipped(&executed.skipped);
     bool sound = field_flag(result, "adds_up") && json_array_size(field(result, "mismatches")) == 0;
     *exit_status = sound ? 0 : EXIT_REFUSED;
     return true;

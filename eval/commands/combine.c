@@ -4,104 +4,105 @@
 #include "eval/data/rows.h"
 #include "eval/engine/execute.h"
 #include "eval/metrics/choice.h"
+#include "eval/report/load.h"
 #include "eval/report/report.h"
+#include <string.h>
 
-/* A new object from each question's key to its entries in the reports' `list`, in their order. */
-static json_t *by_question(const json_t *reports, const char *list)
+/* Each question's rows, in the order of the reports. */
+static row_groups by_question(const report_list *reports)
 {
-    json_auto_t *all = json_array();
-    for (size_t index = 0; index < json_array_size(reports); index++)
-        json_array_extend(all, field(json_array_get(reports, index), list));
-    return rows_grouped(all, "key");
+    AUTO_ROWS row_list all = {0};
+    for (size_t index = 0; index < reports->count; index++) {
+        const row_store *rows = &reports->items[index].rows;
+        for (size_t position = 0; position < rows->count; position++)
+            row_list_add(&all, &rows->items[position]);
+    }
+    return rows_grouped(&all, row_key);
 }
 
-/* A new array of the questions that some report skipped and none scored. */
-static json_t *still_skipped(const json_t *reports, const json_t *scored)
+/* The questions that some report skipped and none scored. */
+static skip_list still_skipped(const report_list *reports, const row_groups *scored)
 {
-    json_auto_t *grouped = by_question(reports, "skipped");
-    json_t *skipped = json_array();
-    const char *key;
-    json_t *entries;
-    json_object_foreach (grouped, key, entries)
-        if (!field(scored, key))
-            json_array_append(skipped, json_array_get(entries, 0));
+    skip_list skipped = {0};
+    for (size_t index = 0; index < reports->count; index++) {
+        const skip_list *entries = &reports->items[index].skipped;
+        for (size_t position = 0; position < entries->count; position++) {
+            const skipped_question *entry = &entries->items[position];
+            if (!row_groups_find(scored, entry->key) && !skip_list_has(&skipped, entry->key))
+                skip_list_add_copy(&skipped, entry);
+        }
+    }
     return skipped;
 }
 
-static json_t *predictions_of(const json_t *candidates)
+static void name_files(eval_report *report, const text_list *files)
 {
-    json_t *predictions = json_array();
-    for (size_t index = 0; index < json_array_size(candidates); index++)
-        json_array_append(predictions, field(json_array_get(candidates, index), "prediction"));
-    return predictions;
+    json_t *names = json_array();
+    for (size_t index = 0; index < files->count; index++)
+        json_array_append_new(names, json_text(files->items[index], strlen(files->items[index])));
+    json_object_set_new(report->document, "made_from", names);
 }
 
 /* The winner's own tokens and time would understate what the vote cost, so they go. */
-static json_t *elect(const json_t *candidates)
+static eval_row *elect(const row_list *candidates)
 {
-    json_auto_t *predictions = predictions_of(candidates);
-    size_t votes;
-    json_t *row = json_copy(json_array_get(candidates, choose_by_vote(predictions, &votes)));
-    json_t *work = json_object();
-    fields_copy(work, field(row, "work"), NAMES("run", "models"));
-    field_set_number(work, "confidence", (double)votes / (double)json_array_size(candidates));
-    json_object_set_new(row, "work", work);
+    vote_result result = choose_by_vote(candidates);
+    eval_row *row = candidates->items[result.winner];
+    json_auto_t *work = json_object();
+    if (row->work)
+        fields_copy(work, row->work->recorded, NAMES("run", "models"));
+    field_set_number(work, "confidence", (double)result.agreeing / (double)candidates->count);
+    row_set_work(row, work);
     return row;
 }
 
-static bool any_correct(const json_t *candidates)
+static bool any_correct(const row_list *candidates)
 {
     bool found = false;
-    for (size_t index = 0; index < json_array_size(candidates); index++)
-        found |= field_flag(json_array_get(candidates, index), "correct");
+    for (size_t index = 0; index < candidates->count; index++)
+        found |= candidates->items[index]->correct;
     return found;
 }
 
 bool eval_vote(const arguments *given, int *exit_status, failure *why)
 {
-    json_auto_t *reports = reports_load(given, why);
-    if (!reports)
+    AUTO_REPORTS report_list reports = {0};
+    if (!reports_load(given, &reports, why))
         return false;
-    json_auto_t *grouped = by_question(reports, "rows");
-    json_auto_t *rows = json_array();
+    AUTO_GROUPS row_groups grouped = by_question(&reports);
+    AUTO_ROWS row_list rows = {0};
     json_int_t reachable = 0;
-    const char *key;
-    json_t *candidates;
-    json_object_foreach (grouped, key, candidates) {
-        json_array_append_new(rows, elect(candidates));
-        reachable += any_correct(candidates);
+    for (size_t index = 0; index < grouped.count; index++) {
+        row_list_add(&rows, elect(&grouped.items[index].rows));
+        reachable += any_correct(&grouped.items[index].rows);
     }
-    json_auto_t *skipped = still_skipped(reports, grouped);
-    const json_t *dataset = field(json_array_get(reports, 0), "dataset");
-    json_auto_t *report = report_new("vote", dataset, rows, skipped);
-    field_set(report, "made_from", given->files);
-    json_object_set_new(report, "oracle",
+    AUTO_SKIPPED skip_list skipped = still_skipped(&reports, &grouped);
+    AUTO_REPORT eval_report report = report_new("vote", &reports.items[0].dataset, &rows, &skipped);
+    name_files(&report, &given->files);
+    json_object_set_new(report.document, "oracle",
                         json_pack("{s:I, s:f}", "correct", reachable, "share",
-                                  (double)reachable / (double)json_array_size(rows)));
-    return report_deliver(report, field_text(given->flags, "output"), given, exit_status, why);
+                                  (double)reachable / (double)rows.count));
+    return report_deliver(&report, given->output, given, exit_status, why);
 }
 
 /* A later report only fills gaps. If it could replace an answer that ran, asking again about the
  * misses would let the gold choose what to retry. */
 bool eval_merge(const arguments *given, int *exit_status, failure *why)
 {
-    json_auto_t *reports = reports_load(given, why);
-    if (!reports)
+    AUTO_REPORTS report_list reports = {0};
+    if (!reports_load(given, &reports, why))
         return false;
-    json_auto_t *grouped = by_question(reports, "rows");
-    json_auto_t *chosen = json_array();
-    const char *key;
-    json_t *candidates;
-    json_object_foreach (grouped, key, candidates) {
-        json_auto_t *predictions = predictions_of(candidates);
-        json_array_append(chosen, json_array_get(candidates, choose_first_valid(predictions)));
-    }
-    json_auto_t *skipped = still_skipped(reports, grouped);
-    json_auto_t *dataset = report_dataset(json_array_get(reports, 0), given);
-    json_auto_t *rows = execute_and_judge(given, dataset, chosen, skipped, why);
-    if (!rows)
+    AUTO_GROUPS row_groups grouped = by_question(&reports);
+    AUTO_ROWS row_list chosen = {0};
+    for (size_t index = 0; index < grouped.count; index++)
+        row_list_add(&chosen, choose_first_valid(&grouped.items[index].rows));
+    loaded_report *first = &reports.items[0];
+    report_relocate(first, given);
+    AUTO_SCORING scoring scored = {.skipped = still_skipped(&reports, &grouped)};
+    if (!execute_and_judge(given, &first->dataset, &chosen, &scored, why))
         return false;
-    json_auto_t *report = report_new("merge", dataset, rows, skipped);
-    field_set(report, "made_from", given->files);
-    return report_deliver(report, field_text(given->flags, "output"), given, exit_status, why);
+    AUTO_REPORT eval_report report =
+        report_new("merge", &first->dataset, &scored.usable, &scored.skipped);
+    name_files(&report, &given->files);
+    return report_deliver(&report, given->output, given, exit_status, why);
 }

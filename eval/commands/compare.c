@@ -1,52 +1,56 @@
 /* askq eval compare. */
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "eval/commands/commands.h"
 #include "eval/data/rows.h"
 #include "eval/metrics/statistics.h"
-#include "eval/report/report.h"
+#include "eval/report/load.h"
 #include "eval/report/wording.h"
+#include <string.h>
 
 static const double significance_level = 0.05;
 
 /* Also lists in `changes` each question that only one of them got right. */
-static paired_counts count_pairs(const json_t *first, const json_t *second, json_t *changes)
+static paired_counts count_pairs(const loaded_report *first, const loaded_report *second,
+                                 json_t *changes)
 {
     paired_counts counts = {0};
-    json_auto_t *others = rows_by_key(field(second, "rows"));
-    size_t index;
-    json_t *row;
-    json_array_foreach (field(first, "rows"), index, row) {
-        const json_t *other = field(others, field_text(row, "key"));
+    AUTO_ROWS row_list second_rows = row_store_list(&second->rows);
+    AUTO_GROUPS row_groups others = rows_grouped(&second_rows, row_key);
+    for (size_t index = 0; index < first->rows.count; index++) {
+        const eval_row *row = &first->rows.items[index];
+        const row_list *other = row_groups_find(&others, row->key);
         if (!other)
             continue;
-        bool was_right = field_flag(row, "correct");
-        bool is_right = field_flag(other, "correct");
+        bool was_right = row->correct;
+        bool is_right = other->items[0]->correct;
         counts.both += was_right && is_right;
         counts.only_first += was_right && !is_right;
         counts.only_second += !was_right && is_right;
         counts.neither += !was_right && !is_right;
         if (was_right != is_right) {
-            json_t *change = json_pack("{s:s}", "right_in", is_right ? "second" : "first");
-            fields_copy(change, row, NAMES("id", "db", "question"));
+            json_t *change =
+                json_pack("{s:s, s:s, s:s, s:s}", "right_in", is_right ? "second" : "first", "id",
+                          row->id, "db", row->db, "question", row->question);
             json_array_append_new(changes, change);
         }
     }
     return counts;
 }
 
-static json_t *describe_side(const json_t *report, size_t correct, size_t alone, size_t paired)
+static json_t *describe_side(const loaded_report *report, size_t correct, size_t alone,
+                             size_t paired)
 {
-    AUTO_FREE char *title = wording_title(report);
-    size_t unpaired = json_array_size(field(report, "rows")) - paired;
-    return json_pack("{s:O, s:s, s:I, s:f, s:I, s:I}", "path", field(report, "path"), "title",
-                     title, "correct", (json_int_t)correct, "accuracy",
-                     (double)correct / (double)paired, "alone_right", (json_int_t)alone, "unpaired",
-                     (json_int_t)unpaired);
+    AUTO_FREE char *title = wording_title(report->document);
+    size_t unpaired = report->rows.count - paired;
+    return json_pack("{s:o, s:s, s:I, s:f, s:I, s:I}", "path",
+                     json_text(report->path, strlen(report->path)), "title", title, "correct",
+                     (json_int_t)correct, "accuracy", (double)correct / (double)paired,
+                     "alone_right", (json_int_t)alone, "unpaired", (json_int_t)unpaired);
 }
 
-static json_t *compare(const json_t *first, const json_t *second, failure *why)
+static json_t *compare(const loaded_report *first, const loaded_report *second, failure *why)
 {
     json_auto_t *changes = json_array();
     paired_counts counts = count_pairs(first, second, changes);
@@ -99,12 +103,13 @@ static void print_comparison(const json_t *result)
 
 bool eval_compare(const arguments *given, int *exit_status, failure *why)
 {
-    json_auto_t *reports = reports_load(given, why);
-    json_auto_t *result =
-        reports ? compare(json_array_get(reports, 0), json_array_get(reports, 1), why) : NULL;
+    AUTO_REPORTS report_list reports = {0};
+    if (!reports_load(given, &reports, why))
+        return false;
+    json_auto_t *result = compare(&reports.items[0], &reports.items[1], why);
     if (!result)
         return false;
-    (field_flag(given->flags, "json") ? print_json : print_comparison)(result);
+    (given->json ? print_json : print_comparison)(result);
     *exit_status = 0;
     return true;
 }

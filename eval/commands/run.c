@@ -1,15 +1,14 @@
 /* askq eval run. */
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "common/digest.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "eval/commands/commands.h"
-#include "eval/data/dataset.h"
+#include "eval/configurations.h"
 #include "eval/data/rows.h"
 #include "eval/engine/ask.h"
-#include "eval/engine/configurations.h"
 #include "eval/engine/execute.h"
 #include "eval/engine/knowledge.h"
 #include "eval/report/report.h"
@@ -20,10 +19,10 @@ enum { RESUME_MAX_BYTES = 4096, RESUME_MODE = 0600 };
 
 typedef struct {
     const arguments *given;
-    const char *configuration;
-    json_t *dataset;
+    eval_dataset dataset;
     json_t *request;
-    json_t *questions; /* all of the dataset's */
+    row_store questions; /* all of the dataset's */
+    scoring scored;      /* those that are asked */
     char *report_path;
     char *resume_path;
     workspace place;
@@ -32,30 +31,28 @@ typedef struct {
 static void evaluation_release(evaluation *self)
 {
     workspace_close(&self->place);
-    json_decref(self->dataset);
+    dataset_release(&self->dataset);
     json_decref(self->request);
-    json_decref(self->questions);
+    scoring_release(&self->scored);
+    row_store_release(&self->questions);
     free(self->report_path);
     free(self->resume_path);
 }
 
 static bool evaluation_prepare(evaluation *self, failure *why)
 {
-    const json_t *flags = self->given->flags;
-    self->configuration = field_text_or(flags, "config", "defaults");
-    self->request = configuration_request(self->configuration, field(flags, "option"), why);
-    self->dataset = self->request ? arguments_dataset(self->given, why) : NULL;
-    self->questions = self->dataset ? dataset_questions(self->dataset, why) : NULL;
-    if (!self->questions)
+    const arguments *given = self->given;
+    self->request = configuration_request(given->config, &given->options, why);
+    if (!self->request || !arguments_dataset(given, &self->dataset, why) ||
+        !dataset_questions(&self->dataset, &self->questions, why))
         return false;
-    field_set_text(self->dataset, "split", field_text_or(flags, "split", "all"));
-    field_set_integer(self->dataset, "seed", field_integer(flags, "seed", 0));
-    self->report_path = field(flags, "output")
-                            ? text_copy(field_text(flags, "output"))
-                            : text_format("eval-%s-%s.json", field_text(self->dataset, "name"),
-                                          self->configuration);
+    self->dataset.split = text_copy(given->split);
+    self->dataset.seed = given->seed;
+    self->report_path = given->output
+                            ? text_copy(given->output)
+                            : text_format("eval-%s-%s.json", self->dataset.name, given->config);
     self->resume_path = text_format("%s.resume", self->report_path);
-    return workspace_open(&self->place, self->given, self->dataset, NEEDS_MODEL, why);
+    return workspace_open(&self->place, given, &self->dataset, NEEDS_MODEL, why);
 }
 
 /* The broker keeps the runs, so resuming needs only the id behind their idempotency keys. Writing
@@ -63,8 +60,8 @@ static bool evaluation_prepare(evaluation *self, failure *why)
 static char *claim_id(const evaluation *self, failure *why)
 {
     AUTO_BUFFER buffer id = {0};
-    if (field(self->given->flags, "id")) {
-        buffer_append_text(&id, field_text(self->given->flags, "id"));
+    if (self->given->id) {
+        buffer_append_text(&id, self->given->id);
     } else if (file_read(self->resume_path, RESUME_MAX_BYTES, &id, why)) {
         say(stderr, STYLE_DIM, "Resuming. To start afresh, remove %s\n", self->resume_path);
     } else {
@@ -75,12 +72,12 @@ static char *claim_id(const evaluation *self, failure *why)
     return kept ? buffer_take(&id) : NULL;
 }
 
-static bool ask_resumably(evaluation *self, const json_t *rows, failure *why)
+static bool ask_resumably(evaluation *self, failure *why)
 {
     AUTO_FREE char *id = claim_id(self, why);
     if (!id)
         return false;
-    if (ask_questions(&self->place, rows, self->request, id, why))
+    if (ask_questions(&self->place, &self->scored.usable, self->request, id, why))
         return true;
     if (text_in(why->kind, NAMES(KIND_CANCELLED, KIND_NO_BROKER, KIND_OVERLOADED)))
         return fail(why, why->kind, "%s. The same command resumes the evaluation", why->message);
@@ -90,33 +87,33 @@ static bool ask_resumably(evaluation *self, const json_t *rows, failure *why)
 }
 
 /* A new {"offered", "refused"}, or JSON's null for a configuration with no examples. */
-static json_t *prepare_knowledge(evaluation *self, const json_t *rows, failure *why)
+static json_t *prepare_knowledge(evaluation *self, const row_list *questions, failure *why)
 {
     if (!knowledge_add_descriptions(&self->place, why))
         return NULL;
     if (field_integer(field(self->request, "options"), "examples", 1) == 0)
         return json_null();
-    const char *database = field_text(json_array_get(rows, 0), "db");
-    return knowledge_prepare_examples(&self->place, self->questions, database, why);
+    const char *database = self->scored.usable.items[0]->db;
+    return knowledge_prepare_examples(&self->place, questions, database, why);
 }
 
-static json_t *measure(evaluation *self, failure *why)
+static bool measure(evaluation *self, eval_report *out, failure *why)
 {
-    json_auto_t *ordered =
-        rows_in_seeded_order(self->questions, field_integer(self->dataset, "seed", 0),
-                             field_text(self->dataset, "split"));
-    size_t limit = (size_t)field_integer(self->given->flags, "sample", INT64_MAX);
-    json_auto_t *skipped = json_array();
-    json_auto_t *rows = execute_gold(&self->place, ordered, limit, skipped, why);
-    json_auto_t *examples = rows ? prepare_knowledge(self, rows, why) : NULL;
-    if (!examples || !ask_resumably(self, rows, why))
-        return NULL;
-    judge_rows(&self->place, rows);
-    json_t *report = report_new("run", self->dataset, rows, skipped);
-    field_set_text(report, "configuration", self->configuration);
-    field_set(report, "request", self->request);
-    field_set(report, "examples", examples);
-    return report;
+    AUTO_ROWS row_list questions = row_store_list(&self->questions);
+    AUTO_ROWS row_list ordered =
+        rows_in_seeded_order(&questions, self->dataset.seed, self->dataset.split);
+    size_t limit = self->given->sample > 0 ? (size_t)self->given->sample : SIZE_MAX;
+    if (!execute_gold(&self->place, &ordered, limit, &self->scored, why))
+        return false;
+    json_auto_t *examples = prepare_knowledge(self, &questions, why);
+    if (!examples || !ask_resumably(self, why))
+        return false;
+    judge_rows(&self->place, &self->scored.usable);
+    *out = report_new("run", &self->dataset, &self->scored.usable, &self->scored.skipped);
+    field_set_text(out->document, "configuration", self->given->config);
+    field_set(out->document, "request", self->request);
+    field_set(out->document, "examples", examples);
+    return true;
 }
 
 static void store_as_latest(const evaluation *self, const json_t *report)
@@ -139,10 +136,11 @@ static void store_as_latest(const evaluation *self, const json_t *report)
 bool eval_run(const arguments *given, int *exit_status, failure *why)
 {
     __attribute__((cleanup(evaluation_release))) evaluation self = {.given = given};
-    json_auto_t *report = evaluation_prepare(&self, why) ? measure(&self, why) : NULL;
-    if (!report || !report_deliver(report, self.report_path, given, exit_status, why))
+    AUTO_REPORT eval_report report = {0};
+    if (!evaluation_prepare(&self, why) || !measure(&self, &report, why) ||
+        !report_deliver(&report, self.report_path, given, exit_status, why))
         return false;
-    store_as_latest(&self, report);
+    store_as_latest(&self, report.document);
     unlink(self.resume_path);
     return true;
 }

@@ -5,20 +5,20 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "eval/data/dataset.h"
+#include "eval/data/names.h"
 #include <ctype.h>
 #include <dirent.h>
 #include <string.h>
 
 enum { DESCRIPTIONS_MAX_BYTES = 4 << 20 };
 
-static char *database_folder(const json_t *dataset, const char *database)
+static char *database_folder(const eval_dataset *dataset, const char *database)
 {
     AUTO_FREE char *parent = dataset_path(dataset, dataset_benchmark(dataset)->databases);
     return text_format("%s/%s", parent, database);
 }
 
-char *database_file(const json_t *dataset, const char *database)
+char *database_file(const eval_dataset *dataset, const char *database)
 {
     AUTO_FREE char *folder = database_folder(dataset, database);
     return text_format("%s/%s.sqlite", folder, database);
@@ -36,7 +36,7 @@ static json_t *in_lower_case(const json_t *names)
     return lowered;
 }
 
-json_t *database_table_names(const json_t *dataset, const char *database, failure *why)
+json_t *database_table_names(const eval_dataset *dataset, const char *database, failure *why)
 {
     AUTO_FREE char *path = dataset_path(dataset, dataset_benchmark(dataset)->tables);
     json_auto_t *schemas = records_read(path, (const char *const[]){"db_id", NULL}, NULL, why);
@@ -51,16 +51,6 @@ json_t *database_table_names(const json_t *dataset, const char *database, failur
     return NULL;
 }
 
-json_t *find_named(const json_t *items, const char *name)
-{
-    for (size_t index = 0; index < json_array_size(items); index++) {
-        json_t *item = json_array_get(items, index);
-        if (strcasecmp(field_text_or(item, "name", ""), name) == 0)
-            return item;
-    }
-    return NULL;
-}
-
 static json_t *describe_column(const json_t *record)
 {
     const char *meaning =
@@ -72,7 +62,7 @@ static json_t *describe_column(const json_t *record)
 }
 
 /* Some of BIRD's files are not UTF-8, which csv_parse mends and records_read would refuse. */
-static json_t *describe_table(const char *path, const json_t *columns, failure *why)
+static json_t *describe_table(const char *path, const catalog_table *entry, failure *why)
 {
     AUTO_BUFFER buffer content = {0};
     if (!file_read_text(path, DESCRIPTIONS_MAX_BYTES, &content, why))
@@ -86,10 +76,11 @@ static json_t *describe_table(const char *path, const json_t *columns, failure *
     json_t *described = json_object();
     for (size_t index = 0; index < json_array_size(records); index++) {
         const json_t *record = json_array_get(records, index);
-        json_t *column = find_named(columns, field_text_or(record, "original_column_name", ""));
+        const catalog_column *column =
+            column_named(entry, field_text_or(record, "original_column_name", ""));
         json_auto_t *text = describe_column(record);
         if (column && text)
-            field_set(described, field_text(column, "name"), text);
+            field_set(described, column->name, text);
     }
     return json_pack("{s:o}", "columns", described);
 }
@@ -100,8 +91,8 @@ static void close_folder(DIR **folder)
         closedir(*folder);
 }
 
-json_t *database_descriptions(const json_t *dataset, const char *database, const json_t *catalog,
-                              failure *why)
+json_t *database_descriptions(const eval_dataset *dataset, const char *database,
+                              const source_catalog *catalog, failure *why)
 {
     AUTO_FREE char *parent = database_folder(dataset, database);
     AUTO_FREE char *folder = text_format("%s/database_description", parent);
@@ -112,14 +103,14 @@ json_t *database_descriptions(const json_t *dataset, const char *database, const
         if (!text_equal(extension, ".csv"))
             continue;
         AUTO_FREE char *name = text_copy_size(entry->d_name, (size_t)(extension - entry->d_name));
-        const json_t *described = find_named(field(catalog, "tables"), name);
+        const catalog_table *described = table_named(catalog, name);
         if (!described)
             continue;
         AUTO_FREE char *path = text_format("%s/%s", folder, entry->d_name);
-        json_t *description = describe_table(path, field(described, "columns"), why);
+        json_t *description = describe_table(path, described, why);
         if (!description)
             return NULL;
-        json_object_set_new(descriptions, field_text(described, "name"), description);
+        json_object_set_new(descriptions, described->name, description);
     }
     return json_incref(descriptions);
 }

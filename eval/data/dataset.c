@@ -16,8 +16,22 @@ static const benchmark benchmarks[] = {
 
 static const char *const gold_names[] = {"SQL", "query", "sql", "gold", "gold_sql", NULL};
 static const char *const database_names[] = {"db_id", "db", "database", NULL};
-static const char *const check_names[] = {"required_tables", "forbidden_tables", "required_columns",
-                                          "forbidden_columns", NULL};
+
+static const shape_field dataset_fields[] = {
+    {"name", AS_TEXT(eval_dataset, name)},
+    {"dialect", AS_TEXT(eval_dataset, dialect)},
+    {"data", AS_TEXT(eval_dataset, data)},
+    {"file", AS_TEXT(eval_dataset, file)},
+    {"db", AS_TEXT(eval_dataset, db)},
+    {"split", AS_TEXT(eval_dataset, split)},
+    {"seed", AS_INTEGER(eval_dataset, seed), .fallback = NO_SEED},
+};
+const shape eval_dataset_shape = {SHAPE_OF(eval_dataset, dataset_fields)};
+
+void dataset_release(eval_dataset *self)
+{
+    shape_release(&eval_dataset_shape, self);
+}
 
 const benchmark *benchmark_find(const char *name, const char *dialect)
 {
@@ -29,14 +43,14 @@ const benchmark *benchmark_find(const char *name, const char *dialect)
     return NULL;
 }
 
-const benchmark *dataset_benchmark(const json_t *dataset)
+const benchmark *dataset_benchmark(const eval_dataset *dataset)
 {
-    return benchmark_find(field_text(dataset, "name"), field_text(dataset, "dialect"));
+    return benchmark_find(dataset->name, dataset->dialect);
 }
 
-char *dataset_path(const json_t *dataset, const char *relative)
+char *dataset_path(const eval_dataset *dataset, const char *relative)
 {
-    return text_format("%s/%s", field_text_or(dataset, "data", "."), relative);
+    return text_format("%s/%s", dataset->data ? dataset->data : ".", relative);
 }
 
 static const char *first_text(const json_t *record, const char *const *names)
@@ -59,12 +73,12 @@ const char *record_database(const json_t *record)
     return first_text(record, database_names);
 }
 
-static json_t *record_id(const json_t *record, size_t position)
+static char *record_id(const json_t *record, size_t position)
 {
     json_t *id = field(record, field(record, "question_id") ? "question_id" : "id");
     if (json_is_string(id))
-        return json_incref(id);
-    return json_sprintf("%lld", json_is_integer(id) ? json_integer_value(id) : (long long)position);
+        return text_copy(json_string_value(id));
+    return text_format("%lld", json_is_integer(id) ? json_integer_value(id) : (long long)position);
 }
 
 static json_t *split_names(const char *text)
@@ -86,25 +100,28 @@ static bool is_list_of_text(const json_t *value)
     return all_text;
 }
 
-static bool read_checks(json_t *row, const json_t *record, failure *why)
+static bool read_checks(eval_row *row, const json_t *record, failure *why)
 {
     json_auto_t *checks = json_object();
-    for (const char *const *name = check_names; *name; name++) {
-        json_t *value = field(record, *name);
+    for (size_t index = 0; index < row_checks_shape.field_count; index++) {
+        const char *name = row_checks_shape.fields[index].name;
+        json_t *value = field(record, name);
         if (json_is_string(value))
-            json_object_set_new(checks, *name, split_names(json_string_value(value)));
+            json_object_set_new(checks, name, split_names(json_string_value(value)));
         else if (is_list_of_text(value))
-            field_set(checks, *name, value);
+            field_set(checks, name, value);
         else if (value)
-            return fail(why, KIND_INVALID_REQUEST, "has a \"%s\" that is no list of names", *name);
+            return fail(why, KIND_INVALID_REQUEST, "has a \"%s\" that is no list of names", name);
     }
-    if (json_object_size(checks) > 0)
-        field_set(row, "checks", checks);
-    return true;
+    if (json_object_size(checks) == 0)
+        return true;
+    row->checks = NEW(row_checks);
+    return shape_decode(&row_checks_shape, checks, row->checks, (shape_rules){.lenient = true},
+                        NULL);
 }
 
-static json_t *read_row(const json_t *record, size_t position, const char *default_database,
-                        failure *why)
+static bool read_row(const json_t *record, size_t position, const char *default_database,
+                     eval_row *out, failure *why)
 {
     const char *question = field_text_or(record, "question", "");
     const char *database = record_database(record) ? record_database(record) : default_database;
@@ -112,53 +129,49 @@ static json_t *read_row(const json_t *record, size_t position, const char *defau
                        : !record_gold(record) ? "no gold query under \"sql\""
                        : !database            ? "no \"db\"; add it, or give --db"
                                               : NULL;
-    if (lack) {
-        fail(why, KIND_INVALID_REQUEST, "has %s", lack);
-        return NULL;
-    }
-    json_auto_t *row = json_pack(
-        "{s:o, s:I, s:s, s:s, s:s, s:s, s:{s:s}}", "id", record_id(record, position), "position",
-        (json_int_t)position, "db", database, "question", question, "evidence",
-        field_text_or(record, "evidence", ""), "difficulty",
-        field_text_or(record, "difficulty", "unrated"), "gold", "sql", record_gold(record));
-    return read_checks(row, record, why) ? json_incref(row) : NULL;
+    if (lack)
+        return fail(why, KIND_INVALID_REQUEST, "has %s", lack);
+    *out = (eval_row){
+        .id = record_id(record, position),
+        .position = (int64_t)position,
+        .db = text_copy(database),
+        .question = text_copy(question),
+        .evidence = text_copy(field_text_or(record, "evidence", "")),
+        .difficulty = text_copy(field_text_or(record, "difficulty", "unrated")),
+        .gold.sql = text_copy(record_gold(record)),
+    };
+    return read_checks(out, record, why);
 }
 
 /* The key comes from the question itself, so it outlasts edits elsewhere in the file. Ids would not
  * do: BIRD repeats two. */
-static void give_key(json_t *row, json_t *occurrences)
+static void give_key(eval_row *row, json_t *occurrences)
 {
-    AUTO_FREE char *words =
-        text_format("%s\n%s", field_text(row, "db"), field_text(row, "question"));
+    AUTO_FREE char *words = text_format("%s\n%s", row->db, row->question);
     int64_t occurrence = field_integer(occurrences, words, 0);
     field_set_integer(occurrences, words, occurrence + 1);
     digest name = digest_of(words, strlen(words));
-    json_object_set_new(row, "key", json_sprintf("%.16s-%d", name.hex, (int)occurrence));
+    row->key = text_format("%.16s-%d", name.hex, (int)occurrence);
 }
 
-json_t *dataset_questions(const json_t *dataset, failure *why)
+bool dataset_questions(const eval_dataset *dataset, row_store *out, failure *why)
 {
+    *out = (row_store){0};
     const benchmark *layout = dataset_benchmark(dataset);
-    AUTO_FREE char *path = layout ? dataset_path(dataset, layout->questions)
-                                  : text_copy(field_text_or(dataset, "file", ""));
+    AUTO_FREE char *path =
+        layout ? dataset_path(dataset, layout->questions) : text_copy(dataset->file);
     json_auto_t *records = records_read(path, (const char *const[]){"question", NULL}, NULL, why);
     if (!records)
-        return NULL;
-    if (json_array_size(records) == 0) {
-        fail(why, KIND_INVALID_REQUEST, "%s holds no questions", path);
-        return NULL;
-    }
-    json_auto_t *rows = json_array();
+        return false;
+    if (json_array_size(records) == 0)
+        return fail(why, KIND_INVALID_REQUEST, "%s holds no questions", path);
     json_auto_t *occurrences = json_object();
     for (size_t index = 0; index < json_array_size(records); index++) {
-        json_t *row =
-            read_row(json_array_get(records, index), index, field_text(dataset, "db"), why);
-        if (!row) {
-            fail(why, KIND_INVALID_REQUEST, "%s: question %zu %s", path, index + 1, why->message);
-            return NULL;
-        }
+        eval_row *row = LIST_ADD(out);
+        if (!read_row(json_array_get(records, index), index, dataset->db, row, why))
+            return fail(why, KIND_INVALID_REQUEST, "%s: question %zu %s", path, index + 1,
+                        why->message);
         give_key(row, occurrences);
-        json_array_append_new(rows, row);
     }
-    return json_incref(rows);
+    return true;
 }

@@ -1,9 +1,23 @@
-/* Where an evaluation's questions come from: a benchmark's folder, or the user's own file.
- *
- * A dataset is the object that a report keeps: {"name", "dialect", "data"} for a benchmark, and
- * {"name": "questions", "file", "db"} for the user's own. */
+/* Where an evaluation's questions come from: a benchmark's folder, or the user's own file. */
 #pragma once
-#include "common/failure.h"
+#include "eval/data/row.h"
+
+enum { NO_SEED = -1 };
+
+typedef struct {
+    char *name;    /* a benchmark's, or "questions" for the user's own */
+    char *dialect; /* these two of a benchmark */
+    char *data;
+    char *file; /* these two of the user's own; `db` is for the questions that name none */
+    char *db;
+    char *split; /* these two when the questions were drawn in a seeded order */
+    int64_t seed;
+} eval_dataset;
+
+extern const shape eval_dataset_shape;
+
+void dataset_release(eval_dataset *self);
+#define AUTO_DATASET __attribute__((cleanup(dataset_release)))
 
 /* A benchmark's official layout. Paths are inside its folder. */
 typedef struct {
@@ -18,13 +32,12 @@ typedef struct {
 /* NULL when there is none. */
 const benchmark *benchmark_find(const char *name, const char *dialect);
 /* NULL for the user's own questions. */
-const benchmark *dataset_benchmark(const json_t *dataset);
+const benchmark *dataset_benchmark(const eval_dataset *dataset);
 /* `relative` inside a benchmark's folder. The caller frees it. */
-char *dataset_path(const json_t *dataset, const char *relative);
+char *dataset_path(const eval_dataset *dataset, const char *relative);
 
-/* A new array of rows in the file's order: {"key", "id", "position", "db", "question", "evidence",
- * "difficulty", "checks", "gold": {"sql"}}. `key` names a question in every report that has it. */
-json_t *dataset_questions(const json_t *dataset, failure *why);
+/* Rows with their gold, in the file's order. Release *out, after a failure too. */
+bool dataset_questions(const eval_dataset *dataset, row_store *out, failure *why);
 
 /* Both are borrowed, and NULL when the record has none. Each format has its own names for them. */
 const char *record_gold(const json_t *record);

@@ -31,56 +31,54 @@ static json_t *read_predictions(const char *path, failure *why)
 }
 
 /* As in BIRD's own scorer, a value that is not text is a prediction that fails. */
-static bool attach(json_t *row, const json_t *entry, failure *why)
+static bool attach(eval_row *row, const json_t *entry, failure *why)
 {
     const char *text = json_is_string(entry) ? json_string_value(entry) : "";
     const char *end = strstr(text, divider);
     if (end) {
         const char *rest = end + strlen(divider);
         json_auto_t *database = json_text_trimmed(rest, strlen(rest));
-        if (!json_equal(database, field(row, "db"))) {
+        if (!text_equal(json_string_value(database), row->db)) {
             return fail(why, KIND_INVALID_REQUEST,
                         "has the db_id %s, but that question is about %s",
-                        json_string_value(database), field_text(row, "db"));
+                        json_string_value(database), row->db);
         }
     }
-    json_t *query = json_text_trimmed(text, end ? (size_t)(end - text) : strlen(text));
-    json_object_set_new(row, "prediction", json_pack("{s:o}", "sql", query));
+    json_auto_t *query = json_text_trimmed(text, end ? (size_t)(end - text) : strlen(text));
+    row->prediction.sql = text_copy(json_string_value(query));
     return true;
 }
 
-static json_t *refuse_key(const char *path, const char *key, const char *problem, bool by_position,
-                          failure *why)
+static bool refuse_key(const char *path, const char *key, const char *problem, bool by_position,
+                       failure *why)
 {
-    fail(why, KIND_INVALID_REQUEST,
-         "%s: the key \"%s\" %s. Keys were read as %s; if they are not, give --keys %s", path, key,
-         problem, by_position ? "positions" : "ids", by_position ? "id" : "position");
-    return NULL;
+    return fail(why, KIND_INVALID_REQUEST,
+                "%s: the key \"%s\" %s. Keys were read as %s; if they are not, give --keys %s",
+                path, key, problem, by_position ? "positions" : "ids",
+                by_position ? "id" : "position");
 }
 
-json_t *predictions_attach(const json_t *questions, const char *path, bool by_position,
-                           failure *why)
+bool predictions_attach(row_store *questions, const char *path, bool by_position,
+                        row_list *predicted, failure *why)
 {
     json_auto_t *entries = read_predictions(path, why);
     if (!entries)
-        return NULL;
+        return false;
     json_auto_t *unused = json_copy(entries);
-    json_auto_t *predicted = json_array();
-    for (size_t index = 0; index < json_array_size(questions); index++) {
-        json_t *row = json_array_get(questions, index);
-        AUTO_FREE char *key =
-            by_position ? text_format("%zu", index) : text_copy(field_text(row, "id"));
+    for (size_t index = 0; index < questions->count; index++) {
+        eval_row *row = &questions->items[index];
+        AUTO_FREE char *key = by_position ? text_format("%zu", index) : text_copy(row->id);
         const json_t *entry = json_object_get(entries, key);
         if (!entry)
             continue;
         if (!attach(row, entry, why))
             return refuse_key(path, key, why->message, by_position, why);
-        json_array_append(predicted, row);
+        row_list_add(predicted, row);
         json_object_del(unused, key);
     }
     if (json_object_size(unused) > 0) {
         const char *key = json_object_iter_key(json_object_iter(unused));
         return refuse_key(path, key, "fits no question", by_position, why);
     }
-    return json_incref(predicted);
+    return true;
 }

@@ -10,29 +10,56 @@ typedef struct {
     size_t index;
 } ranked;
 
-json_t *rows_by_key(const json_t *rows)
+const char *row_key(const eval_row *row)
 {
-    json_t *by_key = json_object();
-    for (size_t index = 0; index < json_array_size(rows); index++) {
-        json_t *row = json_array_get(rows, index);
-        field_set(by_key, field_text(row, "key"), row);
-    }
-    return by_key;
+    return row->key;
 }
 
-json_t *rows_grouped(const json_t *rows, const char *name)
+const char *row_database(const eval_row *row)
 {
-    json_t *groups = json_object();
-    for (size_t index = 0; index < json_array_size(rows); index++) {
-        json_t *row = json_array_get(rows, index);
-        const char *value = field_text(row, name);
+    return row->db;
+}
+
+const char *row_difficulty(const eval_row *row)
+{
+    return row->difficulty;
+}
+
+const char *row_category(const eval_row *row)
+{
+    return row->category;
+}
+
+row_groups rows_grouped(const row_list *rows, row_text *name)
+{
+    row_groups groups = {.positions = json_object()};
+    for (size_t index = 0; index < rows->count; index++) {
+        const char *value = name(rows->items[index]);
         if (!value)
             continue;
-        if (!field(groups, value))
-            json_object_set_new(groups, value, json_array());
-        json_array_append(field(groups, value), row);
+        int64_t position = field_integer(groups.positions, value, (int64_t)groups.count);
+        if ((size_t)position == groups.count) {
+            field_set_integer(groups.positions, value, position);
+            LIST_ADD(&groups)->name = value;
+        }
+        row_list_add(&groups.items[position].rows, rows->items[index]);
     }
     return groups;
+}
+
+const row_list *row_groups_find(const row_groups *self, const char *name)
+{
+    int64_t position = field_integer(self->positions, name, -1);
+    return position < 0 ? NULL : &self->items[position].rows;
+}
+
+void row_groups_release(row_groups *self)
+{
+    for (size_t index = 0; index < self->count; index++)
+        row_list_release(&self->items[index].rows);
+    free(self->items);
+    json_decref(self->positions);
+    *self = (row_groups){0};
 }
 
 static int compare_ranked(const void *left_item, const void *right_item)
@@ -44,47 +71,37 @@ static int compare_ranked(const void *left_item, const void *right_item)
 }
 
 /* Frees the ranks, and gives the rows at places `from` up to `to`. */
-static json_t *take_in_order(const json_t *rows, ranked *ranks, size_t from, size_t to)
+static row_list take_in_order(const row_list *rows, ranked *ranks, size_t from, size_t to)
 {
-    qsort(ranks, json_array_size(rows), sizeof *ranks, compare_ranked);
-    json_t *taken = json_array();
-    for (size_t place = 0; place < json_array_size(rows); place++) {
+    qsort(ranks, rows->count, sizeof *ranks, compare_ranked);
+    row_list taken = {0};
+    for (size_t place = 0; place < rows->count; place++) {
         if (place >= from && place < to)
-            json_array_append(taken, json_array_get(rows, ranks[place].index));
+            row_list_add(&taken, rows->items[ranks[place].index]);
         free(ranks[place].rank);
     }
     return taken;
 }
 
-json_t *rows_sorted(const json_t *rows, const char *name)
+row_list rows_sorted(const row_list *rows, row_text *name)
 {
-    size_t count = json_array_size(rows);
-    AUTO_FREE ranked *ranks = memory_new(count + 1, sizeof *ranks);
-    for (size_t index = 0; index < count; index++) {
-        const char *value = field_text_or(json_array_get(rows, index), name, "");
-        ranks[index] = (ranked){text_copy(value), index};
+    AUTO_FREE ranked *ranks = memory_new(rows->count + 1, sizeof *ranks);
+    for (size_t index = 0; index < rows->count; index++) {
+        const char *value = name(rows->items[index]);
+        ranks[index] = (ranked){text_copy(value ? value : ""), index};
     }
-    return take_in_order(rows, ranks, 0, count);
+    return take_in_order(rows, ranks, 0, rows->count);
 }
 
-json_t *rows_in_seeded_order(const json_t *rows, int64_t seed, const char *split)
+row_list rows_in_seeded_order(const row_list *rows, int64_t seed, const char *split)
 {
-    size_t count = json_array_size(rows);
+    size_t count = rows->count;
     AUTO_FREE ranked *ranks = memory_new(count + 1, sizeof *ranks);
     for (size_t index = 0; index < count; index++) {
-        const char *key = field_text(json_array_get(rows, index), "key");
-        AUTO_FREE char *seeded = text_format("%lld %s", (long long)seed, key);
+        AUTO_FREE char *seeded = text_format("%lld %s", (long long)seed, rows->items[index]->key);
         digest rank = digest_of(seeded, strlen(seeded));
         ranks[index] = (ranked){text_copy(rank.hex), index};
     }
     return take_in_order(rows, ranks, text_equal(split, "test") ? count / 2 : 0,
                          text_equal(split, "dev") ? count / 2 : count);
-}
-
-json_t *object_keys(json_t *object)
-{
-    json_t *keys = json_array();
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        json_array_append_new(keys, json_string(json_object_iter_key(at)));
-    return keys;
 }

@@ -1,18 +1,31 @@
-/* Arrays of rows: looking up, ordering and halving. Results are new, and share the rows. */
+/* Lists of rows: grouping, ordering and halving. The caller releases each result. */
 #pragma once
-#include <jansson.h>
-#include <stdint.h>
+#include "eval/data/row.h"
 
-/* An object from each row's `key` to the row. */
-json_t *rows_by_key(const json_t *rows);
-/* An object from each value of the text field `name` to an array of its rows. */
-json_t *rows_grouped(const json_t *rows, const char *name);
-/* In order of the text field `name`; equal rows keep their order. */
-json_t *rows_sorted(const json_t *rows, const char *name);
+/* One of a row's texts, or NULL. */
+typedef const char *row_text(const eval_row *row);
+row_text row_key, row_database, row_difficulty, row_category;
 
+typedef struct {
+    const char *name;
+    row_list rows;
+} row_group;
+
+typedef struct {
+    row_group *items; /* in order of their first rows */
+    size_t count;
+    json_t *positions; /* by name */
+} row_groups;
+
+/* A group for each value of `name`. A row that has none is left out. */
+row_groups rows_grouped(const row_list *rows, row_text *name);
+/* NULL when there is none. Borrowed. */
+const row_list *row_groups_find(const row_groups *self, const char *name);
+void row_groups_release(row_groups *self);
+#define AUTO_GROUPS __attribute__((cleanup(row_groups_release)))
+
+/* Equal rows keep their order. */
+row_list rows_sorted(const row_list *rows, row_text *name);
 /* The order from which samples are taken. A row's place depends only on the seed and its key.
  * `split` is "all", or "dev" or "test" for the first or second half. */
-json_t *rows_in_seeded_order(const json_t *rows, int64_t seed, const char *split);
-
-/* An array of an object's keys, for an object that serves as a set. */
-json_t *object_keys(json_t *object);
+row_list rows_in_seeded_order(const row_list *rows, int64_t seed, const char *split);

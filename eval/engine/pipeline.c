@@ -1,6 +1,6 @@
 #include "eval/engine/pipeline.h"
-#include "client/cli/invocation.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
+#include "client/console/usage.h"
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/memory.h"
@@ -17,13 +17,13 @@ typedef struct {
     int64_t id;       /* 0 while it waits to be sent */
     int64_t send_ms;  /* not before this time */
     int64_t first_ms; /* when it was first sent */
-} slot;
+} pending_request;
 
 typedef struct {
     const pipeline *work;
     connection *broker;
     stall_watch *stalls;
-    slot *slots;
+    pending_request *pending;
     size_t total;
     size_t started;
     size_t finished;
@@ -54,9 +54,9 @@ static void show_progress(flight *self)
 static void send_due(flight *self)
 {
     int64_t now_ms = clock_monotonic_ms();
-    for (slot *at = self->slots; at < self->slots + self->work->window; at++) {
+    for (pending_request *at = self->pending; at < self->pending + self->work->window; at++) {
         if (!at->busy && self->started < self->total)
-            *at = (slot){.busy = true, .index = self->started++, .first_ms = now_ms};
+            *at = (pending_request){.busy = true, .index = self->started++, .first_ms = now_ms};
         if (at->busy && at->id == 0 && at->send_ms <= now_ms) {
             json_t *fields = json_copy(json_array_get(self->work->requests, at->index));
             message *request = message_with(self->work->type, fields);
@@ -65,22 +65,23 @@ static void send_due(flight *self)
     }
 }
 
-static bool take_reply(flight *self, slot *owner, const message *reply, failure *why)
+static bool take_reply(flight *self, pending_request *owner, const message *reply, failure *why)
 {
-    const json_t *error = field(reply->head, "error");
-    const char *kind = field_text_or(error, "kind", "");
-    if (text_in(kind, NAMES(KIND_NO_BROKER, KIND_UNAUTHORIZED, KIND_QUOTA_EXCEEDED)))
-        return failure_from_json(why, error);
-    if (text_in(kind, NAMES(KIND_RATE_LIMITED, KIND_OVERLOADED))) {
-        int64_t wait_ms = (int64_t)(1000 * field_number(error, "retry_after_s", 1));
+    bool refused = !reply_accepted(reply, why);
+    if (refused &&
+        text_in(why->kind, NAMES(KIND_NO_BROKER, KIND_UNAUTHORIZED, KIND_QUOTA_EXCEEDED)))
+        return false;
+    if (refused && text_in(why->kind, NAMES(KIND_RATE_LIMITED, KIND_OVERLOADED))) {
+        double wait_s = why->retry_after_s > 0 ? why->retry_after_s : 1;
         owner->id = 0;
-        owner->send_ms = clock_monotonic_ms() + wait_ms;
-        return owner->send_ms - owner->first_ms < REFUSED_MAX_MS || failure_from_json(why, error);
+        owner->send_ms = clock_monotonic_ms() + (int64_t)(1000 * wait_s);
+        return owner->send_ms - owner->first_ms < REFUSED_MAX_MS;
     }
     const pipeline *work = self->work;
     if (work->retry && !owner->retried && work->retry(work->context, owner->index, reply)) {
         int64_t now_ms = clock_monotonic_ms();
-        *owner = (slot){.busy = true, .retried = true, .index = owner->index, .first_ms = now_ms};
+        *owner = (pending_request){
+            .busy = true, .retried = true, .index = owner->index, .first_ms = now_ms};
         return true;
     }
     owner->busy = false;
@@ -96,7 +97,8 @@ static bool advance(flight *self, failure *why)
     AUTO_MESSAGE message *reply = connection_receive(self->broker, TICK_MS);
     stall_watch_observe(self->stalls, reply);
     show_progress(self);
-    for (slot *at = self->slots; reply && at < self->slots + self->work->window; at++)
+    for (pending_request *at = self->pending; reply && at < self->pending + self->work->window;
+         at++)
         if (at->busy && at->id == field_integer(reply->head, "id", -1))
             return take_reply(self, at, reply, why);
     return true;
@@ -104,8 +106,8 @@ static bool advance(flight *self, failure *why)
 
 bool pipeline_run(const pipeline *work, connection *broker, failure *why)
 {
-    AUTO_FREE slot *slots = memory_new(work->window, sizeof *slots);
-    flight self = {.work = work, .broker = broker, .slots = slots};
+    AUTO_FREE pending_request *pending = memory_new(work->window, sizeof *pending);
+    flight self = {.work = work, .broker = broker, .pending = pending};
     self.stalls = stall_watch_new(broker);
     self.total = json_array_size(work->requests);
     self.start_ms = self.shown_ms = clock_monotonic_ms();

@@ -1,6 +1,6 @@
 #include "eval/engine/stall.h"
-#include "client/cli/invocation.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
+#include "client/console/usage.h"
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/memory.h"

@@ -5,8 +5,8 @@
 #include "common/stop_signal.h"
 #include "common/text.h"
 #include "eval/data/databases.h"
-#include "eval/data/dataset.h"
-#include "proto/pack.h"
+#include <assert.h>
+#include <strings.h>
 #include <unistd.h>
 
 /* Takes `fields`. */
@@ -20,6 +20,16 @@ static bool change(workspace *self, const char *type, json_t *fields, failure *w
 {
     AUTO_MESSAGE message *reply = call(self, type, fields, why);
     return reply != NULL;
+}
+
+static bool lists_tenant(const message *listed, const char *name)
+{
+    size_t index;
+    json_t *tenant;
+    json_array_foreach (field(listed->head, "tenants"), index, tenant)
+        if (strcasecmp(field_text_or(tenant, "name", ""), name) == 0)
+            return true;
+    return false;
 }
 
 /* A tenant of its own also keeps the user's examples out of the benchmark's prompts, and the
@@ -37,7 +47,7 @@ static bool enter_benchmark_tenant(workspace *self, failure *why)
                     "a benchmark runs in the tenant %s, which takes the owner's key: %s", tenant,
                     why->message);
     }
-    if (!find_named(field(listed->head, "tenants"), tenant) &&
+    if (!lists_tenant(listed, tenant) &&
         !change(self, "tenant.create", json_pack("{s:s, s:b}", "name", tenant, "benchmark", true),
                 why))
         return false;
@@ -59,24 +69,24 @@ static bool connect_to_system(workspace *self, workspace_needs needs, failure *w
     return self->broker && (!is_benchmark || enter_benchmark_tenant(self, why));
 }
 
-static bool needs_postgres_url(const json_t *dataset)
+static bool needs_postgres_url(const eval_dataset *dataset)
 {
-    return dataset_benchmark(dataset) && text_equal(field_text(dataset, "dialect"), "postgres");
+    return dataset_benchmark(dataset) && text_equal(dataset->dialect, "postgres");
 }
 
-bool workspace_open(workspace *self, const arguments *given, const json_t *dataset,
+bool workspace_open(workspace *self, const arguments *given, const eval_dataset *dataset,
                     workspace_needs needs, failure *why)
 {
     self->given = given;
     self->dataset = dataset;
-    self->databases = json_object();
-    if (needs_postgres_url(dataset) && !field(given->flags, "postgres"))
+    if (needs_postgres_url(dataset) && !given->postgres)
         return fail(why, KIND_USAGE, "these questions are for PostgreSQL: give --postgres URL");
     stop_signal_watch();
     if (!connect_to_system(self, needs, why))
         return false;
     AUTO_MESSAGE message *listed = call(self, "source.list", NULL, why);
-    self->sources = listed ? json_incref(field(listed->head, "sources")) : NULL;
+    if (listed)
+        self->sources = sources_of_reply(listed);
     return listed != NULL;
 }
 
@@ -85,8 +95,14 @@ void workspace_close(workspace *self)
     connection_destroy(&self->broker);
     private_system_destroy(&self->own_system);
     free(self->user_tenant);
-    json_decref(self->sources);
-    json_decref(self->databases);
+    source_list_release(&self->sources);
+    for (size_t index = 0; index < self->databases.count; index++) {
+        prepared_database *database = &self->databases.items[index];
+        free(database->name);
+        catalog_release(&database->catalog);
+        free(database->absence);
+    }
+    free(self->databases.items);
 }
 
 /* BIRD's dump puts every table in one PostgreSQL database, so each source is allowed its own. */
@@ -95,8 +111,8 @@ static json_t *postgres_source(const workspace *self, const char *database, fail
     json_t *tables = database_table_names(self->dataset, database, why);
     if (!tables)
         return NULL;
-    return json_pack("{s:O, s:s*, s:{s:o}}", "target", field(self->given->flags, "postgres"),
-                     "password", getenv("PGPASSWORD"), "options", "allow", tables);
+    return json_pack("{s:s, s:s*, s:{s:o}}", "target", self->given->postgres, "password",
+                     getenv("PGPASSWORD"), "options", "allow", tables);
 }
 
 static json_t *sqlite_source(const workspace *self, const char *database, failure *why)
@@ -112,14 +128,22 @@ static json_t *sqlite_source(const workspace *self, const char *database, failur
     return source;
 }
 
+const listed_source *workspace_source(const workspace *self, const char *name)
+{
+    for (size_t index = 0; index < self->sources.count; index++)
+        if (strcasecmp(self->sources.items[index].name, name) == 0)
+            return &self->sources.items[index];
+    return NULL;
+}
+
 bool workspace_add_source(workspace *self, const char *name, const char *database, failure *why)
 {
     json_auto_t *source = needs_postgres_url(self->dataset) ? postgres_source(self, database, why)
                                                             : sqlite_source(self, database, why);
     if (!source)
         return false;
-    const json_t *present = find_named(self->sources, name);
-    if (json_equal(field(present, "target"), field(source, "target")))
+    const listed_source *present = workspace_source(self, name);
+    if (present && text_equal(present->target, field_text(source, "target")))
         return true;
     if (present && !change(self, "source.remove", json_pack("{s:s}", "name", name), why))
         return false;
@@ -127,38 +151,43 @@ bool workspace_add_source(workspace *self, const char *name, const char *databas
     return change(self, "source.add", json_incref(source), why);
 }
 
-static json_t *read_catalog(workspace *self, const char *database, failure *why)
+static bool read_catalog(workspace *self, const char *database, source_catalog *out, failure *why)
 {
     if (dataset_benchmark(self->dataset) && !workspace_add_source(self, database, database, why))
-        return NULL;
+        return false;
     AUTO_MESSAGE message *shown =
         call(self, "source.show", json_pack("{s:s}", "name", database), why);
-    if (!shown)
-        return NULL;
-    const bytes *packed = message_part(shown, 0);
-    json_auto_t *catalog = unpack_document(bytes_data(packed), bytes_size(packed), why);
-    if (catalog && json_array_size(field(catalog, "tables")) == 0) {
-        fail(why, KIND_NOT_FOUND, "it has no tables");
-        return NULL;
-    }
-    return json_incref(catalog);
+    return shown && catalog_of_reply(shown, out, why) &&
+           (out->tables.count > 0 || fail(why, KIND_NOT_FOUND, "it has no tables"));
+}
+
+static prepared_database *find_prepared(const workspace *self, const char *database)
+{
+    for (size_t index = 0; index < self->databases.count; index++)
+        if (text_equal(self->databases.items[index].name, database))
+            return &self->databases.items[index];
+    return NULL;
 }
 
 bool workspace_prepare(workspace *self, const char *database, const char **absence, failure *why)
 {
-    if (!field(self->databases, database)) {
-        json_t *catalog = read_catalog(self, database, why);
-        if (!catalog && !failure_is(why, KIND_NOT_FOUND))
-            return fail(why, why->kind, "database %s: %s", database, why->message);
-        json_t *state = json_pack("{s:o*}", "catalog", catalog);
-        field_set_text(state, "absence", catalog ? NULL : why->message);
-        json_object_set_new(self->databases, database, state);
+    prepared_database *prepared = find_prepared(self, database);
+    if (!prepared) {
+        prepared = LIST_ADD(&self->databases);
+        prepared->name = text_copy(database);
+        if (!read_catalog(self, database, &prepared->catalog, why)) {
+            prepared->absence = text_copy(why->message);
+            if (!failure_is(why, KIND_NOT_FOUND))
+                return fail(why, why->kind, "database %s: %s", database, why->message);
+        }
     }
-    *absence = field_text(field(self->databases, database), "absence");
+    *absence = prepared->absence;
     return true;
 }
 
-const json_t *workspace_catalog(const workspace *self, const char *database)
+const source_catalog *workspace_catalog(const workspace *self, const char *database)
 {
-    return field(field(self->databases, database), "catalog");
+    const prepared_database *prepared = find_prepared(self, database);
+    assert(prepared && !prepared->absence);
+    return &prepared->catalog;
 }

@@ -1,31 +1,35 @@
 #include "eval/metrics/checks.h"
-#include "common/json.h"
-#include "common/memory.h"
 #include "common/text.h"
-#include "eval/data/databases.h"
+#include "eval/data/names.h"
 #include <string.h>
 
 typedef enum { NAME_UNKNOWN, NAME_UNREAD, NAME_READ } name_use;
+typedef enum { CHECK_TABLES, CHECK_COLUMNS } check_subject;
 
-static name_use table_use(const char *wanted, const json_t *references, const json_t *tables)
+typedef struct {
+    const read_list *reads;
+    const source_catalog *catalog;
+    text_list failures;
+} checking;
+
+static name_use table_use(const checking *self, const char *wanted)
 {
-    const char *name = field_text(find_named(tables, wanted), "name");
-    if (!name)
+    const catalog_table *described = table_named(self->catalog, wanted);
+    if (!described)
         return NAME_UNKNOWN;
-    return field(references, name) ? NAME_READ : NAME_UNREAD;
+    return reads_have(self->reads, described, NULL) ? NAME_READ : NAME_UNREAD;
 }
 
-static name_use column_use(const char *wanted, const json_t *references, const json_t *tables)
+static name_use column_use(const checking *self, const char *wanted)
 {
     name_use use = NAME_UNKNOWN;
-    for (size_t index = 0; index < json_array_size(tables); index++) {
-        const json_t *described = json_array_get(tables, index);
-        const char *name = field_text_or(described, "name", "");
-        size_t size = strlen(name);
-        bool qualified = strncasecmp(wanted, name, size) == 0 && wanted[size] == '.';
-        const json_t *column =
-            find_named(field(described, "columns"), qualified ? wanted + size + 1 : wanted);
-        if (column && field(field(references, name), field_text(column, "name")))
+    for (size_t index = 0; index < self->catalog->tables.count; index++) {
+        const catalog_table *described = &self->catalog->tables.items[index];
+        size_t size = strlen(described->name);
+        bool qualified = strncasecmp(wanted, described->name, size) == 0 && wanted[size] == '.';
+        const catalog_column *column =
+            column_named(described, qualified ? wanted + size + 1 : wanted);
+        if (column && reads_have(self->reads, described, column))
             return NAME_READ;
         use = column ? NAME_UNREAD : use;
     }
@@ -33,33 +37,35 @@ static name_use column_use(const char *wanted, const json_t *references, const j
 }
 
 /* A name that the database lacks fails too: a misspelt forbidden name would pass for ever. */
-static void check_name(json_t *failures, const char *check, const char *name,
-                       const json_t *references, const json_t *tables)
+static void check_names(checking *self, check_subject subject, const text_list *names,
+                        name_use wanted)
 {
-    bool required = text_starts_with(check, "required");
-    bool is_table = strstr(check, "tables") != NULL;
-    const char *noun = is_table ? "table" : "column";
-    name_use use = (is_table ? table_use : column_use)(name, references, tables);
-    if (use == NAME_UNKNOWN)
-        json_array_append_new(failures, json_sprintf("the database has no %s %s", noun, name));
-    else if (required && use == NAME_UNREAD)
-        json_array_append_new(failures, json_sprintf("it does not read the %s %s", noun, name));
-    else if (!required && use == NAME_READ)
-        json_array_append_new(failures, json_sprintf("it reads the forbidden %s %s", noun, name));
+    static const char *const complaints[] = {
+        [NAME_UNKNOWN] = "the database has no",
+        [NAME_UNREAD] = "it does not read the",
+        [NAME_READ] = "it reads the forbidden",
+    };
+    const char *noun = subject == CHECK_TABLES ? "table" : "column";
+    for (size_t index = 0; index < names->count; index++) {
+        const char *name = names->items[index];
+        name_use use = subject == CHECK_TABLES ? table_use(self, name) : column_use(self, name);
+        if (use != wanted)
+            *LIST_ADD(&self->failures) = text_format("%s %s %s", complaints[use], noun, name);
+    }
 }
 
-json_t *checks_failures(json_t *checks, json_t *references, const json_t *catalog)
+text_list checks_failures(const row_checks *checks, const read_list *reads,
+                          const source_catalog *catalog)
 {
-    if (!references)
-        return json_pack("[s]", "there is no SQL query that parses, so nothing can be checked");
-    json_t *failures = json_array();
-    const char *check;
-    json_t *names;
-    json_object_foreach (checks, check, names) {
-        for (size_t index = 0; index < json_array_size(names); index++) {
-            const char *name = json_string_value(json_array_get(names, index));
-            check_name(failures, check, name ? name : "", references, field(catalog, "tables"));
-        }
+    checking self = {.reads = reads, .catalog = catalog};
+    if (!reads) {
+        text_list_add(&self.failures,
+                      "there is no SQL query that parses, so nothing can be checked");
+        return self.failures;
     }
-    return failures;
+    check_names(&self, CHECK_TABLES, &checks->required_tables, NAME_READ);
+    check_names(&self, CHECK_TABLES, &checks->forbidden_tables, NAME_UNREAD);
+    check_names(&self, CHECK_COLUMNS, &checks->required_columns, NAME_READ);
+    check_names(&self, CHECK_COLUMNS, &checks->forbidden_columns, NAME_UNREAD);
+    return self.failures;
 }

@@ -1,40 +1,20 @@
 #include "eval/metrics/choice.h"
-#include "common/json.h"
-#include "common/text.h"
-#include "eval/engine/outcome.h"
 
-static size_t group_size(const json_t *predictions, const json_t *member)
+vote_result choose_by_vote(const row_list *candidates)
 {
-    size_t size = 0;
-    for (size_t index = 0; index < json_array_size(predictions); index++) {
-        size +=
-            text_equal(outcome_digest(member), outcome_digest(json_array_get(predictions, index)));
+    AUTO_FREE ballot *ballots = memory_new(candidates->count, sizeof *ballots);
+    for (size_t index = 0; index < candidates->count; index++) {
+        const query_outcome *prediction = &candidates->items[index]->prediction;
+        const char *digest = outcome_digest(prediction);
+        ballots[index] = (ballot){.rank = digest && prediction->row_count > 0, .digest = digest};
     }
-    return size;
+    return vote_count(ballots, candidates->count);
 }
 
-size_t choose_by_vote(const json_t *predictions, size_t *votes)
+eval_row *choose_first_valid(const row_list *candidates)
 {
-    size_t winner = 0;
-    bool winner_has_rows = false;
-    *votes = 0;
-    for (size_t index = 0; index < json_array_size(predictions); index++) {
-        const json_t *prediction = json_array_get(predictions, index);
-        size_t size = group_size(predictions, prediction);
-        bool has_rows = size > 0 && field_integer(prediction, "row_count", 0) > 0;
-        if (has_rows == winner_has_rows ? size > *votes : has_rows) {
-            winner = index;
-            winner_has_rows = has_rows;
-            *votes = size;
-        }
-    }
-    return winner;
-}
-
-size_t choose_first_valid(const json_t *predictions)
-{
-    for (size_t index = 0; index < json_array_size(predictions); index++)
-        if (!field(json_array_get(predictions, index), "error"))
-            return index;
-    return 0;
+    for (size_t index = 0; index < candidates->count; index++)
+        if (!candidates->items[index]->prediction.error)
+            return candidates->items[index];
+    return candidates->items[0];
 }

@@ -1,10 +1,10 @@
-/* Choosing among the predictions for one question. These see no gold and no verdict: only an array
- * of executed predictions, which is not empty. Each returns an index into it. */
+/* Choosing among the rows of one question, of which there is at least one. These look only at the
+ * executed predictions, and never at the gold or a verdict. */
 #pragma once
-#include <jansson.h>
+#include "eval/data/row.h"
+#include "proto/vote.h"
 
-/* The earliest of the largest group with equal sets of rows. A failed or cut result joins no group,
- * and an empty one wins only when none has rows. *votes is the size of that group. */
-size_t choose_by_vote(const json_t *predictions, size_t *votes);
+/* A failed or cut result joins no group, and an empty one wins only when none has rows. */
+vote_result choose_by_vote(const row_list *candidates);
 /* The earliest that gave a result, or else the earliest. */
-size_t choose_first_valid(const json_t *predictions);
+eval_row *choose_first_valid(const row_list *candidates);

@@ -1,7 +1,6 @@
 /* SQLite compiles the query against empty tables in the catalog's shape. It is never run. */
-#include "common/json.h"
 #include "common/text.h"
-#include "eval/data/databases.h"
+#include "eval/data/names.h"
 #include "eval/metrics/references.h"
 #include <sqlite3.h>
 
@@ -10,20 +9,24 @@ enum { LISTING_OPCODE = 1, LISTING_P1, LISTING_P2 };
 enum { CURSORS_MAX = 1024 };
 
 typedef struct {
+    long page;
+    const catalog_table *table;
+} root;
+
+typedef struct {
     sqlite3 *handle;
-    const json_t *tables;
-    json_t *by_root_page;
-    json_t *found;
+    const source_catalog *catalog;
+    LIST_OF(root) roots;
+    read_list *found;
 } mirror;
 
-static void create_table(sqlite3 *handle, const json_t *described)
+static void create_table(sqlite3 *handle, const catalog_table *described)
 {
     sqlite3_str *text = sqlite3_str_new(handle);
-    sqlite3_str_appendf(text, "CREATE TABLE \"%w\" (", field_text_or(described, "name", ""));
-    size_t index;
-    json_t *column;
-    json_array_foreach (field(described, "columns"), index, column)
-        sqlite3_str_appendf(text, "%s\"%w\"", index ? ", " : "", field_text_or(column, "name", ""));
+    sqlite3_str_appendf(text, "CREATE TABLE \"%w\" (", described->name);
+    for (size_t index = 0; index < described->columns.count; index++)
+        sqlite3_str_appendf(text, "%s\"%w\"", index ? ", " : "",
+                            described->columns.items[index].name);
     sqlite3_str_appendall(text, ")");
     char *statement = sqlite3_str_finish(text);
     sqlite3_exec(handle, statement, NULL, NULL, NULL);
@@ -35,8 +38,17 @@ static int note_root_page(void *context, int count, char **values, char **names)
     (void)count;
     (void)names;
     mirror *self = context;
-    field_set(self->by_root_page, values[0], find_named(self->tables, values[1]));
+    *LIST_ADD(&self->roots) =
+        (root){strtol(values[0], NULL, 10), table_named(self->catalog, values[1])};
     return SQLITE_OK;
+}
+
+static const catalog_table *table_at(const mirror *self, long root_page)
+{
+    for (size_t index = 0; index < self->roots.count; index++)
+        if (self->roots.items[index].page == root_page)
+            return self->roots.items[index].table;
+    return NULL;
 }
 
 /* Some pragmas act while they are compiled, so nothing but a read gets that far. */
@@ -46,39 +58,39 @@ static int note_read(void *context, int action, const char *name, const char *co
     (void)schema;
     (void)view;
     mirror *self = context;
-    if (action == SQLITE_READ)
-        references_add(self->found, find_named(self->tables, name), column);
+    if (action == SQLITE_READ) {
+        const catalog_table *described = table_named(self->catalog, name);
+        reads_add(self->found, described, column_named(described, column));
+    }
     return action == SQLITE_PRAGMA ? SQLITE_DENY : SQLITE_OK;
 }
 
 /* The authorizer is silent on what USING and NATURAL JOIN compare; the compiled program is not. */
 static void read_program(mirror *self, sqlite3_stmt *listing)
 {
-    const json_t *opened[CURSORS_MAX] = {0};
+    const catalog_table *opened[CURSORS_MAX] = {0};
     while (sqlite3_step(listing) == SQLITE_ROW) {
         const char *opcode = (const char *)sqlite3_column_text(listing, LISTING_OPCODE);
         int cursor = sqlite3_column_int(listing, LISTING_P1);
         if (cursor < 0 || cursor >= CURSORS_MAX)
             continue;
         if (text_equal(opcode, "OpenRead")) {
-            const char *root_page = (const char *)sqlite3_column_text(listing, LISTING_P2);
-            opened[cursor] = field(self->by_root_page, root_page);
-            references_add(self->found, opened[cursor], "");
-        } else if (text_equal(opcode, "Column")) {
+            opened[cursor] = table_at(self, sqlite3_column_int(listing, LISTING_P2));
+            reads_add(self->found, opened[cursor], NULL);
+        } else if (text_equal(opcode, "Column") && opened[cursor]) {
             size_t position = (size_t)sqlite3_column_int(listing, LISTING_P2);
-            const json_t *column = json_array_get(field(opened[cursor], "columns"), position);
-            references_add(self->found, opened[cursor], field_text_or(column, "name", ""));
+            if (position < opened[cursor]->columns.count)
+                reads_add(self->found, opened[cursor], &opened[cursor]->columns.items[position]);
         }
     }
 }
 
-bool references_in_sqlite(const char *query, const json_t *catalog, json_t *found)
+bool references_in_sqlite(const char *query, const source_catalog *catalog, read_list *found)
 {
-    json_auto_t *by_root_page = json_object();
-    mirror self = {NULL, field(catalog, "tables"), by_root_page, found};
+    mirror self = {.catalog = catalog, .found = found};
     sqlite3_open(":memory:", &self.handle);
-    for (size_t index = 0; index < json_array_size(self.tables); index++)
-        create_table(self.handle, json_array_get(self.tables, index));
+    for (size_t index = 0; index < catalog->tables.count; index++)
+        create_table(self.handle, &catalog->tables.items[index]);
     sqlite3_exec(self.handle,
                  "PRAGMA automatic_index = off; SELECT rootpage, name FROM sqlite_master",
                  note_root_page, &self, NULL);
@@ -93,5 +105,6 @@ bool references_in_sqlite(const char *query, const json_t *catalog, json_t *foun
     sqlite3_finalize(listing);
     sqlite3_free(explained);
     sqlite3_close(self.handle);
+    free(self.roots.items);
     return parsed;
 }

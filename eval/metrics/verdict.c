@@ -1,8 +1,6 @@
 #include "eval/metrics/verdict.h"
-#include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "eval/engine/outcome.h"
 #include "eval/metrics/checks.h"
 #include "eval/metrics/references.h"
 
@@ -24,71 +22,72 @@ static const struct {
     {KIND_SANDBOX_FAILED, CAUSE_NONE, "python_error"},
 };
 
-static const char *failure_category(const json_t *error)
+static const char *failure_category(const failure *why)
 {
-    failure why;
-    failure_from_json(&why, error);
     for (size_t index = 0; index < COUNT_OF(failure_categories); index++) {
         const char *kind = failure_categories[index].kind;
-        if (kind ? failure_is(&why, kind) : why.cause == failure_categories[index].cause)
+        if (kind ? failure_is(why, kind) : why->cause == failure_categories[index].cause)
             return failure_categories[index].category;
     }
     return "other_error";
 }
 
-static bool has_every_table(const json_t *references, json_t *wanted)
+static bool has_every_table(const read_list *reads, const read_list *wanted)
 {
-    for (void *at = json_object_iter(wanted); at; at = json_object_iter_next(wanted, at))
-        if (!field(references, json_object_iter_key(at)))
+    for (size_t index = 0; index < wanted->count; index++)
+        if (!reads_have(reads, wanted->items[index].table, NULL))
             return false;
     return true;
 }
 
-static const char *miss_category(const json_t *gold, const json_t *prediction, json_t *gold_reads,
-                                 json_t *reads)
+/* Either list of reads is NULL when its query does not parse. */
+static const char *miss_category(const eval_row *row, const read_list *gold_reads,
+                                 const read_list *reads)
 {
-    if (field(prediction, "error"))
-        return failure_category(field(prediction, "error"));
-    if (field_flag(prediction, "truncated"))
+    const query_outcome *prediction = &row->prediction;
+    if (prediction->error)
+        return failure_category(prediction->error);
+    if (prediction->truncated)
         return "truncated";
-    if (reads && !has_every_table(reads, gold_reads))
+    bool both_parse = reads && gold_reads;
+    if (both_parse && !has_every_table(reads, gold_reads))
         return "missing_table";
-    size_t columns = json_array_size(field(prediction, "columns"));
-    size_t gold_columns = json_array_size(field(gold, "columns"));
+    size_t columns = json_array_size(prediction->columns);
+    size_t gold_columns = json_array_size(row->gold.columns);
     if (columns != gold_columns)
         return columns > gold_columns ? "extra_columns" : "missing_columns";
-    if (field_integer(prediction, "row_count", 0) == 0)
+    if (prediction->row_count == 0)
         return "empty_result";
-    if (gold_reads && !has_every_table(gold_reads, reads))
+    if (both_parse && !has_every_table(gold_reads, reads))
         return "extra_table";
-    bool same_count = json_equal(field(prediction, "row_count"), field(gold, "row_count"));
-    return same_count ? "wrong_values" : "wrong_row_count";
+    return prediction->row_count == row->gold.row_count ? "wrong_values" : "wrong_row_count";
 }
 
-static bool shows_every_table(const json_t *shown, json_t *gold_reads)
+static bool shows_every_table(const text_list *shown, const read_list *gold_reads)
 {
-    json_auto_t *names = json_object();
-    for (size_t index = 0; index < json_array_size(shown); index++)
-        json_object_set_new(names, json_string_value(json_array_get(shown, index)), json_true());
-    return has_every_table(names, gold_reads);
+    for (size_t index = 0; index < gold_reads->count; index++)
+        if (!text_list_has(shown, gold_reads->items[index].table->name))
+            return false;
+    return true;
 }
 
-void verdict_give(json_t *row, const json_t *catalog)
+void verdict_give(eval_row *row, const source_catalog *catalog)
 {
-    const json_t *gold = field(row, "gold");
-    const json_t *prediction = field(row, "prediction");
-    json_auto_t *gold_reads = references_of(gold, catalog);
-    json_auto_t *reads = references_of(prediction, catalog);
+    AUTO_READS read_list by_gold = {0};
+    AUTO_READS read_list by_prediction = {0};
+    const read_list *gold_reads = references_of(&row->gold, catalog, &by_gold) ? &by_gold : NULL;
+    const read_list *reads =
+        references_of(&row->prediction, catalog, &by_prediction) ? &by_prediction : NULL;
 
-    bool correct = text_equal(outcome_digest(gold), outcome_digest(prediction));
-    field_set_flag(row, "correct", correct);
-    field_set_text(row, "category",
-                   correct ? NULL : miss_category(gold, prediction, gold_reads, reads));
-    if (field(row, "checks")) {
-        json_object_set_new(row, "failed_checks",
-                            checks_failures(field(row, "checks"), reads, catalog));
+    row->correct = text_equal(outcome_digest(&row->gold), outcome_digest(&row->prediction));
+    free(row->category);
+    row->category = row->correct ? NULL : text_copy(miss_category(row, gold_reads, reads));
+    if (row->checks) {
+        text_list_release(&row->failed_checks);
+        row->failed_checks = checks_failures(row->checks, reads, catalog);
     }
-    const json_t *shown = field(field(row, "work"), "tables");
-    if (shown && gold_reads)
-        field_set_flag(row, "recalled", shows_every_table(shown, gold_reads));
+    if (work_lists_tables(row->work) && gold_reads) {
+        row->recall_is_known = true;
+        row->recalled = shows_every_table(&row->work->tables, gold_reads);
+    }
 }

@@ -1,7 +1,6 @@
 /* Judging one row, once both of its sides have been executed. */
 #pragma once
-#include <jansson.h>
+#include "eval/data/row.h"
+#include "proto/catalog.h"
 
-/* Sets "correct"; "category", the kind of miss; "failed_checks", when it has checks; and
- * "recalled", whether the model was shown every table of the gold, when that is known. */
-void verdict_give(json_t *row, const json_t *catalog);
+void verdict_give(eval_row *row, const source_catalog *catalog);

@@ -101,69 +101,66 @@ static void append_cells(buffer *out, const json_t *cells, const char *opening, 
     buffer_append_text(out, "</tr>\n");
 }
 
-static void append_outcome(buffer *out, const char *title, const json_t *outcome)
+static void append_outcome(buffer *out, const char *title, const query_outcome *outcome)
 {
     append_element(out, "<section><h4>", title, "</h4>");
-    append_element(out, "<pre>", field_text(outcome, "sql"), "</pre>\n");
-    const json_t *error = field(outcome, "error");
-    if (error) {
-        append_element(out, "<p class=\"error\">", field_text(error, "message"),
-                       "</p></section>\n");
+    append_element(out, "<pre>", outcome->sql, "</pre>\n");
+    if (outcome->error) {
+        append_element(out, "<p class=\"error\">", outcome->error->message, "</p></section>\n");
         return;
     }
-    const json_t *preview = field(outcome, "preview");
+    const json_t *preview = outcome->preview;
     buffer_append_text(out, "<div class=\"rows\"><table>");
-    append_cells(out, field(outcome, "columns"), "<th>", "</th>");
+    append_cells(out, outcome->columns, "<th>", "</th>");
     for (size_t index = 0; index < json_array_size(preview); index++)
         append_cells(out, json_array_get(preview, index), "<td>", "</td>");
-    long long count = field_integer(outcome, "row_count", 0);
+    long long count = outcome->row_count;
     buffer_printf(out, "</table></div><p class=\"note\">%s%lld row%s</p></section>\n",
-                  field_flag(outcome, "truncated") ? "Cut at " : "", count, count == 1 ? "" : "s");
+                  outcome->truncated ? "Cut at " : "", count, count == 1 ? "" : "s");
 }
 
-static void append_miss(buffer *out, const json_t *row)
+static void append_miss(buffer *out, const eval_row *row)
 {
-    append_element(out, "<article><h3>", field_text(row, "question"), "</h3>\n");
-    append_element(out, "<p class=\"note\"><b>", field_text(row, "category"), "</b>");
-    append_element(out, " · ", field_text(row, "db"), "");
-    append_element(out, " · question ", field_text(row, "id"), "</p>\n");
-    if (*field_text_or(row, "evidence", ""))
-        append_element(out, "<p class=\"note\">Evidence: ", field_text(row, "evidence"), "</p>\n");
+    append_element(out, "<article><h3>", row->question, "</h3>\n");
+    append_element(out, "<p class=\"note\"><b>", row->category, "</b>");
+    append_element(out, " · ", row->db, "");
+    append_element(out, " · question ", row->id, "</p>\n");
+    if (row->evidence && *row->evidence)
+        append_element(out, "<p class=\"note\">Evidence: ", row->evidence, "</p>\n");
     buffer_append_text(out, "<div class=\"sides\">");
-    append_outcome(out, "Prediction", field(row, "prediction"));
-    append_outcome(out, "Gold", field(row, "gold"));
+    append_outcome(out, "Prediction", &row->prediction);
+    append_outcome(out, "Gold", &row->gold);
     buffer_append_text(out, "</div></article>\n");
 }
 
-static void append_misses(buffer *out, const json_t *report)
+static void append_misses(buffer *out, const json_t *report, const row_list *rows)
 {
     if (json_array_size(field(report, "errors")) == 0)
         return;
     buffer_append_text(out, "<h2>Misses</h2>\n");
     append_error_plot(out, field(report, "errors"));
-    size_t index;
-    json_t *row;
-    json_array_foreach (field(report, "rows"), index, row)
-        if (!field_flag(row, "correct"))
-            append_miss(out, row);
+    for (size_t index = 0; index < rows->count; index++)
+        if (!rows->items[index]->correct)
+            append_miss(out, rows->items[index]);
 }
 
-static void append_skipped(buffer *out, const json_t *report)
+static void append_skipped(buffer *out, const skip_list *skipped)
 {
-    json_auto_t *skipped = wording_skipped(report);
-    if (json_object_size(skipped) == 0)
+    json_auto_t *counts = wording_skipped(skipped);
+    if (json_object_size(counts) == 0)
         return;
     buffer_append_text(out, "<h2>Skipped</h2>\n<ul>\n");
     const char *reason;
     json_t *count;
-    json_object_foreach (skipped, reason, count) {
+    json_object_foreach (counts, reason, count) {
         buffer_printf(out, "<li>%lld, for ", json_integer_value(count));
         append_element(out, "", reason, "</li>\n");
     }
     buffer_append_text(out, "</ul>\n");
 }
 
-bool page_append(buffer *out, const json_t *report, failure *why)
+bool page_append(buffer *out, const json_t *report, const row_list *rows, const skip_list *skipped,
+                 failure *why)
 {
     AUTO_FREE char *title = wording_title(report);
     AUTO_FREE char *style_sheet = path_beside_program("../share/askq/eval/report.css");
@@ -179,8 +176,8 @@ bool page_append(buffer *out, const json_t *report, failure *why)
     append_headline(out, report);
     for (const breakdown *part = wording_breakdowns(); part->field; part++)
         append_accuracy_plot(out, field(report, part->field), part->title);
-    append_skipped(out, report);
-    append_misses(out, report);
+    append_skipped(out, skipped);
+    append_misses(out, report, rows);
     buffer_append_text(out, "</main>\n</html>\n");
     return true;
 }

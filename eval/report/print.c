@@ -1,5 +1,5 @@
 #include "eval/report/print.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -60,17 +60,22 @@ void print_report(const json_t *report)
     print_errors(field(report, "errors"));
 }
 
-void print_report_problems(const json_t *report)
+void print_skipped(const skip_list *skipped)
 {
     (void)fflush(stdout);
-    json_auto_t *skipped = wording_skipped(report);
+    json_auto_t *counts = wording_skipped(skipped);
     const char *reason;
     json_t *item;
-    json_object_foreach (skipped, reason, item) {
+    json_object_foreach (counts, reason, item) {
         say(stderr, STYLE_WARNING, "warning: %lld skipped, for %s\n", json_integer_value(item),
             reason);
     }
+}
+
+void print_report_problems(const json_t *report)
+{
     size_t index;
+    json_t *item;
     json_array_foreach (field(report, "errors"), index, item) {
         if (text_equal(field_text(item, "name"), KIND_PROVIDER_ERROR)) {
             say(stderr, STYLE_WARNING, "warning: %d counted as wrong because the provider failed\n",

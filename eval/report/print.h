@@ -1,8 +1,10 @@
 /* A report in a terminal. */
 #pragma once
-#include <jansson.h>
+#include "eval/data/skipped.h"
 
 /* Its figures, on standard output. */
 void print_report(const json_t *report);
-/* Skipped questions and failed gates, on standard error. */
+/* These two print to standard error: why questions were skipped, and what makes a report doubtful
+ * or fails a gate. */
+void print_skipped(const skip_list *skipped);
 void print_report_problems(const json_t *report);

@@ -2,18 +2,23 @@
  * fields. */
 #pragma once
 #include "eval/arguments.h"
+#include "eval/data/skipped.h"
 
 enum { REPORT_VERSION = 1 };
 
-/* A new report of judged `rows`, of which there is at least one. `kind` is the subcommand. */
-json_t *report_new(const char *kind, const json_t *dataset, json_t *rows, json_t *skipped);
+typedef struct {
+    json_t *document; /* as it is written */
+    const row_list *rows;
+    const skip_list *skipped;
+} eval_report;
 
-/* A new array with the report in each of the command's files, each with its "path". They must be
- * about the same dataset. */
-json_t *reports_load(const arguments *given, failure *why);
-/* A new copy of a loaded report's dataset, at the place that --data gives. */
-json_t *report_dataset(const json_t *report, const arguments *given);
+/* Of judged `rows`, of which there is at least one. `kind` is the subcommand. It borrows both
+ * lists. */
+eval_report report_new(const char *kind, const eval_dataset *dataset, const row_list *rows,
+                       const skip_list *skipped);
+void report_release(eval_report *self);
+#define AUTO_REPORT __attribute__((cleanup(report_release)))
 
 /* Applies the gates, writes the files unless `path` is NULL, and prints the report. */
-bool report_deliver(json_t *report, const char *path, const arguments *given, int *exit_status,
+bool report_deliver(eval_report *self, const char *path, const arguments *given, int *exit_status,
                     failure *why);

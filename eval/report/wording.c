@@ -72,18 +72,15 @@ json_t *wording_figures(const json_t *report)
     return figures;
 }
 
-json_t *wording_skipped(const json_t *report)
+json_t *wording_skipped(const skip_list *skipped)
 {
     json_t *counts = json_object();
-    size_t index;
-    json_t *entry;
-    json_array_foreach (field(report, "skipped"), index, entry) {
-        const char *explanation = field_text_or(entry, "message", "");
-        AUTO_FREE char *reason = text_equal(field_text(entry, "reason"), "missing_database")
-                                     ? text_format("the database %s is missing: %s",
-                                                   field_text_or(entry, "db", ""), explanation)
-                                     : text_format("the gold of question %s is unusable: %s",
-                                                   field_text_or(entry, "id", ""), explanation);
+    for (size_t index = 0; index < skipped->count; index++) {
+        const skipped_question *entry = &skipped->items[index];
+        AUTO_FREE char *reason =
+            entry->reason == SKIP_MISSING_DATABASE
+                ? text_format("the database %s is missing: %s", entry->db, entry->message)
+                : text_format("the gold of question %s is unusable: %s", entry->id, entry->message);
         field_set_integer(counts, reason, field_integer(counts, reason, 0) + 1);
     }
     return counts;

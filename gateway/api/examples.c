@@ -7,28 +7,28 @@
 
 enum { EXAMPLE_QUESTIONS_MAX = 6 };
 
-/* NULL after failing the exchange. */
-static json_t *notes_of(exchange *http, const message *reply)
+/* False after failing the exchange. */
+static bool notes_of(exchange *http, const message *reply, source_notes *out)
 {
     failure why;
-    json_t *notes = notes_from_reply(reply, &why);
-    if (!notes)
+    bool is_read = notes_from_reply(reply, out, &why);
+    if (!is_read)
         exchange_fail(http, &why);
-    return notes;
+    return is_read;
 }
 
 static void on_notes_for_questions(exchange *http, const message *reply)
 {
-    json_auto_t *notes = notes_of(http, reply);
-    if (!notes)
+    AUTO_NOTES source_notes notes = {0};
+    if (!notes_of(http, reply, &notes))
         return;
-    json_t *questions = field(notes, "questions");
-    if (json_array_size(questions) == 0) {
-        const json_t *examples = field(notes, "examples");
-        for (size_t i = 0; i < EXAMPLE_QUESTIONS_MAX && i < json_array_size(examples); i++)
-            json_array_append(questions, field(json_array_get(examples, i), "question"));
-    }
-    json_auto_t *body = json_pack("{sO}", "questions", questions);
+    json_t *questions = json_array();
+    for (size_t i = 0; i < notes.questions.count; i++)
+        json_array_append_new(questions, json_string(notes.questions.items[i]));
+    if (notes.questions.count == 0)
+        for (size_t i = 0; i < EXAMPLE_QUESTIONS_MAX && i < notes.examples.count; i++)
+            json_array_append_new(questions, json_string(notes.examples.items[i].question));
+    json_auto_t *body = json_pack("{so}", "questions", questions);
     exchange_respond(http, response_json(MHD_HTTP_OK, body));
 }
 
@@ -65,13 +65,13 @@ static void on_written(exchange *http, const message *reply)
 
 static void on_notes_to_change(exchange *http, const message *reply)
 {
-    json_auto_t *notes = notes_of(http, reply);
-    if (!notes)
+    AUTO_NOTES source_notes notes = {0};
+    if (!notes_of(http, reply, &notes))
         return;
     const saving *state = exchange_attached(http);
     json_auto_t *items = json_pack("[O]", state->example);
-    notes_add(notes, "examples", items);
-    message *request = notes_put_request(exchange_argument(http), reply, notes);
+    notes_add(&notes, NOTES_EXAMPLES, items);
+    message *request = notes_put_request(exchange_argument(http), reply, &notes);
     input_copy_query(http, request, "tenant");
     exchange_try(http, &request, on_written);
 }
@@ -84,15 +84,23 @@ static void read_notes(exchange *http)
     exchange_call(http, &request, on_notes_to_change);
 }
 
+static bool is_whole(const json_t *body)
+{
+    note_example example;
+    shape_decode(&note_example_shape, body, &example, (shape_rules){.lenient = true}, NULL);
+    bool has_question = example.question && *example.question;
+    bool has_sql = example.sql && *example.sql;
+    bool has_plan = json_is_array(field(example.plan, "blocks"));
+    shape_release(&note_example_shape, &example);
+    return has_question && has_sql != has_plan && json_object_size(body) == 2;
+}
+
 void examples_save(exchange *http)
 {
     json_auto_t *example = input_object(http, (const char *[]){"question", "sql", "plan", NULL});
     if (!example)
         return;
-    bool has_question = *field_text_or(example, "question", "") != '\0';
-    bool has_sql = *field_text_or(example, "sql", "") != '\0';
-    bool has_plan = json_is_array(field(field(example, "plan"), "blocks"));
-    if (!has_question || has_sql == has_plan || json_object_size(example) != 2) {
+    if (!is_whole(example)) {
         exchange_respond(http,
                          response_error(MHD_HTTP_BAD_REQUEST, KIND_INVALID_REQUEST,
                                         "an example has a question, and its sql or its plan"));

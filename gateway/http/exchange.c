@@ -118,7 +118,7 @@ void exchange_respond(exchange *self, response outgoing)
 {
     assert(!self->outgoing.content);
     self->outgoing = outgoing;
-    waiting_room_leave(self->room, &self->seat);
+    waiting_room_leave(self->room, &self->place);
 }
 
 void exchange_fail(exchange *self, const failure *why)
@@ -137,7 +137,7 @@ static ssize_t read_events(void *context, uint64_t position, char *out, size_t r
 {
     (void)position;
     exchange *self = context;
-    if (self->seat.deserted)
+    if (self->place.deserted)
         return MHD_CONTENT_READER_END_WITH_ERROR;
     size_t left = self->events.size - self->events_sent;
     if (left > 0) {
@@ -150,8 +150,8 @@ static ssize_t read_events(void *context, uint64_t position, char *out, size_t r
         return MHD_CONTENT_READER_END_OF_STREAM;
     buffer_release(&self->events);
     self->events_sent = 0;
-    if (!self->seat.taken)
-        waiting_room_enter(self->room, &self->seat);
+    if (!self->place.taken)
+        waiting_room_enter(self->room, &self->place);
     return 0;
 }
 
@@ -175,7 +175,7 @@ void exchange_send_event(exchange *self, const char *name, const char *data, boo
     buffer_append_text(&self->events, "\n\n");
     self->stream_ended = last;
     self->keep_alive_at_ms = clock_monotonic_ms() + KEEP_ALIVE_MS;
-    waiting_room_leave(self->room, &self->seat);
+    waiting_room_leave(self->room, &self->place);
 }
 
 void exchange_tick(exchange *self)
@@ -190,7 +190,7 @@ void exchange_tick(exchange *self)
         /* A comment, so that a proxy does not close a quiet stream. */
         buffer_append_text(&self->events, ": waiting\n\n");
         self->keep_alive_at_ms = now_ms + KEEP_ALIVE_MS;
-        waiting_room_leave(self->room, &self->seat);
+        waiting_room_leave(self->room, &self->place);
     }
 }
 
@@ -207,7 +207,7 @@ void exchange_destroy(exchange **self)
     exchange *ended = *self;
     if (!ended)
         return;
-    assert(!ended->seat.taken);
+    assert(!ended->place.taken);
     exchange_detach(ended);
     if (ended->outgoing.content)
         MHD_destroy_response(ended->outgoing.content);

@@ -22,7 +22,7 @@ struct exchange {
     void *state;
     void (*release_state)(void *state);
 
-    seat seat;
+    waiting_place place;
     response outgoing; /* set, and not yet queued */
     bool streaming;
     bool stream_ended;

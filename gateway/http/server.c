@@ -70,7 +70,7 @@ static exchange *open_exchange(server *self, struct MHD_Connection *http, const 
         .connection = http,
         .method = method,
         .path = path,
-        .seat = {.connection = http, .holder = request},
+        .place = {.connection = http, .holder = request},
     };
     return request;
 }
@@ -110,7 +110,7 @@ static enum MHD_Result take_upload(server *self, exchange *request, const char *
 
 static enum MHD_Result answer_or_wait(server *self, exchange *request)
 {
-    if (request->seat.deserted)
+    if (request->place.deserted)
         return MHD_NO;
     if (!request->outgoing.content && !request->handled) {
         request->handled = true;
@@ -122,20 +122,20 @@ static enum MHD_Result answer_or_wait(server *self, exchange *request)
     }
     if (request->outgoing.content)
         return queue_response(request);
-    waiting_room_enter(self->room, &request->seat);
+    waiting_room_enter(self->room, &request->place);
     return MHD_YES;
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *http, const char *path,
                                   const char *method, const char *version, const char *upload,
-                                  size_t *upload_size, void **request_slot)
+                                  size_t *upload_size, void **request_state)
 {
     (void)version;
     server *self = context;
-    exchange *request = *request_slot;
+    exchange *request = *request_state;
     if (!request) {
-        *request_slot = open_exchange(self, http, method, path);
-        return check_declared_size(self, *request_slot);
+        *request_state = open_exchange(self, http, method, path);
+        return check_declared_size(self, *request_state);
     }
     if (*upload_size == 0)
         return answer_or_wait(self, request);
@@ -144,16 +144,16 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *http, co
     return take_upload(self, request, upload, size);
 }
 
-static void on_completed(void *context, struct MHD_Connection *http, void **request_slot,
+static void on_completed(void *context, struct MHD_Connection *http, void **request_state,
                          enum MHD_RequestTerminationCode reason)
 {
     (void)http;
     (void)reason;
-    exchange *request = *request_slot;
+    exchange *request = *request_state;
     if (request)
         drop_body(context, request);
     exchange_destroy(&request);
-    *request_slot = NULL;
+    *request_state = NULL;
 }
 
 /* A decoded NUL would cut a name short, and so turn it into another name. */

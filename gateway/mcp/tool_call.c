@@ -1,5 +1,6 @@
 #include "gateway/mcp/tool_call.h"
 #include "client/run_output.h"
+#include "client/sources.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -73,21 +74,16 @@ static void ask_broker(tool_call *self, const char *type, json_t *fields, step *
     self->call = calls_start(self->broker, self->key, &request, receive, self);
 }
 
-static const char *privacy_of(const json_t *source)
-{
-    return field_text_or(field(source, "options"), "privacy", "results");
-}
-
 static void on_databases(tool_call *self, const message *reply)
 {
+    AUTO_SOURCES source_list sources = sources_of_reply(reply);
     json_t *databases = json_array();
-    size_t index = 0;
-    json_t *source = NULL;
-    json_array_foreach (field(reply->head, "sources"), index, source) {
-        json_t *listed = json_object();
-        fields_copy(listed, source, (const char *[]){"name", "dialect", "table_count", NULL});
-        field_set_text(listed, "privacy", privacy_of(source));
-        json_array_append_new(databases, listed);
+    for (size_t i = 0; i < sources.count; i++) {
+        const listed_source *source = &sources.items[i];
+        json_array_append_new(databases, json_pack("{ss ss sI ss}", "name", source->name, "dialect",
+                                                   source->dialect, "table_count",
+                                                   (json_int_t)source->table_count, "privacy",
+                                                   privacy_level_names[source->options.privacy]));
     }
     json_auto_t *content = json_pack("{so}", "databases", databases);
     finish(self, content, false);
@@ -148,11 +144,12 @@ static void on_schema(tool_call *self, const message *reply)
         finish_refused(self, &why);
         return;
     }
+    AUTO_SOURCE listed_source source = source_of_reply(reply);
     json_t *tables = json_array();
     size_t index = 0;
     json_t *listed = NULL;
     json_array_foreach (field(database, "tables"), index, listed) {
-        if (text_equal(privacy_of(database), "schema"))
+        if (source.options.privacy == PRIVACY_LEVEL_SCHEMA)
             drop_samples(listed);
         if (is_wanted(field(self->arguments, "tables"), listed))
             json_array_append(tables, listed);
@@ -209,15 +206,15 @@ static void on_run(tool_call *self, const message *reply)
 /* The caller is a model, so a database's privacy setting decides whether it may see results. */
 static void submit_if_permitted(tool_call *self, const message *reply)
 {
-    size_t index = 0;
-    json_t *source = NULL;
-    json_array_foreach (field(reply->head, "sources"), index, source) {
-        if (json_equal(field(source, "name"), field(self->arguments, "db")) &&
-            !text_equal(privacy_of(source), "results")) {
+    AUTO_SOURCES source_list sources = sources_of_reply(reply);
+    for (size_t i = 0; i < sources.count; i++) {
+        const listed_source *source = &sources.items[i];
+        if (text_equal(source->name, field_text(self->arguments, "db")) &&
+            source->options.privacy != PRIVACY_LEVEL_RESULTS) {
             failure why;
             fail(&why, KIND_UNAUTHORIZED,
                  "the privacy of '%s' is '%s', so its results may not be shown to a model",
-                 field_text(source, "name"), privacy_of(source));
+                 source->name, privacy_level_names[source->options.privacy]);
             finish_refused(self, &why);
             return;
         }

@@ -1,5 +1,5 @@
 #include "client/cli/show/grid.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"

@@ -1,6 +1,6 @@
 #include "client/cli/up/llama.h"
-#include "client/cli/invocation.h"
 #include "client/cli/up/environment.h"
+#include "client/console/usage.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/settings.h"

@@ -1,7 +1,7 @@
 #include "client/cli/up/local_model.h"
-#include "client/cli/show/terminal.h"
 #include "client/cli/up/home.h"
 #include "client/cli/up/lineup.h"
+#include "client/console/terminal.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"

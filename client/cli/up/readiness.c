@@ -50,8 +50,8 @@ static bool is_ready(const lineup *system, const process *member, const message 
 /* False says in *why what is still missing. */
 static bool all_ready(const lineup *system, const message *status, failure *why)
 {
-    if (field(status->head, "error"))
-        return failure_from_json(why, field(status->head, "error"));
+    if (!reply_accepted(status, why))
+        return false;
     for (size_t index = 0; index < system->count; index++) {
         if (!is_ready(system, &system->members[index], status)) {
             const char *name = system->members[index].name;

@@ -1,8 +1,9 @@
 /* askq restart and askq rotate-key: changes to a local system while it serves. */
 #include "client/cli/commands.h"
-#include "client/cli/show/terminal.h"
 #include "client/cli/up/home.h"
 #include "client/cli/up/readiness.h"
+#include "client/console/terminal.h"
+#include "client/sources.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/json.h"
@@ -112,11 +113,10 @@ static size_t reseal_tenant(invocation *call, const char *tenant)
         return 1;
     }
     size_t failures = 0;
-    size_t index;
-    json_t *source;
-    json_array_foreach (field(listing->head, "sources"), index, source) {
-        const char *name = field_text_or(source, "name", "");
-        if (dialect_or_sql(field_text(source, "dialect"))->is_file)
+    AUTO_SOURCES source_list sources = sources_of_reply(listing);
+    for (size_t index = 0; index < sources.count; index++) {
+        const char *name = sources.items[index].name;
+        if (dialect_or_sql(sources.items[index].dialect)->is_file)
             continue;
         AUTO_MESSAGE message *reply = invocation_request(
             call, "source.refresh", json_pack("{s:s, s:s}", "tenant", tenant, "name", name));

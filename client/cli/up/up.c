@@ -1,10 +1,10 @@
 /* askq up and askq down. */
 #include "client/cli/commands.h"
-#include "client/cli/show/terminal.h"
 #include "client/cli/up/home.h"
 #include "client/cli/up/local_model.h"
 #include "client/cli/up/readiness.h"
 #include "client/cli/up/supervisor.h"
+#include "client/console/terminal.h"
 #include "common/json.h"
 #include "common/log.h"
 #include "common/memory.h"

@@ -232,4 +232,5 @@ export const en = {
   "kind.truncated": "This answer is incomplete",
   "kind.precision_lost": "Some numbers were rounded",
   "kind.quoted_string": "A quoted name was read as text",
+  "kind.unknown_field": "A field was not recognised",
 };

@@ -231,4 +231,5 @@ export const fr = {
   "kind.truncated": "Cette réponse est incomplète",
   "kind.precision_lost": "Certains nombres ont été arrondis",
   "kind.quoted_string": "Un nom entre guillemets a été lu comme du texte",
+  "kind.unknown_field": "Un champ n’a pas été reconnu",
 };

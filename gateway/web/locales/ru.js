@@ -233,4 +233,5 @@ export const ru = {
   "kind.truncated": "Ответ неполный",
   "kind.precision_lost": "Некоторые числа округлены",
   "kind.quoted_string": "Имя в кавычках прочитано как текст",
+  "kind.unknown_field": "Неизвестное поле пропущено",
 };

@@ -1,4 +1,3 @@
-#include "common/json.h"
 #include "common/text.h"
 #include "eval/metrics/choice.h"
 #include "eval/metrics/row_set.h"
@@ -93,14 +92,22 @@ static void intervals_and_p_values_match_known_ones(void **state)
 /* A letter is a result with rows; 0 is an empty one, ! a failure and ~ a cut result. */
 static size_t winner(const char *results, size_t *votes)
 {
-    json_auto_t *predictions = json_array();
-    for (const char *at = results; *at; at++) {
-        json_array_append_new(predictions, *at == '!' ? json_pack("{s:{}}", "error")
-                                                      : json_pack("{s:s#, s:i, s:b}", "digest", at,
-                                                                  1, "row_count", *at != '0',
-                                                                  "truncated", *at == '~'));
+    enum { RESULTS_MAX = 8 };
+    static failure error;
+    char digests[RESULTS_MAX][2] = {0};
+    eval_row rows[RESULTS_MAX] = {0};
+    AUTO_ROWS row_list candidates = {0};
+    for (size_t index = 0; results[index]; index++) {
+        char result = digests[index][0] = results[index];
+        rows[index].prediction = result == '!' ? (query_outcome){.error = &error}
+                                               : (query_outcome){.digest = digests[index],
+                                                                 .row_count = result != '0',
+                                                                 .truncated = result == '~'};
+        row_list_add(&candidates, &rows[index]);
     }
-    return choose_by_vote(predictions, votes);
+    vote_result chosen = choose_by_vote(&candidates);
+    *votes = chosen.agreeing;
+    return chosen.winner;
 }
 
 static void the_largest_group_with_rows_wins(void **state)

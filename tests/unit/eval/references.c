@@ -6,18 +6,33 @@
 
 #include <cmocka.h>
 
-static json_t *catalog_in(const char *dialect)
+#define AUTO_CATALOG __attribute__((cleanup(catalog_release)))
+
+static source_catalog catalog_in(const char *dialect)
 {
-    return json_pack("{s:s, s:[{s:s, s:[{s:s}, {s:s}, {s:s}]}, {s:s, s:[{s:s}, {s:s}]}]}",
-                     "dialect", dialect, "tables", "name", "staff", "columns", "name", "id", "name",
-                     "pay", "name", "team", "name", "teams", "columns", "name", "team", "name",
-                     "city");
+    json_auto_t *document =
+        json_pack("{s:s, s:[{s:s, s:[{s:s}, {s:s}, {s:s}]}, {s:s, s:[{s:s}, {s:s}]}]}", "dialect",
+                  dialect, "tables", "name", "staff", "columns", "name", "id", "name", "pay",
+                  "name", "team", "name", "teams", "columns", "name", "team", "name", "city");
+    source_catalog catalog;
+    failure why;
+    assert_true(catalog_decode(document, &catalog, &why));
+    return catalog;
 }
 
-static json_t *references(const char *query, const json_t *catalog)
+/* An object from each table that is read to its columns that are. NULL when it does not parse. */
+static json_t *references(const char *query, const source_catalog *catalog)
 {
-    json_auto_t *outcome = json_pack("{s:s}", "sql", query);
-    return references_of(outcome, catalog);
+    AUTO_READS read_list reads = {0};
+    if (!references_of(&(query_outcome){.sql = (char *)query}, catalog, &reads))
+        return NULL;
+    json_t *found = json_object();
+    for (const one_read *read = reads.items; read < reads.items + reads.count; read++)
+        if (read->column)
+            field_set_flag(field(found, read->table->name), read->column->name, true);
+        else
+            json_object_set_new(found, read->table->name, json_object());
+    return found;
 }
 
 static void both_dialects_find_what_a_query_reads(void **state)
@@ -36,25 +51,31 @@ static void both_dialects_find_what_a_query_reads(void **state)
     };
     static const char *const dialects[] = {"sqlite", "postgres"};
     for (size_t dialect = 0; dialect < COUNT_OF(dialects); dialect++) {
-        json_auto_t *catalog = catalog_in(dialects[dialect]);
+        AUTO_CATALOG source_catalog catalog = catalog_in(dialects[dialect]);
         for (size_t index = 0; index < COUNT_OF(cases); index++) {
-            json_auto_t *found = references(cases[index][0], catalog);
+            json_auto_t *found = references(cases[index][0], &catalog);
             json_auto_t *expected = json_loads(cases[index][1], 0, NULL);
             if (!json_equal(found, expected))
                 fail_msg("%s: %s", dialects[dialect], cases[index][0]);
         }
-        assert_null(references("SELECT FROM WHERE", catalog));
-        assert_null(references("", catalog));
+        assert_null(references("SELECT FROM WHERE", &catalog));
+        assert_null(references("", &catalog));
     }
 }
 
 static size_t failures(const char *query, const char *check, const char *name)
 {
-    json_auto_t *catalog = catalog_in("postgres");
-    json_auto_t *found = references(query, catalog);
-    json_auto_t *checks = json_pack("{s:[s]}", check, name);
-    json_auto_t *failed = checks_failures(checks, found, catalog);
-    return json_array_size(failed);
+    AUTO_CATALOG source_catalog catalog = catalog_in("postgres");
+    AUTO_READS read_list reads = {0};
+    bool parsed = references_of(&(query_outcome){.sql = (char *)query}, &catalog, &reads);
+    json_auto_t *given = json_pack("{s:[s]}", check, name);
+    row_checks checks;
+    failure why;
+    assert_true(shape_decode(&row_checks_shape, given, &checks,
+                             (shape_rules){.refuses_unknown = true}, &why));
+    AUTO_TEXTS text_list failed = checks_failures(&checks, parsed ? &reads : NULL, &catalog);
+    shape_release(&row_checks_shape, &checks);
+    return failed.count;
 }
 
 static void checks_fail_closed(void **state)

@@ -1,9 +1,9 @@
-#include "eval/engine/configurations.h"
-#include "client/cli/invocation.h"
+#include "eval/configurations.h"
+#include "client/console/flag.h"
+#include "client/console/usage.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include <string.h>
 
 static const configuration configurations[] = {
     {"defaults", NULL, "{}", "what `askq ask` does on this system"},
@@ -59,22 +59,19 @@ static bool apply_named(json_t *request, const char *name)
 
 static bool apply_override(json_t *request, const char *assignment, failure *why)
 {
-    const char *equals = strchr(assignment, '=');
-    if (!equals || equals == assignment)
-        return fail(why, KIND_USAGE, "--option takes NAME=VALUE, not \"%s\"", assignment);
-    AUTO_FREE char *name = text_copy_size(assignment, (size_t)(equals - assignment));
+    json_auto_t *change = json_object();
+    if (!flag_store_option(assignment, change, why))
+        return false;
+    const char *name = json_object_iter_key(json_object_iter(change));
     if (!text_in(name, option_names))
         return fail(why, KIND_USAGE, "there is no option \"%s\"; docs/planner.md lists them", name);
-    json_t *value = text_in(equals + 1, NAMES("on", "off"))
-                        ? json_boolean(text_equal(equals + 1, "on"))
-                        : json_loads(equals + 1, JSON_DECODE_ANY, NULL);
     json_t *holder =
         text_in(name, NAMES("mode", "candidates")) ? request : field(request, "options");
-    json_object_set_new(holder, name, value ? value : json_string(equals + 1));
+    json_object_update(holder, change);
     return true;
 }
 
-json_t *configuration_request(const char *name, const json_t *overrides, failure *why)
+json_t *configuration_request(const char *name, const text_list *overrides, failure *why)
 {
     json_auto_t *request =
         json_pack("{s:s, s:b, s:{}}", "mode", "fast", "caption", false, "options");
@@ -82,8 +79,8 @@ json_t *configuration_request(const char *name, const json_t *overrides, failure
         fail(why, KIND_USAGE, "there is no configuration \"%s\"", name);
         return NULL;
     }
-    for (size_t index = 0; index < json_array_size(overrides); index++)
-        if (!apply_override(request, json_string_value(json_array_get(overrides, index)), why))
+    for (size_t index = 0; index < overrides->count; index++)
+        if (!apply_override(request, overrides->items[index], why))
             return NULL;
     return json_incref(request);
 }

@@ -1,8 +1,9 @@
-#include "client/cli/show/answer.h"
+#include "client/cli/answer.h"
 #include "client/cli/figures.h"
+#include "client/cli/progress.h"
 #include "client/cli/show/grid.h"
 #include "client/cli/show/plot.h"
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "client/run_output.h"
 #include "common/json.h"
 #include "common/memory.h"
@@ -10,6 +11,12 @@
 #include <string.h>
 
 enum { TERMINAL_ROWS_MAX = 100 };
+
+/* What was printed of a run while it waited for its caption. */
+typedef struct {
+    bool rows;
+    json_t *warnings;
+} shown_early;
 
 static void print_paragraph(style look, const char *text)
 {
@@ -148,13 +155,16 @@ static void print_plan(const json_t *plan)
     say(stdout, STYLE_PLAIN, "%s\n", text);
 }
 
-bool shows_for_person(const invocation *call)
+/* Whether no flag asks for a form that programs read. */
+static bool shows_for_person(const invocation *call)
 {
     return !call->json && !field_flag(call->flags, "csv") && !field_flag(call->flags, "plan_only");
 }
 
-void show_rows_early(const message *reply, shown_early *shown)
+/* If the reply has no rows, the run's end will tell. */
+static void show_rows_early(const message *reply, void *context)
 {
+    shown_early *shown = context;
     const json_t *run = field(reply->head, "run");
     failure why;
     AUTO_TABLE table *rows =
@@ -189,12 +199,7 @@ static void print_new_warnings(const json_t *run, const shown_early *shown)
     print_warnings(unseen);
 }
 
-bool show_run(invocation *call, const message *reply)
-{
-    return show_rest_of_run(call, reply, &(shown_early){0});
-}
-
-bool show_rest_of_run(invocation *call, const message *reply, const shown_early *shown)
+static bool show_rest_of_run(invocation *call, const message *reply, const shown_early *shown)
 {
     const json_t *run = field(reply->head, "run");
     AUTO_TABLE table *rows = NULL;
@@ -224,4 +229,20 @@ bool show_rest_of_run(invocation *call, const message *reply, const shown_early 
     if (field(call->flags, "chart") && (rows || !field(run, "error")))
         figures_save_chart(call, run, rows);
     return true;
+}
+
+bool show_run(invocation *call, const message *reply)
+{
+    return show_rest_of_run(call, reply, &(shown_early){0});
+}
+
+bool await_and_show_run(invocation *call, const char *type, json_t *fields)
+{
+    shown_early shown = {0};
+    early_rows early = {show_rows_early, &shown};
+    AUTO_MESSAGE message *reply =
+        await_run(call, type, fields, shows_for_person(call) ? &early : NULL);
+    bool is_shown = reply && show_rest_of_run(call, reply, &shown);
+    json_decref(shown.warnings);
+    return is_shown;
 }

@@ -1,6 +1,6 @@
 /* Named configurations: which of the planner's stages are on. */
 #pragma once
-#include "common/failure.h"
+#include "proto/shape.h"
 
 typedef struct {
     const char *name;
@@ -12,4 +12,4 @@ typedef struct {
 /* The table, which ends in a row with a NULL name. */
 const configuration *configurations_table(void);
 /* A new object of the request's fields, with `options` present. `overrides` lists "name=value". */
-json_t *configuration_request(const char *name, const json_t *overrides, failure *why);
+json_t *configuration_request(const char *name, const text_list *overrides, failure *why);

@@ -1,5 +1,4 @@
-#include "client/cli/show/progress.h"
-#include "client/cli/show/answer.h"
+#include "client/cli/progress.h"
 #include "client/cli/show/wait_line.h"
 #include "common/json.h"
 #include "common/text.h"
@@ -22,8 +21,7 @@ static int64_t send_about(connection *broker, const char *type, const json_t *ru
     return connection_send(broker, &request);
 }
 
-/* With `shown`, the rows are printed while the caption is still to come. */
-static message *follow(connection *broker, int64_t id, shown_early *shown)
+static message *follow(connection *broker, int64_t id, const early_rows *early)
 {
     AUTO_WAIT_LINE wait_line line = wait_line_start();
     json_auto_t *run = NULL;
@@ -40,11 +38,11 @@ static message *follow(connection *broker, int64_t id, shown_early *shown)
         if (about == id) {
             json_decref(run);
             run = json_incref(field(incoming->head, "run"));
-        } else if (about == rows_id) {
+        } else if (early && about == rows_id) {
             wait_line_erase();
-            show_rows_early(incoming, shown);
+            early->show(incoming, early->context);
         }
-        if (shown && rows_id == 0 && text_equal(field_text(run, "waiting_for"), "caption"))
+        if (early && rows_id == 0 && text_equal(field_text(run, "waiting_for"), "caption"))
             rows_id = send_about(broker, "get", run);
         if (interrupted && run) {
             interrupted = 0;
@@ -54,7 +52,7 @@ static message *follow(connection *broker, int64_t id, shown_early *shown)
     }
 }
 
-static message *await(invocation *call, const char *type, json_t *fields, shown_early *shown)
+message *await_run(invocation *call, const char *type, json_t *fields, const early_rows *early)
 {
     AUTO_MESSAGE message *request = message_with(type, fields);
     connection *broker = invocation_broker(call);
@@ -69,25 +67,9 @@ static message *await(invocation *call, const char *type, json_t *fields, shown_
                                  .sa_flags = SA_RESETHAND | SA_RESTART};
         sigaction(SIGINT, &once, NULL);
     }
-    message *reply = follow(broker, connection_send(broker, &request), shown);
+    message *reply = follow(broker, connection_send(broker, &request), early);
     (void)signal(SIGINT, SIG_DFL);
-    if (field(reply->head, "error")) {
-        failure_from_json(&call->why, field(reply->head, "error"));
+    if (!reply_accepted(reply, &call->why))
         message_destroy(&reply);
-    }
     return reply;
-}
-
-message *await_run(invocation *call, const char *type, json_t *fields)
-{
-    return await(call, type, fields, NULL);
-}
-
-bool await_and_show_run(invocation *call, const char *type, json_t *fields)
-{
-    shown_early shown = {0};
-    AUTO_MESSAGE message *reply = await(call, type, fields, shows_for_person(call) ? &shown : NULL);
-    bool is_shown = reply && show_rest_of_run(call, reply, &shown);
-    json_decref(shown.warnings);
-    return is_shown;
 }

@@ -1,4 +1,4 @@
-#include "client/cli/show/terminal.h"
+#include "client/console/terminal.h"
 #include "common/json.h"
 #include "common/text.h"
 #include <string.h>

@@ -1,0 +1,9 @@
+/* A run on standard output: for a person, as JSON or as CSV. */
+#pragma once
+#include "client/cli/invocation.h"
+
+/* Shows the reply's run as the flags ask, and sets the exit status from it. */
+bool show_run(invocation *call, const message *reply);
+/* Waits for a run as await_run does, and shows it. A person gets its rows without waiting for the
+ * caption. */
+bool await_and_show_run(invocation *call, const char *type, json_t *fields);

@@ -1,0 +1,2 @@
+askq_library(askq_console)
+target_link_libraries(askq_console PUBLIC askq_client)
