@@ -4,6 +4,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "proto/request.h"
 
 static const configuration configurations[] = {
     {"defaults", NULL, "{}", "what `askq ask` does on this system"},
@@ -33,12 +34,6 @@ static const configuration configurations[] = {
     {0},
 };
 
-/* Workers ignore a name that they do not know, so a misspelt one would measure the wrong thing. */
-static const char *const option_names[] = {
-    "mode",        "candidates", "style",   "retrieval",    "bm25",     "embeddings", "key_hop",
-    "samples",     "values",     "hints",   "examples",     "python",   "structured", "skeleton",
-    "temperature", "vary",       "repairs", "repair_empty", "critique", NULL};
-
 const configuration *configurations_table(void)
 {
     return configurations;
@@ -63,11 +58,11 @@ static bool apply_override(json_t *request, const char *assignment, failure *why
     if (!flag_store_option(assignment, change, why))
         return false;
     const char *name = json_object_iter_key(json_object_iter(change));
-    if (!text_in(name, option_names))
+    bool is_of_request = text_in(name, NAMES("mode", "candidates"));
+    /* A run only warns of a misspelt name, and would measure the wrong thing. */
+    if (!is_of_request && !request_knows_option(name))
         return fail(why, KIND_USAGE, "there is no option \"%s\"; docs/planner.md lists them", name);
-    json_t *holder =
-        text_in(name, NAMES("mode", "candidates")) ? request : field(request, "options");
-    json_object_update(holder, change);
+    json_object_update(is_of_request ? request : field(request, "options"), change);
     return true;
 }
 

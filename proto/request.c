@@ -138,6 +138,24 @@ bool request_decode(const json_t *from, run_request *out, json_t *warnings, fail
     return true;
 }
 
+static bool has_field(const shape *of, const char *name)
+{
+    for (size_t i = 0; i < of->field_count; i++)
+        if (text_equal(of->fields[i].name, name))
+            return true;
+    return false;
+}
+
+bool request_knows_field(const char *name)
+{
+    return has_field(&run_request_shape, name);
+}
+
+bool request_knows_option(const char *name)
+{
+    return has_field(&options_shape, name);
+}
+
 bool request_equal(const run_request *left, const run_request *right)
 {
     json_auto_t *left_fields = shape_to_json(&run_request_shape, left);

@@ -30,6 +30,9 @@ extern const shape run_request_shape;
 /* Unknown fields and options add to the array `warnings`, which may be NULL. Release *out with
  * shape_release; after a failure it owns nothing. */
 bool request_decode(const json_t *from, run_request *out, json_t *warnings, failure *why);
+/* Whether a request, or its `options`, has a field of this name. */
+bool request_knows_field(const char *name);
+bool request_knows_option(const char *name);
 bool request_equal(const run_request *left, const run_request *right);
 
 typedef enum {

@@ -32,9 +32,9 @@ static json_t *absolute_folders(const json_t *given)
 static json_t *tenant_fields(const invocation *call)
 {
     json_t *fields = fields_with_limits(call);
-    const char *quota = field_text(call->flags, "plan");
-    if (quota)
-        field_set_text(fields, "plan", text_equal(quota, "none") ? "" : quota);
+    const char *tier = field_text(call->flags, "plan");
+    if (tier)
+        field_set_text(fields, "plan", text_equal(tier, "none") ? "" : tier);
     if (field(call->flags, "folder"))
         json_object_set_new(fields, "folders", absolute_folders(field(call->flags, "folder")));
     return fields;
@@ -99,9 +99,9 @@ bool command_key_revoke(invocation *call)
 
 static void print_usage(const json_t *usage)
 {
-    const char *quota = field_text(usage, "plan");
+    const char *tier = field_text(usage, "plan");
     say(stdout, STYLE_PLAIN, "Tenant %s%s%s. Monthly counts reset at %s.\n\n",
-        field_text_or(usage, "tenant", ""), quota ? ", plan " : "", quota ? quota : "",
+        field_text_or(usage, "tenant", ""), tier ? ", plan " : "", tier ? tier : "",
         field_text_or(usage, "resets_at", ""));
     json_auto_t *rows = json_array();
     const char *name;

@@ -1,6 +1,6 @@
 /* askq doctor: what is wrong, and how to fix it. */
 #include "client/cli/commands.h"
-#include "client/cli/up/home.h"
+#include "client/cli/home.h"
 #include "client/console/terminal.h"
 #include "client/sources.h"
 #include "common/json.h"

@@ -86,14 +86,16 @@ json_t *note_item_term(json_t *record, failure *why)
 }
 
 /* A plan of one query is kept as that query. */
-static bool take_plan(note_example *example, json_t *plan, failure *why)
+static bool take_plan(note_example *example, json_t *given, failure *why)
 {
-    if (!plan_check(plan, why))
+    run_plan *plan = plan_decode(given, NULL, why);
+    if (!plan)
         return false;
-    if (plan_block_count(plan) == 1 && block_is_query(plan_block(plan, 0)))
-        example->sql = text_copy(field_text(plan_block(plan, 0), "sql"));
+    if (plan->blocks.count == 1 && plan->blocks.items[0].type == BLOCK_QUERY)
+        example->sql = text_copy(plan->blocks.items[0].sql);
     else
-        example->plan = json_incref(plan);
+        example->plan = json_incref(given);
+    plan_destroy(&plan);
     return true;
 }
 

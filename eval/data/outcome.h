@@ -4,7 +4,7 @@
 
 typedef struct {
     char *sql;    /* of a plan, the text of all its blocks */
-    json_t *plan; /* NULL when that is one query */
+    json_t *plan; /* as written, so perhaps invalid; NULL when it is one query */
 
     /* Once executed, it has an error or else the rest. */
     failure *error;

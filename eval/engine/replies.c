@@ -82,6 +82,7 @@ void reply_record_result(const message *reply, query_outcome *outcome)
     outcome->digest = text_copy(of_rows.hex);
 }
 
+/* A plan that failed its check is reported too, so this cannot use plan_decode. */
 static query_outcome outcome_planned(json_t *plan)
 {
     const json_t *blocks = field(plan, "blocks");

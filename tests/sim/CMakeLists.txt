@@ -29,5 +29,5 @@ planted_bug(sim_forgets_reservations broker/queue/permits.c
 # Only the runs that follow the faults show these two.
 planted_bug(sim_refuses_results broker/runs/results.c
   "== expected_outputs(" "> expected_outputs(" "did not succeed")
-planted_bug(sim_loses_votes broker/runs/logic/outcome.c
+planted_bug(sim_loses_votes proto/vote.c
   "agreeing > best.agreeing" "agreeing < best.agreeing" "minority")

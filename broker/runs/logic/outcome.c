@@ -1,5 +1,6 @@
 #include "broker/runs/logic/outcome.h"
 #include "common/text.h"
+#include "proto/vote.h"
 
 const char *const run_state_names[] = {"pending", "planning", "executing", "success",
                                        "partial", "failed",   NULL};
@@ -60,15 +61,6 @@ static const char *vote_of(const run *self, const candidate *voter)
     return !answer || answer->truncated || candidate_failure(self, voter) ? NULL : answer->digest;
 }
 
-static size_t group_size(const run *self, const candidate *member)
-{
-    const char *cast = vote_of(self, member);
-    size_t size = 0;
-    for (int64_t i = 0; i < self->limits.voters; i++)
-        size += text_equal(vote_of(self, &self->candidates.items[i]), cast);
-    return size;
-}
-
 /* Only the winner is criticised, so a critique must not change who wins. */
 static rank voting_rank(const run *self, const candidate *voter)
 {
@@ -91,15 +83,14 @@ const candidate *run_declining_majority(const run *self)
 
 static choice vote(const run *self)
 {
-    choice best = {self->candidates.items, group_size(self, self->candidates.items)};
-    for (int64_t i = 1; i < self->limits.voters; i++) {
+    size_t count = (size_t)self->limits.voters;
+    AUTO_FREE ballot *ballots = memory_new(count, sizeof *ballots);
+    for (size_t i = 0; i < count; i++) {
         const candidate *voter = &self->candidates.items[i];
-        size_t agreeing = group_size(self, voter);
-        rank challenger = voting_rank(self, voter);
-        rank holder = voting_rank(self, best.chosen);
-        if (challenger > holder || (challenger == holder && agreeing > best.agreeing))
-            best = (choice){voter, agreeing};
+        ballots[i] = (ballot){(int)voting_rank(self, voter), vote_of(self, voter)};
     }
+    vote_result result = vote_count(ballots, count);
+    choice best = {&self->candidates.items[result.winner], result.agreeing};
     const candidate *declining = run_declining_majority(self);
     if (declining && candidate_rank(self, best.chosen) == RANK_FAILED)
         return (choice){.chosen = declining};

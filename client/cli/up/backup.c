@@ -1,6 +1,6 @@
 /* askq backup and askq restore. A backup is a compressed tar of the home's data and keys. */
 #include "client/cli/commands.h"
-#include "client/cli/up/home.h"
+#include "client/cli/home.h"
 #include "client/console/terminal.h"
 #include "common/digest.h"
 #include "common/file.h"

@@ -1,6 +1,6 @@
 #include "client/cli/up/lineup.h"
+#include "client/cli/home.h"
 #include "client/cli/up/environment.h"
-#include "client/cli/up/home.h"
 #include "client/cli/up/llama.h"
 #include "client/console/usage.h"
 #include "common/digest.h"

@@ -1,5 +1,5 @@
 #include "client/cli/up/local_model.h"
-#include "client/cli/up/home.h"
+#include "client/cli/home.h"
 #include "client/cli/up/lineup.h"
 #include "client/console/terminal.h"
 #include "common/file.h"

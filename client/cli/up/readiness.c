@@ -1,5 +1,5 @@
 #include "client/cli/up/readiness.h"
-#include "client/cli/up/home.h"
+#include "client/cli/home.h"
 #include "client/cli/up/llama.h"
 #include "client/cli/up/supervisor.h"
 #include "common/clock.h"

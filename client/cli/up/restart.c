@@ -1,6 +1,6 @@
 /* askq restart and askq rotate-key: changes to a local system while it serves. */
 #include "client/cli/commands.h"
-#include "client/cli/up/home.h"
+#include "client/cli/home.h"
 #include "client/cli/up/readiness.h"
 #include "client/console/terminal.h"
 #include "client/sources.h"

@@ -1,5 +1,5 @@
 #include "client/cli/up/supervisor.h"
-#include "client/cli/up/home.h"
+#include "client/cli/home.h"
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/log.h"

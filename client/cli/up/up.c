@@ -1,6 +1,6 @@
 /* askq up and askq down. */
 #include "client/cli/commands.h"
-#include "client/cli/up/home.h"
+#include "client/cli/home.h"
 #include "client/cli/up/local_model.h"
 #include "client/cli/up/readiness.h"
 #include "client/cli/up/supervisor.h"

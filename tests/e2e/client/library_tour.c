@@ -48,6 +48,17 @@ static void mix_tickets_with_waiting(askq_client *client)
     assert(!askq_receive(client, 0));
 }
 
+static void misspell_a_field(askq_client *client)
+{
+    askq_run *plain = askq_sql(client, "shop", "SELECT 1");
+    assert(strstr(askq_run_json(plain), "\"warnings\": []"));
+    askq_run *run =
+        askq_request(client, "{\"db\": \"shop\", \"sql\": \"SELECT 1\", \"rowcap\": 1}");
+    assert(equal(askq_run_state(run), "success") && strstr(askq_run_json(run), "unknown_field"));
+    askq_run_free(run);
+    askq_run_free(plain);
+}
+
 static void cancel_a_run(askq_client *client)
 {
     askq_run *stored =
@@ -70,6 +81,7 @@ int main(int argc, char **argv)
     askq_client *client = askq_open(argv[1], argv[2], argv[3], NULL);
     read_an_answer(client);
     mix_tickets_with_waiting(client);
+    misspell_a_field(client);
     cancel_a_run(client);
     askq_close(client);
     return 0;

@@ -197,3 +197,14 @@ def test_bird_on_postgresql(user, postgres):
         "13": None,
     }
     assert [entry["reason"] for entry in report["skipped"]] == ["missing_database", "gold_failed"]
+
+
+def test_combining_reports_keeps_their_rows_to_the_byte(user, first):
+    report = first.json
+    report["rows"][0]["remark"] = "from a later version"
+    (user.folder / "remarked.json").write_text(json.dumps(report))
+    merged = user.json("eval", "merge", "remarked.json")
+    voted = user.json("eval", "vote", "remarked.json", "first.json")
+    assert [row.pop("work")["confidence"] for row in voted["rows"]] == [1, 0, 1, 1]
+    for name in ("dataset", "skipped", "rows"):
+        assert json.dumps(merged[name]) == json.dumps(voted[name]) == json.dumps(report[name])

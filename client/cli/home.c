@@ -1,4 +1,4 @@
-#include "client/cli/up/home.h"
+#include "client/cli/home.h"
 #include "common/digest.h"
 #include "common/file.h"
 #include "common/memory.h"
