@@ -160,7 +160,7 @@ void broker_dispatch(broker *self, int64_t now)
     if (!self->ready || store_is_full(self->store))
         return;
     if (runs_have_memory(self->runs))
-        queue_unpark(dispatcher_queue(self->workers));
+        queue_unpark_all(dispatcher_queue(self->workers));
     dispatcher_give_out(self->workers, sources_count(self->sources) > 1);
 }
 

@@ -172,13 +172,18 @@ void queue_park(queue *self, task *waiting)
     waiting->parked = true;
 }
 
-void queue_unpark(queue *self)
+void queue_unpark(queue *self, task *parked)
 {
-    for (task *first; (first = TAILQ_FIRST(&self->parked));) {
-        queue_withdraw(self, first);
-        first->urgent = true;
-        queue_push(self, first);
-    }
+    assert(parked->parked);
+    queue_withdraw(self, parked);
+    parked->urgent = true;
+    queue_push(self, parked);
+}
+
+void queue_unpark_all(queue *self)
+{
+    while (!TAILQ_EMPTY(&self->parked))
+        queue_unpark(self, TAILQ_FIRST(&self->parked));
 }
 
 static void end_turn(queue *self, lane *served)

@@ -66,8 +66,9 @@ void queue_push(queue *self, task *waiting);
 void queue_withdraw(queue *self, task *waiting);
 /* Sets a waiting task aside. */
 void queue_park(queue *self, task *waiting);
-/* Puts all of those back, at the front. */
-void queue_unpark(queue *self);
+/* These put it back, at the front. */
+void queue_unpark(queue *self, task *parked);
+void queue_unpark_all(queue *self);
 /* The next task that can start, still waiting, and the worker for it. `many_sources` makes a
  * source leave some slots free for the others. */
 task *queue_next(queue *self, role which, bool many_sources, int64_t now, worker **chosen);

@@ -98,6 +98,12 @@ void active_hold(active_run *active, const char *name, bytes *content)
     SET_CHARS(held->name, name);
     held->content = bytes_retain(content);
     count_held(active, (int64_t)bytes_size(content));
+    /* Only the run's end gives that memory back, so its other queries must not wait for memory. */
+    for (size_t i = 0; i < active->run->steps.count; i++) {
+        task *each = active->run->steps.items[i].task;
+        if (each && each->parked)
+            queue_unpark(dispatcher_queue(active->owner->on.workers), each);
+    }
 }
 
 bytes *active_held(const active_run *active, const char *name)

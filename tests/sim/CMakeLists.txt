@@ -31,3 +31,6 @@ planted_bug(sim_refuses_results broker/runs/results.c
   "== expected_outputs(" "> expected_outputs(" "did not succeed")
 planted_bug(sim_loses_votes proto/vote.c
   "agreeing > best.agreeing" "agreeing < best.agreeing" "minority")
+
+# In this seed, a run comes to hold results while another of its queries waits for memory.
+add_test(NAME sim_short_of_memory COMMAND sim 63)

@@ -189,7 +189,7 @@ static void a_parked_task_waits_and_returns_to_the_front(void **state)
     push((task){.kind = "b"});
     assert_int_equal(measure(NULL).parked, 1);
     assert_int_equal(measure(NULL).depth, 2);
-    queue_unpark(lanes);
+    queue_unpark_all(lanes);
     join("w", 2);
     assert_starts("ab", false);
 }
