@@ -176,7 +176,11 @@ bool sqlite_fail(sqlite3 *handle, const char *kind, const char *query, failure *
         {0},
     };
     fail(why, kind, "%s", sqlite3_errmsg(handle));
-    return cause_from_message(causes, query, why);
+    cause_from_message(causes, query, why);
+    /* SQLite has many more words for a query that is wrongly put together. */
+    if (why->cause == CAUSE_NONE && failure_is(why, KIND_INVALID_SQL))
+        failure_explain(why, CAUSE_SYNTAX, NULL);
+    return false;
 }
 
 /* Prepares the next statement at *rest, passing over empty ones. *statement is NULL at the end. */

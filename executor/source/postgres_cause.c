@@ -18,7 +18,7 @@ static const struct {
     {"22008", CAUSE_OUT_OF_RANGE},     {"22", CAUSE_INVALID_VALUE},
     {"55P03", CAUSE_LOCKED},           {"40", CAUSE_LOCKED},
     {"53200", CAUSE_TOO_LARGE},        {"53400", CAUSE_TOO_LARGE},
-    {"54", CAUSE_TOO_LARGE},
+    {"54", CAUSE_TOO_LARGE},           {"42", CAUSE_SYNTAX},
 };
 
 failure_cause postgres_cause(const PGresult *error)
