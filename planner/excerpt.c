@@ -64,3 +64,8 @@ const char *skip_space(const char *text)
         text++;
     return text;
 }
+
+const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}

@@ -14,3 +14,5 @@ void excerpt_append_literal(buffer *out, const char *text, char quote, size_t ma
 bool contains_any(const char *text, const char *const *phrases);
 /* Past any white space. */
 const char *skip_space(const char *text);
+/* "" for NULL. */
+const char *or_empty(const char *text);

@@ -2,7 +2,6 @@
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/memory.h"
-#include "common/text.h"
 
 static size_t unfinished;
 
@@ -11,35 +10,40 @@ size_t jobs_unfinished(void)
     return unfinished;
 }
 
+static bool do_task(job *self, json_t *result)
+{
+    if (fiber_is_cancelled())
+        return job_fail_cancelled(self);
+    if (self->kind->needs_source && !self->input.source)
+        return fail(&self->why, KIND_INVALID_REQUEST, "The task \"%s\" needs a source.",
+                    self->kind->name);
+    return self->kind->body(self, result);
+}
+
 static void run(void *argument)
 {
     job *self = argument;
     message *done = message_new("done");
-    bool succeeded = fiber_is_cancelled() ? job_fail_cancelled(self) : self->body(self, done->head);
-    if (!succeeded)
+    if (!do_task(self, done->head))
         json_object_set_new(done->head, "error", failure_to_json(&self->why));
-
-    json_t *usage = json_object();
-    field_set_integer(usage, "model_calls", self->model_calls);
-    field_set_integer(usage, "input_tokens", self->input_tokens);
-    field_set_integer(usage, "output_tokens", self->output_tokens);
-    json_object_set_new(done->head, "usage", usage);
+    json_object_set_new(done->head, "usage", shape_to_json(&model_usage_shape, &self->spent));
     json_object_set_new(done->head, "trace", self->trace);
     task_finish(&self->task, &done);
+    task_input_release(&self->input);
     free(self);
     unfinished--;
 }
 
-void job_start(task *started, job_body *body)
+void job_start(task *started, const job_kind *kind)
 {
     job *self = NEW(job);
     self->task = started;
-    self->fields = task_fields(started);
-    self->source = field(self->fields, "source");
-    self->privacy = privacy_of(self->source);
-    self->keeps_prompts = text_equal(field_text(self->fields, "mode"), "debug");
+    task_input_decode(task_fields(started), &self->input);
+    const source_info *source = self->input.source;
+    self->language = dialect_or_sql(source ? source->dialect : NULL);
+    self->privacy = source ? source->options.privacy : PRIVACY_LEVEL_SCHEMA;
     self->trace = json_array();
-    self->body = body;
+    self->kind = kind;
     self->fiber = fiber_spawn(run, self);
     task_set_data(started, self);
     unfinished++;
@@ -100,16 +104,29 @@ static void on_document(task *asker, json_t *document, const failure *why, void 
     fiber_event_signal(&answer->answered);
 }
 
-json_t *job_document(job *self, const json_t *source, const char *which)
+static json_t *fetch_document(job *self, const source_info *source, const char *which)
 {
     broker_answer answer = {.why = &self->why};
+    json_auto_t *named = shape_to_json(&source_info_shape, source);
     if (!fiber_is_cancelled())
-        task_fetch_document(self->task, source, which, on_document, &answer);
+        task_fetch_document(self->task, named, which, on_document, &answer);
     if (fiber_wait(&answer.answered, FIBER_FOREVER))
         return answer.document;
     json_decref(answer.document);
     job_fail_cancelled(self);
     return NULL;
+}
+
+bool job_catalog(job *self, const source_info *source, source_catalog *out)
+{
+    json_auto_t *document = fetch_document(self, source, "catalog");
+    return document && catalog_decode(document, out, &self->why);
+}
+
+bool job_notes(job *self, const source_info *source, source_notes *out)
+{
+    json_auto_t *document = fetch_document(self, source, "notes");
+    return document && notes_decode(document, out, &self->why);
 }
 
 json_t *job_add_stage(job *self, const char *name, int64_t started_us)

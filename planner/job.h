@@ -1,7 +1,10 @@
-/* One task in progress: its fiber, what it has spent, and its calls to the broker. */
+/* The planner's record of a task: its input, its fiber, what it has spent, and its calls to the
+ * broker. */
 #pragma once
 #include "planner/fiber.h"
-#include "planner/privacy.h"
+#include "planner/input.h"
+#include "proto/catalog.h"
+#include "proto/notes.h"
 #include "proto/worker.h"
 
 typedef struct job job;
@@ -10,23 +13,26 @@ typedef struct job job;
  */
 typedef bool job_body(job *self, json_t *result);
 
+typedef struct {
+    const char *name;
+    job_body *body;
+    bool needs_source;
+} job_kind;
+
 struct job {
     task *task;
-    const json_t *fields;
-    const json_t *source; /* NULL for a probe */
-    privacy privacy;
-    bool keeps_prompts;
-    int64_t model_calls;
-    int64_t input_tokens;
-    int64_t output_tokens;
+    task_input input;
+    const dialect *language;
+    privacy_level privacy; /* the source's; with none, the strictest */
+    model_usage spent;
     failure why;
     json_t *trace;
-    job_body *body;
+    const job_kind *kind;
     fiber *fiber;
 };
 
-/* Runs `body` in a fiber, and ends the task when it returns. */
-void job_start(task *started, job_body *body);
+/* Runs the kind's body in a fiber, and ends the task when it returns. */
+void job_start(task *started, const job_kind *kind);
 void job_cancel(task *cancelled);
 size_t jobs_unfinished(void);
 
@@ -35,8 +41,9 @@ bool job_fail_cancelled(job *self);
 
 /* Hands over a call and waits for the reply, which the caller destroys. NULL sets `why`. */
 message *job_call(job *self, message **request);
-/* A new reference to the "catalog" or "notes" of a source. NULL sets `why`. */
-json_t *job_document(job *self, const json_t *source, const char *which);
+/* These fetch and decode a source's document, which the caller releases. False sets `why`. */
+bool job_catalog(job *self, const source_info *source, source_catalog *out);
+bool job_notes(job *self, const source_info *source, source_notes *out);
 
 /* Adds an entry to the trace for a stage that ends now. The result is borrowed. */
 json_t *job_add_stage(job *self, const char *name, int64_t started_us);

@@ -15,21 +15,23 @@
 
 enum { SLOTS_MAX = 10000 };
 
-static const struct {
-    const char *kind;
-    job_body *body;
-} task_kinds[] = {
-    {"plan", plan_task},         {"context", context_task},   {"caption", caption_task},
-    {"critique", critique_task}, {"describe", describe_task}, {"probe", probe_task},
-    {"trace", trace_task},       {"warm", warm_task},
+static const job_kind task_kinds[] = {
+    {.name = "plan", .body = plan_task, .needs_source = true},
+    {.name = "context", .body = context_task, .needs_source = true},
+    {.name = "caption", .body = caption_task, .needs_source = true},
+    {.name = "critique", .body = critique_task, .needs_source = true},
+    {.name = "describe", .body = describe_task, .needs_source = true},
+    {.name = "warm", .body = warm_task, .needs_source = true},
+    {.name = "probe", .body = probe_task},
+    {.name = "trace", .body = trace_task}, /* its source may have been removed */
 };
 
 static void start(task *started, void *unused)
 {
     (void)unused;
     for (size_t i = 0; i < COUNT_OF(task_kinds); i++) {
-        if (text_equal(task_kind(started), task_kinds[i].kind)) {
-            job_start(started, task_kinds[i].body);
+        if (text_equal(task_kind(started), task_kinds[i].name)) {
+            job_start(started, &task_kinds[i]);
             return;
         }
     }
@@ -73,15 +75,15 @@ int main(int argc, char **argv)
         log_write(LEVEL_WARNING, NULL, "%s", why.message);
 
     int64_t slots = setting_integer("llm_concurrency");
-    worker_role role = {
+    worker_role planner = {
         .role = "planner",
         .slots = slots < SLOTS_MAX ? (int)slots : SLOTS_MAX,
         .exports_traces = trace_export_start(),
-        .abilities = (const char *const[]){"warm", NULL},
+        .abilities = (const char *const[]){ABILITY_WARM, NULL},
         .start = start,
         .cancel = cancel,
     };
-    int status = worker_run(loop, &role);
+    int status = worker_run(loop, &planner);
     /* The worker has freed its tasks, so a job that would not stop in time must never resume. */
     if (jobs_unfinished() > 0)
         _exit(status);

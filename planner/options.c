@@ -1,136 +1,111 @@
 #include "planner/options.h"
-#include "common/json.h"
-#include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
 #include "planner/prompt.h"
 #include "planner/provider/models.h"
+#include <assert.h>
 
-enum { DEFAULT_EXAMPLES = 3, VOTING_STYLES = 3, TEMPERATURE_MAX = 2 };
+enum { DEFAULT_EXAMPLES = 3, VOTING_STYLES = 3 };
 /* In hundredths. */
 enum { COOLEST_VOTE = 20, WARMEST_VOTE = 80 };
-enum { VARY_ALL, VARY_TEMPERATURE };
 
-static const char *const style_names[] = {"cards", "mschema", "divide", "bare", "compact", NULL};
-static const char *const retrieval_names[] = {"auto", "always", "never", NULL};
-static const char *const vary_names[] = {"all", "temperature", NULL};
-
-const char *style_name(prompt_style style)
+static bool refuse_option(const shape_field *option, failure *why)
 {
-    return style_names[style];
-}
-
-/* Each of these readers leaves *value alone when the option is absent. */
-
-static bool read_choice(const json_t *options, const char *name, const char *const *choices,
-                        int *value, failure *why)
-{
-    if (!field(options, name))
-        return true;
-    AUTO_BUFFER buffer listed = {0};
-    for (int i = 0; choices[i]; i++) {
-        if (text_equal(field_text(options, name), choices[i])) {
-            *value = i;
-            return true;
-        }
-        buffer_printf(&listed, "%s%s", i > 0 ? ", " : "", choices[i]);
+    AUTO_BUFFER buffer expected = {0};
+    if (option->type == SHAPE_CHOICE) {
+        for (size_t i = 0; option->choices[i]; i++)
+            buffer_printf(&expected, "%s%s", i > 0 ? ", " : "one of: ", option->choices[i]);
+    } else if (option->type == SHAPE_NUMBER) {
+        buffer_printf(&expected, "a number from %g to %g", option->min, option->max);
+    } else {
+        assert(option->type == SHAPE_FLAG);
+        buffer_append_text(&expected, "true or false");
     }
-    return fail(why, KIND_INVALID_REQUEST, "The option %s must be one of: %s.", name,
-                buffer_text(&listed));
+    return fail(why, KIND_INVALID_REQUEST, "The option %s must be %s.", option->name,
+                buffer_text(&expected));
 }
 
-static bool read_number(const json_t *options, const char *name, int most, double *value,
-                        failure *why)
+static bool check_options(const json_t *given, failure *why)
 {
-    if (!field(options, name))
+    const shape *known = &request_options_shape;
+    request_options unused;
+    if (shape_decode(known, given, &unused, (shape_rules){.noun = "option"}, why))
         return true;
-    *value = field_number(options, name, -1);
-    return (*value >= 0 && *value <= most) ||
-           fail(why, KIND_INVALID_REQUEST, "The option %s must be a number from 0 to %d.", name,
-                most);
+    for (size_t i = 0; i < known->field_count; i++)
+        if (text_equal(known->fields[i].name, why->name))
+            return refuse_option(&known->fields[i], why);
+    return false;
 }
 
-static bool read_switches(plan_options *self, const json_t *options, failure *why)
+static void place_in_vote(plan_options *self, const task_input *input, vary_option vary)
 {
-    bool is_full = self->style != STYLE_BARE;
-    const struct {
-        const char *name;
-        bool *value;
-        bool usual;
-    } switches[] = {
-        {"bm25", &self->bm25, true},          {"embeddings", &self->embeddings, true},
-        {"key_hop", &self->key_hop, true},    {"values", &self->values, is_full},
-        {"samples", &self->samples, is_full}, {"hints", &self->hints, is_full},
-        {"python", &self->python, true},      {"structured", &self->structured, is_full},
-        {"skeleton", &self->skeleton, false},
-    };
-    for (size_t i = 0; i < COUNT_OF(switches); i++) {
-        const json_t *given = field(options, switches[i].name);
-        if (given && !json_is_boolean(given))
-            return fail(why, KIND_INVALID_REQUEST, "The option %s must be true or false.",
-                        switches[i].name);
-        *switches[i].value = given ? json_is_true(given) : switches[i].usual;
-    }
-    return true;
-}
-
-static bool read_candidate(plan_options *self, const json_t *fields, failure *why)
-{
-    int vary = VARY_ALL;
-    if (!read_choice(field(fields, "options"), "vary", vary_names, &vary, why))
-        return false;
-    int64_t count = field_integer(fields, "candidates", 1);
-    int64_t index = field_integer(fields, "candidate", 0);
+    int64_t count = input->candidates;
+    int64_t index = input->candidate;
     if (count < 2 || index < 0 || index >= count)
-        return true;
+        return;
     int64_t hundredths = COOLEST_VOTE + (WARMEST_VOTE - COOLEST_VOTE) * index / (count - 1);
-    self->temperature = (double)hundredths / 100;
+    self->chosen.temperature = (double)hundredths / 100;
     self->seed = index + 1;
-    if (vary == VARY_ALL)
+    if (vary == OPTION_VARY_ALL)
         self->model = (size_t)index;
-    return true;
 }
 
 /* Whoever asks for JSON, or has rewritten a part of the rich prompt, means to have that prompt. */
-static bool wants_rich_prompt(const json_t *options)
+static bool wants_rich_prompt(bool asks_for_json)
 {
     static const char *const parts[] = {"cards.txt", "format-text.txt", "format-json.txt",
                                         "format-json.json", "demonstration.txt"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (prompt_is_replaced(parts[i]))
             return true;
-    return field_flag_or(options, "structured",
-                         setting_is_given("llm_structured") && setting_on("llm_structured"));
+    return asks_for_json;
 }
 
-static bool read_style(plan_options *self, const json_t *options, failure *why)
+static style_option usual_style(size_t candidate, bool asks_for_json)
 {
     failure unusable;
-    bool is_local =
-        models_usable(&unusable) && model_for_candidate(self->model)->provider->is_local;
-    bool is_compact = setting_is_given("llm_compact") ? setting_on("llm_compact")
-                                                      : is_local && !wants_rich_prompt(options);
-    int style = is_compact ? STYLE_COMPACT : (int)(self->model % VOTING_STYLES);
-    if (!read_choice(options, "style", style_names, &style, why))
-        return false;
-    self->style = (prompt_style)style;
-    return true;
+    bool is_local = models_usable(&unusable) && model_for_candidate(candidate)->provider->is_local;
+    bool is_compact = setting_is_given("llm_compact")
+                          ? setting_on("llm_compact")
+                          : is_local && !wants_rich_prompt(asks_for_json);
+    return is_compact ? OPTION_COMPACT : (style_option)(candidate % VOTING_STYLES);
 }
 
-bool plan_options_read(plan_options *self, const json_t *fields, failure *why)
+static request_options defaults_of(style_option style, double temperature)
+{
+    bool is_full = style != OPTION_BARE;
+    return (request_options){
+        .style = style,
+        .retrieval = is_full ? OPTION_AUTO : OPTION_NEVER,
+        .examples = is_full ? DEFAULT_EXAMPLES : 0,
+        .temperature = temperature,
+        .bm25 = true,
+        .embeddings = true,
+        .key_hop = true,
+        .values = is_full,
+        .samples = is_full,
+        .hints = is_full,
+        .python = true,
+        .structured = is_full,
+    };
+}
+
+/* The default style depends on `vary` and `structured`, and the other defaults on the style. So the
+ * request's options are laid over each of these in turn. */
+bool plan_options_read(plan_options *self, const task_input *input, failure *why)
 {
     *self = (plan_options){0};
-    const json_t *options = field(fields, "options");
-    if (!read_candidate(self, fields, why) || !read_style(self, options, why))
+    if (!check_options(input->options, why))
         return false;
+    request_options asked = {.structured = setting_is_given("llm_structured") &&
+                                           setting_on("llm_structured")};
+    request_options_apply(&asked, input->options);
+    place_in_vote(self, input, asked.vary);
 
-    int retrieval = self->style == STYLE_BARE ? RETRIEVAL_NEVER : RETRIEVAL_AUTO;
-    double examples = self->style == STYLE_BARE ? 0 : DEFAULT_EXAMPLES;
-    if (!read_choice(options, "retrieval", retrieval_names, &retrieval, why) ||
-        !read_number(options, "examples", EXAMPLES_MAX, &examples, why) ||
-        !read_number(options, "temperature", TEMPERATURE_MAX, &self->temperature, why))
-        return false;
-    self->retrieval = (retrieval_policy)retrieval;
-    self->examples = (size_t)examples;
-    return read_switches(self, options, why);
+    self->chosen.style = usual_style(self->model, asked.structured);
+    request_options_apply(&self->chosen, input->options);
+
+    self->chosen = defaults_of(self->chosen.style, self->chosen.temperature);
+    request_options_apply(&self->chosen, input->options);
+    return true;
 }

@@ -1,6 +1,5 @@
 #include "planner/privacy.h"
 #include "common/failure.h"
-#include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "planner/excerpt.h"
@@ -9,53 +8,42 @@
 
 enum { ERROR_MAX_BYTES = 2000, PLAIN_NUMBER_MAX_DIGITS = 2, NAME_DOTS_MAX = 2 };
 
-/* Errors that are about a name, which is repeated if the model knows it. */
-static const char *const name_errors[] = {
-    "no such column",
-    "no such table",
-    "no such function",
-    "does not exist",
-    "ambiguous",
-    "Unknown column",
-    "Unknown index",
-    "Failed to resolve",
-    "KeyError",
-    "NameError",
-    "AttributeError",
-    "ModuleNotFoundError",
-    NULL,
+/* What is said of a query's failure, in words that a model knows from the engine's own messages.
+ * The first row that fits is taken. */
+static const struct {
+    failure_cause cause;
+    const char *phrase;
+    const char *dialect; /* NULL for any */
+} cause_phrases[] = {
+    {CAUSE_UNKNOWN_TABLE, "no such table", NULL},
+    {CAUSE_UNKNOWN_COLUMN, "no such column", NULL},
+    {CAUSE_UNKNOWN_FUNCTION, "no such function", NULL},
+    {CAUSE_AMBIGUOUS_NAME, "ambiguous", NULL},
+    {CAUSE_SYNTAX, "syntax error", NULL},
+    {CAUSE_DIVISION_BY_ZERO, "division by zero", NULL},
+    {CAUSE_INVALID_VALUE, "malformed JSON", "sqlite"},
+    {CAUSE_INVALID_VALUE, "invalid input syntax", NULL},
+    {CAUSE_OUT_OF_RANGE, "integer overflow", "sqlite"},
+    {CAUSE_OUT_OF_RANGE, "out of range", NULL},
+    {CAUSE_TOO_MANY_ROWS, "more than one row", NULL},
+    {CAUSE_GROUPING, "GROUP BY", NULL},
+    {CAUSE_PERMISSION, "permission denied", NULL},
 };
 
-static const char *const other_errors[] = {
-    "syntax error",
-    "division by zero",
-    "invalid input syntax",
-    "out of range",
-    "integer overflow",
-    "malformed JSON",
-    "more than one row",
-    "GROUP BY",
-    "misuse of aggregate",
-    "permission denied",
-    "TypeError",
-    "ValueError",
-    "IndexError",
-    "ZeroDivisionError",
-    "MemoryError",
-    "PermissionError",
-    "SyntaxError",
-    "could not convert",
-    "unsupported operand",
-    NULL,
+/* Python's errors have no cause, and are known by their text. These are about a name, which is
+ * repeated if the model knows it. */
+static const char *const python_name_errors[] = {
+    "does not exist", "ambiguous",           "KeyError", "NameError",
+    "AttributeError", "ModuleNotFoundError", NULL,
 };
 
-privacy privacy_of(const json_t *source)
-{
-    const char *setting = field_text_or(field(source, "options"), "privacy", "results");
-    if (text_equal(setting, "results"))
-        return PRIVACY_RESULTS;
-    return text_equal(setting, "samples") ? PRIVACY_SAMPLES : PRIVACY_SCHEMA;
-}
+static const char *const python_other_errors[] = {
+    "syntax error",      "division by zero",    "out of range",
+    "integer overflow",  "permission denied",   "TypeError",
+    "ValueError",        "IndexError",          "ZeroDivisionError",
+    "MemoryError",       "PermissionError",     "SyntaxError",
+    "could not convert", "unsupported operand", NULL,
+};
 
 static bool is_word_byte(char byte)
 {
@@ -169,24 +157,45 @@ static void append_known_names(buffer *out, const char *text, const char *known)
     }
 }
 
-void privacy_append_error(buffer *out, privacy level, const json_t *error, const char *known)
+static void append_python_error(buffer *out, const char *text, const char *known)
 {
-    const char *kind = field_text_or(error, "kind", "");
-    const char *text = field_text_or(error, "message", "");
-    if (level == PRIVACY_RESULTS) {
-        excerpt_append(out, text, ERROR_MAX_BYTES);
+    append_phrases(out, text, python_name_errors);
+    append_phrases(out, text, python_other_errors);
+    if (contains_any(text, python_name_errors))
+        append_known_names(out, text, known);
+}
+
+static void append_cause(buffer *out, const failure *error, const dialect *language,
+                         const char *known)
+{
+    for (size_t i = 0; i < COUNT_OF(cause_phrases); i++) {
+        const char *only = cause_phrases[i].dialect;
+        if (cause_phrases[i].cause != error->cause || (only && !text_equal(only, language->name)))
+            continue;
+        buffer_printf(out, " %s.", cause_phrases[i].phrase);
+        if (error->name[0] && is_known(error->name, strlen(error->name), known))
+            buffer_printf(out, " See %s.", error->name);
         return;
     }
-    if (text_equal(kind, KIND_INVALID_SQL)) {
-        append_until_unknown_quote(out, text, known);
+}
+
+void privacy_append_error(buffer *out, privacy_level level, const failure *error,
+                          const dialect *language, const char *known)
+{
+    if (level == PRIVACY_LEVEL_RESULTS) {
+        excerpt_append(out, error->message, ERROR_MAX_BYTES);
+        return;
+    }
+    if (failure_is(error, KIND_INVALID_SQL) && error->cause != CAUSE_NONE) {
+        append_until_unknown_quote(out, error->message, known);
         return;
     }
     /* Nothing but fixed phrases and the model's own words. */
-    buffer_printf(out, "%s.", kind);
-    append_phrases(out, text, name_errors);
-    append_phrases(out, text, other_errors);
-    if (contains_any(text, name_errors))
-        append_known_names(out, text, known);
+    buffer_printf(out, "%s.", error->kind);
+    if (failure_is(error, KIND_SANDBOX_FAILED))
+        append_python_error(out, error->message, known);
+    else
+        append_cause(out, error, language, known);
     buffer_append_text(out, " The full message is withheld, since it may quote the data.");
 }
 

@@ -10,6 +10,7 @@ enum {
     QUESTION_MAX_BYTES = 16 << 10,
     REQUEST_MAX_BYTES = 768 << 10,
     REQUEST_DEPTH_MAX = 10,
+    TEMPERATURE_MAX = 2,
 };
 
 const char *const run_mode_names[] = {"fast", "accurate", "debug", NULL};
@@ -34,19 +35,19 @@ static const shape_field request_fields[] = {
 };
 const shape run_request_shape = {SHAPE_OF(run_request, request_fields)};
 
-static const char *const style_names[] = {"cards", "mschema", "divide", "bare", "compact", NULL};
+const char *const style_option_names[] = {"cards", "mschema", "divide", "bare", "compact", NULL};
 static const char *const retrieval_names[] = {"auto", "always", "never", NULL};
 static const char *const vary_names[] = {"all", "temperature", NULL};
 
 static const shape_field option_fields[] = {
-    {"repairs", AS_INTEGER(request_options, repairs)},
-    {"repair_empty", AS_FLAG(request_options, repair_empty)},
-    {"critique", AS_FLAG(request_options, critique)},
-    {"style", AS_CHOICE(request_options, style, style_names)},
+    {"repairs", AS_INTEGER(request_options, repairs), .is_stored = true},
+    {"repair_empty", AS_FLAG(request_options, repair_empty), .is_stored = true},
+    {"critique", AS_FLAG(request_options, critique), .is_stored = true},
+    {"style", AS_CHOICE(request_options, style, style_option_names)},
     {"retrieval", AS_CHOICE(request_options, retrieval, retrieval_names)},
     {"vary", AS_CHOICE(request_options, vary, vary_names)},
-    {"examples", AS_NUMBER(request_options, examples)},
-    {"temperature", AS_NUMBER(request_options, temperature)},
+    {"examples", AS_NUMBER(request_options, examples), .max = EXAMPLES_MAX},
+    {"temperature", AS_NUMBER(request_options, temperature), .max = TEMPERATURE_MAX},
     {"bm25", AS_FLAG(request_options, bm25)},
     {"embeddings", AS_FLAG(request_options, embeddings)},
     {"key_hop", AS_FLAG(request_options, key_hop)},
@@ -57,7 +58,7 @@ static const shape_field option_fields[] = {
     {"structured", AS_FLAG(request_options, structured)},
     {"skeleton", AS_FLAG(request_options, skeleton)},
 };
-static const shape options_shape = {SHAPE_OF(request_options, option_fields)};
+const shape request_options_shape = {SHAPE_OF(request_options, option_fields)};
 
 static bool is_one_of_type(const json_t *value, const json_t *example)
 {
@@ -70,7 +71,7 @@ void request_options_apply(request_options *self, const json_t *given)
 {
     if (json_object_size(given) == 0)
         return;
-    json_auto_t *merged = shape_to_json(&options_shape, self);
+    json_auto_t *merged = shape_to_json(&request_options_shape, self);
     const char *name;
     json_t *value;
     json_object_foreach ((json_t *)given, name, value) {
@@ -78,7 +79,7 @@ void request_options_apply(request_options *self, const json_t *given)
         if (!usual || is_one_of_type(value, usual))
             field_set(merged, name, value);
     }
-    shape_decode(&options_shape, merged, self, (shape_rules){.lenient = true}, NULL);
+    shape_decode(&request_options_shape, merged, self, (shape_rules){.lenient = true}, NULL);
 }
 
 static bool check_subject(const run_request *self, failure *why)
@@ -133,7 +134,7 @@ bool request_decode(const json_t *from, run_request *out, json_t *warnings, fail
     if (out->options) {
         request_options unused;
         shape_rules rules = {.lenient = true, .warnings = warnings, .noun = "option"};
-        shape_decode(&options_shape, out->options, &unused, rules, NULL);
+        shape_decode(&request_options_shape, out->options, &unused, rules, NULL);
     }
     return true;
 }
@@ -153,7 +154,7 @@ bool request_knows_field(const char *name)
 
 bool request_knows_option(const char *name)
 {
-    return has_field(&options_shape, name);
+    return has_field(&request_options_shape, name);
 }
 
 bool request_equal(const run_request *left, const run_request *right)

@@ -44,6 +44,9 @@ typedef enum {
 } style_option;
 typedef enum { OPTION_AUTO, OPTION_ALWAYS, OPTION_NEVER } retrieval_option;
 typedef enum { OPTION_VARY_ALL, OPTION_VARY_TEMPERATURE } vary_option;
+extern const char *const style_option_names[];
+
+enum { EXAMPLES_MAX = 20 };
 
 /* Every option of a request. docs/planner.md describes them. It owns nothing. */
 typedef struct {
@@ -68,6 +71,9 @@ typedef struct {
     bool structured;
     bool skeleton;
 } request_options;
+
+/* Decoding by it refuses only a wrong value of the planner's. */
+extern const shape request_options_shape;
 
 /* Changes the members of *self for which `given`, which may be NULL, has a value of the right
  * type. The rest keep the caller's defaults. */

@@ -131,7 +131,9 @@ static const char *const stage_names[] = {"plan", "check", "execute", NULL};
 
 static const shape_field repair_fields[] = {
     {"cause", AS_CHOICE(repair_brief, cause, cause_names), .required = true},
-    {"stage", AS_CHOICE(repair_brief, stage, stage_names), .required = true},
+    /* An error from a stage that is not known may quote the data. */
+    {"stage", AS_CHOICE(repair_brief, stage, stage_names), .required = true,
+     .fallback = FAILED_IN_EXECUTION},
     {"plan", AS_JSON(repair_brief, plan)},
     {"reply", AS_TEXT(repair_brief, reply)},
     {"step", AS_TEXT(repair_brief, block)},

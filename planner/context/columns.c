@@ -1,5 +1,4 @@
 #include "planner/context/columns.h"
-#include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "planner/context/words.h"
@@ -13,56 +12,48 @@ enum {
     TOKEN_MIN_BYTES = 12,
 };
 
-bool list_has(const json_t *list, const char *text)
+int64_t count_or(int64_t count, int64_t fallback)
 {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (text_equal(json_string_value(json_array_get(list, i)), text))
-            return true;
-    return false;
+    return count == COUNT_UNKNOWN ? fallback : count;
 }
 
-bool column_is_numeric(const json_t *column)
+bool column_is_numeric(const catalog_column *column)
 {
     static const char *const types[] = {"int",     "real", "float", "double", "numeric",
                                         "decimal", "long", "bool",  NULL};
     static const char *const lookalikes[] = {"interval", "point", NULL};
-    const char *type = field_text_or(column, "type", "");
+    const char *type = or_empty(column->type);
     return contains_any(type, types) && !contains_any(type, lookalikes);
 }
 
-bool column_in_primary_key(const schema_table *table, const json_t *column)
+bool column_in_primary_key(const schema_table *table, const catalog_column *column)
 {
-    return list_has(field(table->entry, "primary_key"), field_text(column, "name"));
+    return text_list_has(&table->entry->primary_key, column->name);
 }
 
-bool column_is_key(const schema_table *table, const json_t *column)
+bool column_is_key(const schema_table *table, const catalog_column *column)
 {
-    const json_t *keys = field(table->entry, "foreign_keys");
-    for (size_t i = 0; i < json_array_size(keys); i++)
-        if (list_has(field(json_array_get(keys, i), "columns"), field_text(column, "name")))
+    for (size_t i = 0; i < table->entry->foreign_keys.count; i++)
+        if (text_list_has(&table->entry->foreign_keys.items[i].columns, column->name))
             return true;
     return column_in_primary_key(table, column);
 }
 
-json_t *column_known_values(const json_t *column, size_t most)
+text_list column_known_values(const catalog_column *column, size_t most)
 {
-    static const char *const lists[] = {"samples", "values"};
-    json_t *known = json_array();
-    for (size_t l = 0; l < COUNT_OF(lists); l++) {
-        const json_t *values = field(column, lists[l]);
-        for (size_t i = 0; i < json_array_size(values) && json_array_size(known) < most; i++) {
-            json_t *value = json_array_get(values, i);
-            if (json_is_string(value) && !list_has(known, json_string_value(value)))
-                json_array_append(known, value);
-        }
-    }
+    const text_list *const lists[] = {&column->samples, &column->values};
+    text_list known = {0};
+    for (size_t l = 0; l < COUNT_OF(lists); l++)
+        for (size_t i = 0; i < lists[l]->count && known.count < most; i++)
+            if (!text_list_has(&known, lists[l]->items[i]))
+                text_list_add(&known, lists[l]->items[i]);
     return known;
 }
 
 /* Many databases declare no keys. */
-static bool is_named_as_key(const json_t *column)
+static bool is_named_as_key(const catalog_column *column)
 {
-    AUTO_FREE char *words = words_split_names(field_text_or(column, "name", ""));
+    AUTO_FREE char *words = words_split_names(column->name);
     return words_contain(words, "id") || words_contain(words, "uuid") ||
            words_contain(words, "guid");
 }
@@ -84,35 +75,34 @@ static bool is_date(const char *value)
     return size > 0 && strchr(" T", value[size]);
 }
 
-static bool are_labels(const json_t *values)
+static bool are_labels(const text_list *values)
 {
-    for (size_t i = 0; i < json_array_size(values); i++) {
-        const char *value = json_string_value(json_array_get(values, i));
+    for (size_t i = 0; i < values->count; i++) {
+        const char *value = values->items[i];
         if (strlen(value) > LABEL_MAX_BYTES || is_opaque(value))
             return false;
     }
     return true;
 }
 
-static size_t count_telling_values(const schema_table *table, const json_t *column)
+static size_t count_telling_values(const schema_table *table, const catalog_column *column)
 {
-    json_auto_t *known = column_known_values(column, WHOLE_CATEGORY_MAX);
-    if (json_array_size(known) == 0)
+    AUTO_TEXTS text_list known = column_known_values(column, WHOLE_CATEGORY_MAX);
+    if (known.count == 0)
         return 0;
-    if (is_date(json_string_value(json_array_get(known, 0))))
+    if (is_date(known.items[0]))
         return 1;
     if (column_is_numeric(column) || column_is_key(table, column) || is_named_as_key(column) ||
-        !are_labels(known))
+        !are_labels(&known))
         return 0;
-    int64_t distinct = field_integer(column, "distinct_count", (int64_t)json_array_size(known));
-    int64_t filled = field_integer(table->entry, "row_count", INT32_MAX) -
-                     field_integer(column, "null_count", 0);
+    int64_t distinct = count_or(column->distinct_count, (int64_t)known.count);
+    int64_t filled = count_or(table->entry->row_count, INT32_MAX) - count_or(column->null_count, 0);
     if (2 * distinct > filled)
         return 0;
     return distinct <= WHOLE_CATEGORY_MAX ? WHOLE_CATEGORY_MAX : CATEGORY_SAMPLES;
 }
 
-json_t *column_telling_values(const schema_table *table, const json_t *column)
+text_list column_telling_values(const schema_table *table, const catalog_column *column)
 {
     return column_known_values(column, count_telling_values(table, column));
 }

@@ -41,15 +41,15 @@ typedef struct {
     value_matches matches;
     selection picked;
     bool is_whole;
-    json_t *values;
+    prompt_context built;
 } assembly;
 
 static card_format format_of(const context_request *request)
 {
     static const card_form forms[] = {
-        [STYLE_CARDS] = CARD_DEFINITION,  [STYLE_MSCHEMA] = CARD_MSCHEMA,
-        [STYLE_DIVIDE] = CARD_DEFINITION, [STYLE_BARE] = CARD_BARE,
-        [STYLE_COMPACT] = CARD_COMPACT,
+        [OPTION_CARDS] = CARD_DEFINITION,  [OPTION_MSCHEMA] = CARD_MSCHEMA,
+        [OPTION_DIVIDE] = CARD_DEFINITION, [OPTION_BARE] = CARD_BARE,
+        [OPTION_COMPACT] = CARD_COMPACT,
     };
     return (card_format){
         .form = forms[request->options->style],
@@ -61,9 +61,9 @@ static card_format format_of(const context_request *request)
 
 static bool fits_whole(schema *database, const context_request *request)
 {
-    retrieval_policy policy = request->options->retrieval;
-    if (policy != RETRIEVAL_AUTO)
-        return policy == RETRIEVAL_NEVER;
+    retrieval_option policy = request->options->retrieval;
+    if (policy != OPTION_AUTO)
+        return policy == OPTION_NEVER;
     if (request->breadth == BREADTH_NARROW || models_schema_tokens() == 0)
         return false;
     const json_t *text = cards_of_whole_schema(database, format_of(request));
@@ -73,19 +73,20 @@ static bool fits_whole(schema *database, const context_request *request)
 static void add_hints(assembly *self)
 {
     const context_request *request = self->request;
-    AUTO_FREE char *asked = text_format("%s\n%s", request->question, request->earlier_questions);
+    AUTO_FREE char *asked =
+        text_format("%s\n%s", self->asker->input.question, request->earlier_questions);
     AUTO_BUFFER buffer hints = {0};
     if (request->options->hints)
         hints_append(&hints, &self->search, self->database, asked);
-    field_set_text(self->values, "hints", buffer_text(&hints));
+    field_set_text(self->built.values, "hints", buffer_text(&hints));
 }
 
 /* A whole schema is ranked too, by words alone, to know which tables deserve more values. */
 static void pick_tables(assembly *self)
 {
-    const plan_options *options = self->request->options;
+    const request_options *options = self->request->options;
     if (options->values)
-        value_index_match(self->database->values, self->request->question, &self->matches);
+        value_index_match(self->database->values, self->asker->input.question, &self->matches);
     table_search search = {
         .text = buffer_text(&self->search),
         .values = &self->matches,
@@ -104,15 +105,16 @@ static bool is_shown(const assembly *self, size_t table)
     return self->is_whole;
 }
 
-static void add_whole_schema(const assembly *self, json_t *names)
+static void add_whole_schema(assembly *self)
 {
     schema *database = self->database;
-    field_set(self->values, "schema", cards_of_whole_schema(database, format_of(self->request)));
+    field_set(self->built.values, "schema",
+              cards_of_whole_schema(database, format_of(self->request)));
     for (size_t i = 0; i < database->table_count; i++)
-        json_array_append(names, field(database->tables[i].entry, "name"));
+        *LIST_ADD(&self->built.tables) = i;
 }
 
-static void add_picked_tables(const assembly *self, json_t *names)
+static void add_picked_tables(assembly *self)
 {
     AUTO_FREE char *words = words_split_names(buffer_text(&self->search));
     card_format format = format_of(self->request);
@@ -121,9 +123,9 @@ static void add_picked_tables(const assembly *self, json_t *names)
     for (size_t i = 0; i < self->picked.count; i++) {
         const schema_table *table = &self->database->tables[self->picked.tables[i]];
         card_append(&cards, self->database, table, &format);
-        json_array_append(names, field(table->entry, "name"));
+        *LIST_ADD(&self->built.tables) = self->picked.tables[i];
     }
-    field_set_text(self->values, "schema", buffer_text(&cards));
+    field_set_text(self->built.values, "schema", buffer_text(&cards));
 }
 
 static void add_matched_values(const assembly *self)
@@ -133,14 +135,14 @@ static void add_matched_values(const assembly *self)
         const value_match *match = &self->matches.items[i];
         if (!is_shown(self, match->table))
             continue;
-        buffer_printf(&lines, "%s.%s: ", self->database->tables[match->table].sql_name,
-                      sql_name_of(match->column));
+        buffer_printf(&lines, "%s.%s: ", self->database->tables[match->table].entry->sql_name,
+                      match->column->sql_name);
         excerpt_append_literal(&lines, match->value, self->database->dialect->quote,
                                VALUE_MAX_BYTES);
         buffer_append_char(&lines, '\n');
         shown++;
     }
-    field_set_text(self->values, "values", buffer_text(&lines));
+    field_set_text(self->built.values, "values", buffer_text(&lines));
 }
 
 static void add_more_values(const assembly *self)
@@ -151,7 +153,7 @@ static void add_more_values(const assembly *self)
     for (size_t i = 0; i < count && i < MORE_VALUES_TABLES; i++)
         card_append_more_values(&lines, self->database,
                                 &self->database->tables[self->picked.tables[i]]);
-    field_set_text(self->values, "more_values", buffer_text(&lines));
+    field_set_text(self->built.values, "more_values", buffer_text(&lines));
 }
 
 static void add_outline(const assembly *self)
@@ -159,7 +161,7 @@ static void add_outline(const assembly *self)
     AUTO_BUFFER buffer lines = {0};
     for (size_t i = 0; i < self->picked.count && i < OUTLINE_TABLES; i++)
         card_append_outline(&lines, &self->database->tables[self->picked.tables[i]]);
-    field_set_text(self->values, "outline", buffer_text(&lines));
+    field_set_text(self->built.values, "outline", buffer_text(&lines));
 }
 
 /* A small model copies names from another database's examples. So the likeliest tables are named
@@ -168,14 +170,12 @@ static size_t add_examples(assembly *self)
 {
     const context_request *request = self->request;
     bool is_repair = request->breadth == BREADTH_WIDE;
-    bool borrows = !is_repair && request->options->style != STYLE_COMPACT;
+    bool borrows = !is_repair && request->options->style != OPTION_COMPACT;
     AUTO_BUFFER buffer text = {0};
-    example_count count =
-        examples_append(&text, self->asker, borrows ? field(self->asker->fields, "siblings") : NULL,
-                        request->question, &self->meaning,
-                        request->breadth == BREADTH_NARROW ? 0 : request->options->examples);
-    field_set_text(self->values, "examples", buffer_text(&text));
-    field_set_flag(self->values, "borrowed", count.borrowed > 0);
+    size_t most = request->breadth == BREADTH_NARROW ? 0 : (size_t)request->options->examples;
+    example_count count = examples_append(&text, self->asker, borrows, &self->meaning, most);
+    field_set_text(self->built.values, "examples", buffer_text(&text));
+    field_set_flag(self->built.values, "borrowed", count.borrowed > 0);
     if (count.borrowed > 0 || is_repair)
         add_outline(self);
     return count.own + count.borrowed;
@@ -183,36 +183,36 @@ static size_t add_examples(assembly *self)
 
 static void add_today(const assembly *self)
 {
-    const char *zone = field_text_or(field(self->asker->source, "options"), "timezone",
-                                     field_text(self->database->catalog, "timezone"));
-    field_set_text(self->values, "today", today_in(zone).text);
+    const char *zone = self->asker->input.source->options.timezone;
+    if (!zone)
+        zone = self->database->catalog.timezone;
+    field_set_text(self->built.values, "today", today_in(zone).text);
 }
 
-json_t *context_build(job *asker, schema *database, const context_request *request)
+prompt_context context_build(job *asker, schema *database, const context_request *request)
 {
     int64_t started_us = clock_monotonic_us();
     AUTO_BUFFER buffer embedded = {0};
-    excerpt_append(&embedded, request->question, EMBEDDED_QUESTION_MAX_BYTES);
+    excerpt_append(&embedded, asker->input.question, EMBEDDED_QUESTION_MAX_BYTES);
     assembly self = {
         .asker = asker,
         .database = database,
         .request = request,
         .meaning.text = request->options->embeddings ? embedded.data : NULL,
         .is_whole = fits_whole(database, request),
-        .values = json_object(),
+        .built.values = json_object(),
     };
-    excerpt_append(&self.search, request->question, SEARCH_MAX_BYTES);
+    excerpt_append(&self.search, asker->input.question, SEARCH_MAX_BYTES);
     buffer_append_char(&self.search, '\n');
     add_hints(&self);
     excerpt_append(&self.search, request->clues, SEARCH_MAX_BYTES);
     pick_tables(&self);
 
-    json_t *names = json_array();
-    json_object_set_new(self.values, "tables", names);
     if (self.is_whole)
-        add_whole_schema(&self, names);
+        add_whole_schema(&self);
     else
-        add_picked_tables(&self, names);
+        add_picked_tables(&self);
+    self.built.cards = field_text(self.built.values, "schema");
     add_matched_values(&self);
     add_more_values(&self);
     size_t examples = add_examples(&self);
@@ -223,5 +223,12 @@ json_t *context_build(job *asker, schema *database, const context_request *reque
     field_set_integer(stage, "examples", (int64_t)examples);
     buffer_release(&self.search);
     bytes_release(&self.meaning.vector);
-    return self.values;
+    return self.built;
+}
+
+void context_release(prompt_context *self)
+{
+    json_decref(self->values);
+    free(self->tables.items);
+    *self = (prompt_context){0};
 }

@@ -7,7 +7,7 @@ typedef struct {
     size_t borrowed;
 } example_count;
 
-/* Appends up to `most` of them, from the job's source and then from `siblings`, which may be NULL.
+/* Appends up to `most` of them, from the job's source and then, if it `borrows`, its siblings.
  * Examples quote values, so a source that lets out only its schema gives none. */
-example_count examples_append(buffer *out, job *asker, const json_t *siblings, const char *question,
-                              lazy_vector *meaning, size_t most);
+example_count examples_append(buffer *out, job *asker, bool borrows, lazy_vector *meaning,
+                              size_t most);

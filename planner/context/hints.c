@@ -1,5 +1,4 @@
 #include "planner/context/hints.h"
-#include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "planner/context/words.h"
@@ -9,16 +8,15 @@ enum { HINT_MAX_BYTES = 4000 };
 
 static bool mentions(const char *question_words, const char *phrase)
 {
-    AUTO_FREE char *words = words_fold(phrase ? phrase : "");
+    AUTO_FREE char *words = words_fold(phrase);
     fiber_breathe();
     return words_contain(question_words, words);
 }
 
-static bool is_triggered(const json_t *hint, const char *question_words)
+static bool is_triggered(const note_hint *hint, const char *question_words)
 {
-    const json_t *triggers = field(hint, "triggers");
-    for (size_t i = 0; i < json_array_size(triggers); i++)
-        if (mentions(question_words, json_string_value(json_array_get(triggers, i))))
+    for (size_t i = 0; i < hint->triggers.count; i++)
+        if (mentions(question_words, hint->triggers.items[i]))
             return true;
     return false;
 }
@@ -34,28 +32,27 @@ static void append_line(buffer *out, const char *subject, const char *text)
 void hints_append(buffer *out, buffer *search, const schema *database, const char *question)
 {
     AUTO_FREE char *words = words_fold(question);
-    const json_t *hints = field(database->notes, "hints");
-    for (size_t i = 0; i < json_array_size(hints); i++) {
-        const json_t *hint = json_array_get(hints, i);
-        const char *table = field_text_or(hint, "table", "");
-        const char *text = field_text_or(hint, "text", "");
+    const source_notes *notes = &database->notes;
+    for (size_t i = 0; i < notes->hints.count; i++) {
+        const note_hint *hint = &notes->hints.items[i];
+        const char *table = or_empty(hint->table);
+        const char *text = or_empty(hint->text);
         /* The table may since have been dropped, or denied to the model. */
         if (table[0] && !schema_find_table(database, table))
             continue;
         if (is_triggered(hint, words)) {
             append_line(out, table, text);
             append_line(search, table, text);
-        } else if (!table[0] && json_array_size(field(hint, "triggers")) == 0) {
+        } else if (!table[0] && hint->triggers.count == 0) {
             append_line(out, table, text);
         }
     }
-    const json_t *glossary = field(database->notes, "glossary");
-    for (size_t i = 0; i < json_array_size(glossary); i++) {
-        const json_t *entry = json_array_get(glossary, i);
-        const char *term = field_text_or(entry, "term", "");
+    for (size_t i = 0; i < notes->glossary.count; i++) {
+        const note_term *entry = &notes->glossary.items[i];
+        const char *term = or_empty(entry->term);
         if (!mentions(words, term))
             continue;
-        append_line(out, term, field_text_or(entry, "meaning", ""));
-        append_line(search, term, field_text_or(entry, "meaning", ""));
+        append_line(out, term, or_empty(entry->meaning));
+        append_line(search, term, or_empty(entry->meaning));
     }
 }

@@ -1,5 +1,4 @@
 #include "planner/context/index_cache.h"
-#include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include <sys/queue.h>
@@ -37,14 +36,13 @@ static void drop_idle_beyond(size_t kept_max)
     }
 }
 
-static entry *find_or_add(const json_t *source, const index_kind *kind)
+static entry *find_or_add(const source_info *source, const index_kind *kind)
 {
-    const char *id = field_text_or(source, "id", "");
-    char *version = text_format("%d %s %s", privacy_of(source), field_text_or(source, "notes", ""),
-                                kind->reads_catalog ? field_text_or(source, "catalog", "") : "");
+    char *version = text_format("%d %s %s", source->options.privacy, source->notes,
+                                kind->reads_catalog ? source->catalog : "");
     entry *found = NULL;
     for (entry *each = TAILQ_FIRST(&entries); each; each = TAILQ_NEXT(each, by_use)) {
-        if (each->kind != kind || !text_equal(each->source, id))
+        if (each->kind != kind || !text_equal(each->source, source->id))
             continue;
         each->is_superseded = !text_equal(each->version, version);
         if (!each->is_superseded)
@@ -55,13 +53,13 @@ static entry *find_or_add(const json_t *source, const index_kind *kind)
         free(version);
     } else {
         found = NEW(entry);
-        *found = (entry){.kind = kind, .source = text_copy(id), .version = version};
+        *found = (entry){.kind = kind, .source = text_copy(source->id), .version = version};
     }
     TAILQ_INSERT_HEAD(&entries, found, by_use);
     return found;
 }
 
-static void build_once(job *asker, const json_t *source, entry *wanted)
+static void build_once(job *asker, const source_info *source, entry *wanted)
 {
     if (!fiber_lock_take(&wanted->building)) {
         job_fail_cancelled(asker);
@@ -72,7 +70,7 @@ static void build_once(job *asker, const json_t *source, entry *wanted)
     fiber_lock_release(&wanted->building);
 }
 
-void *index_cache_borrow(job *asker, const json_t *source, const index_kind *kind)
+void *index_cache_borrow(job *asker, const source_info *source, const index_kind *kind)
 {
     entry *wanted = find_or_add(source, kind);
     wanted->borrowers++;

@@ -29,7 +29,7 @@ static void add_meaning(job *asker, const schema *database, lazy_vector *meaning
 {
     size_t count = database->table_count;
     AUTO_FREE float *similarities = memory_new(count, sizeof(float));
-    if (!vector_index_search(database->meanings, asker, asker->source, meaning, similarities))
+    if (!vector_index_search(database->meanings, asker, asker->input.source, meaning, similarities))
         return;
     float average = 0;
     for (size_t i = 0; i < count; i++)
@@ -108,7 +108,7 @@ static void take_central(const schema *database, float *ranks, size_t most, sele
 }
 
 void retrieve_tables(job *asker, const schema *database, const table_search *search,
-                     const plan_options *options, selection *picked)
+                     const request_options *options, selection *picked)
 {
     size_t count = database->table_count;
     *picked = (selection){0};

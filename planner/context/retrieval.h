@@ -1,7 +1,7 @@
 /* Picks the tables that a question needs. */
 #pragma once
 #include "planner/context/schema.h"
-#include "planner/options.h"
+#include "proto/request.h"
 
 enum { SELECTION_MAX = 24 };
 
@@ -20,4 +20,4 @@ typedef struct {
 } table_search;
 
 void retrieve_tables(job *asker, const schema *database, const table_search *search,
-                     const plan_options *options, selection *picked);
+                     const request_options *options, selection *picked);

@@ -5,25 +5,15 @@
 #include "planner/context/index_cache.h"
 #include "planner/context/words.h"
 #include "planner/excerpt.h"
+#include <assert.h>
 
 enum { EMBEDDED_MAX_BYTES = 1200, COMPOUND_PART_MIN_BYTES = 3 };
 
-const char *sql_name_of(const json_t *entry)
+const char *column_remark(const schema_table *self, const catalog_column *column)
 {
-    return field_text_or(entry, "sql_name", field_text_or(entry, "name", ""));
-}
-
-const char *table_remark(const schema_table *self)
-{
-    const char *described = field_text_or(self->description, "text", "");
-    return described[0] ? described : field_text_or(self->entry, "comment", "");
-}
-
-const char *column_remark(const schema_table *self, const json_t *column)
-{
-    const char *described =
-        field_text_or(field(self->description, "columns"), field_text_or(column, "name", ""), "");
-    return described[0] ? described : field_text_or(column, "comment", "");
+    size_t place = (size_t)(column - self->entry->columns.items);
+    assert(place < self->entry->columns.count);
+    return self->column_remarks[place];
 }
 
 schema_table *schema_find_table(const schema *self, const char *name)
@@ -32,35 +22,48 @@ schema_table *schema_find_table(const schema *self, const char *name)
         return NULL;
     int64_t place = field_integer(self->places, name, -1);
     for (size_t i = 0; place < 0 && i < self->table_count; i++)
-        if (strcasecmp(self->tables[i].name, name) == 0)
+        if (strcasecmp(self->tables[i].entry->name, name) == 0)
             place = (int64_t)i;
     return place < 0 ? NULL : &self->tables[place];
 }
 
+static const char *remark_of(const char *description, const char *comment)
+{
+    return description && description[0] ? description : or_empty(comment);
+}
+
+static void read_remarks(schema_table *self, const source_notes *notes)
+{
+    const catalog_table *entry = self->entry;
+    self->is_described = field(notes->descriptions, entry->name) != NULL;
+    self->remark = remark_of(notes_description(notes, entry->name, NULL), entry->comment);
+    self->column_remarks = (const char **)memory_new(entry->columns.count + 1, sizeof(char *));
+    for (size_t i = 0; i < entry->columns.count; i++) {
+        const catalog_column *column = &entry->columns.items[i];
+        self->column_remarks[i] =
+            remark_of(notes_description(notes, entry->name, column->name), column->comment);
+    }
+}
+
 static void read_tables(schema *self)
 {
-    const json_t *entries = field(self->catalog, "tables");
-    self->table_count = json_array_size(entries);
+    self->table_count = self->catalog.tables.count;
     self->tables = memory_new(self->table_count + 1, sizeof(schema_table));
     for (size_t i = 0; i < self->table_count; i++) {
         schema_table *each = &self->tables[i];
-        each->entry = json_array_get(entries, i);
-        each->name = field_text_or(each->entry, "name", "");
-        each->sql_name = sql_name_of(each->entry);
-        each->description = field(field(self->notes, "descriptions"), each->name);
-        each->hints = json_array();
-        field_set_integer(self->places, each->name, (int64_t)i);
+        each->entry = &self->catalog.tables.items[i];
+        read_remarks(each, &self->notes);
+        field_set_integer(self->places, each->entry->name, (int64_t)i);
     }
 }
 
 static void read_hints(const schema *self)
 {
-    const json_t *hints = field(self->notes, "hints");
-    for (size_t i = 0; i < json_array_size(hints); i++) {
-        const json_t *hint = json_array_get(hints, i);
-        const schema_table *subject = schema_find_table(self, field_text(hint, "table"));
-        if (subject && field_text(hint, "text") && json_array_size(field(hint, "triggers")) == 0)
-            json_array_append(subject->hints, field(hint, "text"));
+    for (size_t i = 0; i < self->notes.hints.count; i++) {
+        const note_hint *hint = &self->notes.hints.items[i];
+        schema_table *subject = schema_find_table(self, hint->table);
+        if (subject && hint->text && hint->triggers.count == 0)
+            text_list_add(&subject->hints, hint->text);
     }
 }
 
@@ -76,10 +79,8 @@ static void add_neighbour(schema_table *self, size_t neighbour)
 static void read_keys(const schema *self, size_t place)
 {
     schema_table *child = &self->tables[place];
-    const json_t *keys = field(child->entry, "foreign_keys");
-    for (size_t i = 0; i < json_array_size(keys); i++) {
-        schema_table *parent =
-            schema_find_table(self, field_text(json_array_get(keys, i), "table"));
+    for (size_t i = 0; i < child->entry->foreign_keys.count; i++) {
+        schema_table *parent = schema_find_table(self, child->entry->foreign_keys.items[i].table);
         if (!parent || parent == child)
             continue;
         add_neighbour(child, (size_t)(parent - self->tables));
@@ -92,16 +93,15 @@ static void read_keys(const schema *self, size_t place)
 static char *describe_contents(const schema_table *table)
 {
     buffer out = {0};
-    const json_t *columns = field(table->entry, "columns");
-    buffer_append_text(&out, table_remark(table));
-    for (size_t i = 0; i < json_array_size(columns); i++)
-        buffer_printf(&out, "%s%s", out.size > 0 ? ", " : "",
-                      field_text_or(json_array_get(columns, i), "name", ""));
-    for (size_t i = 0; i < json_array_size(table->hints); i++)
-        buffer_printf(&out, ". %s", json_string_value(json_array_get(table->hints, i)));
-    for (size_t i = 0; i < json_array_size(columns); i++)
-        if (column_remark(table, json_array_get(columns, i))[0])
-            buffer_printf(&out, ". %s", column_remark(table, json_array_get(columns, i)));
+    const catalog_table *entry = table->entry;
+    buffer_append_text(&out, table->remark);
+    for (size_t i = 0; i < entry->columns.count; i++)
+        buffer_printf(&out, "%s%s", out.size > 0 ? ", " : "", entry->columns.items[i].name);
+    for (size_t i = 0; i < table->hints.count; i++)
+        buffer_printf(&out, ". %s", table->hints.items[i]);
+    for (size_t i = 0; i < entry->columns.count; i++)
+        if (table->column_remarks[i][0])
+            buffer_printf(&out, ". %s", table->column_remarks[i]);
     return buffer_take(&out);
 }
 
@@ -151,14 +151,14 @@ static void index_tables(schema *self)
     json_t *embedded = json_array();
     for (size_t i = 0; i < self->table_count; i++) {
         AUTO_FREE char *contents = describe_contents(&self->tables[i]);
-        AUTO_FREE char *title = words_split_names(self->tables[i].name);
+        AUTO_FREE char *title = words_split_names(self->tables[i].entry->name);
         AUTO_FREE char *body = words_split_names(contents);
         add_to_vocabulary(vocabulary, title);
         add_to_vocabulary(vocabulary, body);
         json_array_append_new(documents, json_pack("{s:s, s:s}", "title", title, "body", body));
 
         AUTO_BUFFER buffer card = {0};
-        buffer_printf(&card, "%s: ", self->tables[i].name);
+        buffer_printf(&card, "%s: ", self->tables[i].entry->name);
         excerpt_append_line(&card, contents, EMBEDDED_MAX_BYTES);
         json_array_append_new(embedded, json_text(card.data, card.size));
         fiber_breathe();
@@ -173,17 +173,21 @@ static void index_tables(schema *self)
     }
 }
 
-static void *build(job *asker, const json_t *source)
+static void *build(job *asker, const source_info *source)
 {
-    json_auto_t *catalog = job_document(asker, source, "catalog");
-    json_auto_t *notes = catalog ? job_document(asker, source, "notes") : NULL;
-    if (!notes)
+    source_catalog catalog;
+    if (!job_catalog(asker, source, &catalog))
         return NULL;
+    source_notes notes;
+    if (!job_notes(asker, source, &notes)) {
+        catalog_release(&catalog);
+        return NULL;
+    }
     schema *self = NEW(schema);
-    self->catalog = json_incref(catalog);
-    self->notes = json_incref(notes);
-    self->dialect = dialect_of(source);
-    self->privacy = privacy_of(source);
+    self->catalog = catalog;
+    self->notes = notes;
+    self->dialect = dialect_or_sql(source->dialect);
+    self->privacy = source->options.privacy;
     self->places = json_object();
     self->whole_texts = json_object();
     read_tables(self);
@@ -191,8 +195,7 @@ static void *build(job *asker, const json_t *source)
     for (size_t i = 0; i < self->table_count; i++)
         read_keys(self, i);
     index_tables(self);
-    self->values =
-        value_index_new(self->privacy > PRIVACY_SCHEMA ? field(catalog, "tables") : NULL);
+    self->values = value_index_new(self->privacy > PRIVACY_LEVEL_SCHEMA ? &self->catalog : NULL);
     return self;
 }
 
@@ -200,7 +203,8 @@ static void destroy(void *index)
 {
     schema *self = index;
     for (size_t i = 0; i < self->table_count; i++) {
-        json_decref(self->tables[i].hints);
+        free((void *)self->tables[i].column_remarks);
+        text_list_release(&self->tables[i].hints);
         free(self->tables[i].neighbours);
     }
     free(self->tables);
@@ -209,15 +213,16 @@ static void destroy(void *index)
     value_index_destroy(&self->values);
     json_decref(self->whole_texts);
     json_decref(self->places);
-    json_decref(self->notes);
-    json_decref(self->catalog);
+    notes_release(&self->notes);
+    catalog_release(&self->catalog);
     free(self);
 }
 
 schema *schema_borrow(job *asker)
 {
+    assert(asker->input.source);
     static const index_kind kind = {.reads_catalog = true, .build = build, .destroy = destroy};
-    return index_cache_borrow(asker, asker->source, &kind);
+    return index_cache_borrow(asker, asker->input.source, &kind);
 }
 
 void schema_give_back(schema **self)

@@ -3,23 +3,23 @@
 #include "planner/context/text_index.h"
 #include "planner/context/value_index.h"
 #include "planner/context/vector_index.h"
-#include "planner/dialect.h"
+#include "proto/dialect.h"
 
 typedef struct {
-    const json_t *entry; /* in the catalog */
-    const char *name;
-    const char *sql_name;
-    const json_t *description; /* in the notes, or NULL */
-    json_t *hints;             /* the texts of the owner's hints that always apply to it */
-    size_t *neighbours;        /* the tables that a foreign key ties it to, in either direction */
+    const catalog_table *entry;
+    const char *remark; /* the owner's description, or else the database's comment, or "" */
+    const char **column_remarks; /* the same, in the order of the entry's columns */
+    bool is_described;           /* the notes have an entry for it */
+    text_list hints;             /* the owner's hints that always apply to it */
+    size_t *neighbours;          /* the tables that a foreign key ties it to, in either direction */
     size_t neighbour_count;
 } schema_table;
 
 typedef struct {
-    json_t *catalog;
-    json_t *notes;
+    source_catalog catalog;
+    source_notes notes;
     const dialect *dialect;
-    privacy privacy;
+    privacy_level privacy;
     schema_table *tables;
     size_t table_count;
     json_t *places; /* of the tables, by name */
@@ -38,8 +38,5 @@ void schema_give_back(schema **self);
 /* NULL when there is none. A name in another case is found too. */
 schema_table *schema_find_table(const schema *self, const char *name);
 
-/* The owner's description, or else the database's comment; "" for none. Borrowed. */
-const char *table_remark(const schema_table *self);
-const char *column_remark(const schema_table *self, const json_t *column);
-/* The name of a catalog's table or column as a query must spell it. Borrowed. */
-const char *sql_name_of(const json_t *entry);
+/* `column` is one of the table's own. Borrowed. */
+const char *column_remark(const schema_table *self, const catalog_column *column);

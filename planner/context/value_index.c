@@ -1,5 +1,4 @@
 #include "planner/context/value_index.h"
-#include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "planner/context/words.h"
@@ -41,14 +40,13 @@ static bool is_telling(const char *words)
     return strlen(words) > 1 && words[strspn(words, "0123456789 ")] && word_weight(words) > 0;
 }
 
-static void add_column(value_index *self, size_t table, const json_t *column)
+static void add_column(value_index *self, size_t table, const catalog_column *column)
 {
-    static const char *const lists[] = {"samples", "values", "enum"};
+    const text_list *const lists[] = {&column->samples, &column->values, &column->labels};
     for (size_t l = 0; l < COUNT_OF(lists); l++) {
-        const json_t *values = field(column, lists[l]);
-        for (size_t i = 0; i < json_array_size(values); i++) {
-            const char *value = json_string_value(json_array_get(values, i));
-            if (!value || strlen(value) > VALUE_MAX_BYTES)
+        for (size_t i = 0; i < lists[l]->count; i++) {
+            const char *value = lists[l]->items[i];
+            if (strlen(value) > VALUE_MAX_BYTES)
                 continue;
             AUTO_FREE char *words = words_fold(value);
             entry added = {hash_of(words, strlen(words)), {table, column, value}, 0};
@@ -59,13 +57,13 @@ static void add_column(value_index *self, size_t table, const json_t *column)
     fiber_breathe();
 }
 
-value_index *value_index_new(const json_t *tables)
+value_index *value_index_new(const source_catalog *catalog)
 {
     value_index *self = NEW(value_index);
-    for (size_t table = 0; table < json_array_size(tables); table++) {
-        const json_t *columns = field(json_array_get(tables, table), "columns");
-        for (size_t i = 0; i < json_array_size(columns); i++)
-            add_column(self, table, json_array_get(columns, i));
+    for (size_t table = 0; catalog && table < catalog->tables.count; table++) {
+        const catalog_table *each = &catalog->tables.items[table];
+        for (size_t i = 0; i < each->columns.count; i++)
+            add_column(self, table, &each->columns.items[i]);
     }
     entry *entries = (entry *)self->entries.data;
     size_t count = self->entries.size / sizeof(entry);

@@ -1,6 +1,6 @@
 /* Finds the stored values that a question names, whatever their case or accents. */
 #pragma once
-#include <jansson.h>
+#include "proto/catalog.h"
 
 enum { VALUE_MATCHES_MAX = 48 };
 
@@ -9,7 +9,7 @@ typedef struct value_index value_index;
 /* All borrowed from the catalog. */
 typedef struct {
     size_t table;
-    const json_t *column;
+    const catalog_column *column;
     const char *value;
 } value_match;
 
@@ -18,8 +18,8 @@ typedef struct {
     size_t count;
 } value_matches;
 
-/* `tables` is the catalog's list, which must outlive the index. NULL gives an empty index. */
-value_index *value_index_new(const json_t *tables);
+/* The catalog must outlive the index. NULL gives an empty index. */
+value_index *value_index_new(const source_catalog *catalog);
 void value_index_destroy(value_index **self);
 
 /* The longest matches come first. */

@@ -30,7 +30,7 @@ void vector_index_destroy(vector_index **self)
     *self = NULL;
 }
 
-static bool fill(vector_index *self, job *asker, const json_t *source)
+static bool fill(vector_index *self, job *asker, const source_info *source)
 {
     if (self->is_filled)
         return true;
@@ -47,11 +47,11 @@ static bool embed_question(job *asker, lazy_vector *question)
     if (question->vector)
         return true;
     json_auto_t *texts = json_pack("[s]", question->text);
-    const json_t *cache = setting_on("llm_cache") ? asker->source : NULL;
+    const source_info *cache = setting_on("llm_cache") ? asker->input.source : NULL;
     return embed_texts(asker, cache, texts, &question->vector);
 }
 
-bool vector_index_search(vector_index *self, job *asker, const json_t *source,
+bool vector_index_search(vector_index *self, job *asker, const source_info *source,
                          lazy_vector *question, float *scores)
 {
     if (!question->text || !embeddings_available() || !fill(self, asker, source) ||

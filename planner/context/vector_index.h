@@ -18,5 +18,5 @@ typedef struct {
  *
  * The texts' vectors are stored in the source's cache under a digest of each text, so a new index
  * of the same texts costs no call. After a failure, the next search goes on from there. */
-bool vector_index_search(vector_index *self, job *asker, const json_t *source,
+bool vector_index_search(vector_index *self, job *asker, const source_info *source,
                          lazy_vector *question, float *scores);

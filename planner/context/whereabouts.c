@@ -1,15 +1,13 @@
 #include "planner/context/whereabouts.h"
-#include "common/json.h"
 #include <strings.h>
 
 enum { OWNERS_SHOWN = 4 };
 
-static const json_t *find_column(const schema_table *table, const char *name)
+static const catalog_column *find_column(const catalog_table *table, const char *name)
 {
-    const json_t *columns = field(table->entry, "columns");
-    for (size_t i = 0; i < json_array_size(columns); i++)
-        if (strcasecmp(field_text_or(json_array_get(columns, i), "name", ""), name) == 0)
-            return json_array_get(columns, i);
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (strcasecmp(table->columns.items[i].name, name) == 0)
+            return &table->columns.items[i];
     return NULL;
 }
 
@@ -17,12 +15,13 @@ static void append_column(buffer *out, const schema *database, const char *name,
 {
     size_t owners = 0;
     for (size_t i = 0; i < database->table_count && owners < OWNERS_SHOWN; i++) {
-        const json_t *column = find_column(&database->tables[i], name);
+        const catalog_table *table = database->tables[i].entry;
+        const catalog_column *column = find_column(table, name);
         if (!column)
             continue;
         if (owners++ == 0)
-            buffer_printf(out, "The column %s is in ", sql_name_of(column));
-        buffer_printf(out, "%s%s", owners > 1 ? " and " : "", database->tables[i].sql_name);
+            buffer_printf(out, "The column %s is in ", column->sql_name);
+        buffer_printf(out, "%s%s", owners > 1 ? " and " : "", table->sql_name);
     }
     if (owners == 0)
         buffer_printf(out, "No table has a column %s.", name);

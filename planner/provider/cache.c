@@ -1,5 +1,6 @@
 #include "planner/provider/cache.h"
 #include "common/json.h"
+#include <assert.h>
 
 digest cache_key(const char *purpose, const model *target, const char *request)
 {
@@ -9,26 +10,27 @@ digest cache_key(const char *purpose, const model *target, const char *request)
     return digest_of(text.data, text.size);
 }
 
-static message *new_request(const char *type, const json_t *source, const digest *keys,
+static message *new_request(const char *type, const source_info *source, const digest *keys,
                             size_t count)
 {
+    assert(source);
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(list, json_string(keys[i].hex));
     message *request = message_new(type);
-    field_set(request->head, "source", field(source, "id"));
+    field_set_text(request->head, "source", source->id);
     json_object_set_new(request->head, "keys", list);
     return request;
 }
 
-message *cache_get(job *asker, const json_t *source, const digest *keys, size_t count)
+message *cache_get(job *asker, const source_info *source, const digest *keys, size_t count)
 {
     message *request = new_request("cache.get", source, keys, count);
     return job_call(asker, &request);
 }
 
-void cache_put(const job *asker, const json_t *source, const digest *keys, bytes *const *values,
-               size_t count)
+void cache_put(const job *asker, const source_info *source, const digest *keys,
+               bytes *const *values, size_t count)
 {
     message *request = new_request("cache.put", source, keys, count);
     for (size_t i = 0; i < count; i++)

@@ -1,4 +1,4 @@
-/* The broker's cache of model replies, which it keeps apart for each tenant. */
+/* The broker's cache of model replies, which it keeps apart for each source. */
 #pragma once
 #include "common/digest.h"
 #include "planner/job.h"
@@ -11,6 +11,6 @@ digest cache_key(const char *purpose, const model *target, const char *request);
 
 /* A message with a part for each key, empty for a miss, which the caller destroys. NULL when the
  * broker would not say. */
-message *cache_get(job *asker, const json_t *source, const digest *keys, size_t count);
-void cache_put(const job *asker, const json_t *source, const digest *keys, bytes *const *values,
-               size_t count);
+message *cache_get(job *asker, const source_info *source, const digest *keys, size_t count);
+void cache_put(const job *asker, const source_info *source, const digest *keys,
+               bytes *const *values, size_t count);

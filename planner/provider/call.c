@@ -31,7 +31,7 @@ static bool wait_for_permit(job *asker, const model_call *call)
 {
     message *request = message_new("permit");
     field_set_integer(request->head, "tokens",
-                      asker->input_tokens + asker->output_tokens + call->tokens);
+                      asker->spent.input_tokens + asker->spent.output_tokens + call->tokens);
     field_set_text(request->head, "provider", call->target->server);
     field_set_integer(request->head, "requests_per_minute",
                       setting_integer("llm_requests_per_minute"));
@@ -86,8 +86,8 @@ static bool try_once(job *asker, const model_call *call, fault *problem)
     bool is_abandoned =
         answer.delivery == DELIVERY_CANCELLED || answer.delivery == DELIVERY_TIMED_OUT;
     if (is_abandoned && call->prompt_tokens > 0) {
-        asker->model_calls++;
-        asker->input_tokens += call->prompt_tokens;
+        asker->spent.model_calls++;
+        asker->spent.input_tokens += call->prompt_tokens;
     }
 
     /* A model can stop in the middle of a character. */

@@ -35,7 +35,7 @@ static json_t *add_stage(const exchange *self, const char *name, const fault *pr
     field_set_flag(stage, "cache_hit", self->is_cache_hit);
     if (problem->class != FAULT_NONE)
         field_set_text(stage, "fault", fault_name(problem->class));
-    if (self->asker->keeps_prompts) {
+    if (self->asker->input.mode == MODE_DEBUG) {
         AUTO_FREE char *prompt = messages_to_text(self->request.messages);
         set_excerpt(stage, "prompt", prompt);
         set_excerpt(stage, "reply", buffer_text(&self->reply->text));
@@ -48,8 +48,8 @@ static bool ask_model(job *asker, const chat *question, model *target, chat_outc
 {
     int64_t started_us = clock_monotonic_us();
     chat_outcome_release(outcome);
-    int64_t input_before = asker->input_tokens;
-    int64_t output_before = asker->output_tokens;
+    int64_t input_before = asker->spent.input_tokens;
+    int64_t output_before = asker->spent.output_tokens;
     exchange self = {
         .asker = asker,
         .target = target,
@@ -64,8 +64,8 @@ static bool ask_model(job *asker, const chat *question, model *target, chat_outc
     outcome->fault = problem->class;
     outcome->stage = add_stage(&self, question->stage, problem, started_us);
     /* The model may have been asked more than once. */
-    field_set_integer(outcome->stage, "input_tokens", asker->input_tokens - input_before);
-    field_set_integer(outcome->stage, "output_tokens", asker->output_tokens - output_before);
+    field_set_integer(outcome->stage, "input_tokens", asker->spent.input_tokens - input_before);
+    field_set_integer(outcome->stage, "output_tokens", asker->spent.output_tokens - output_before);
     return answered;
 }
 

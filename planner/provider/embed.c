@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     job *asker;
-    const json_t *source;
+    const source_info *source;
     model *target;
     bool is_probe;
     size_t embedded;
@@ -176,7 +176,7 @@ static bool fill(embedding *self, wanted *missing)
     return true;
 }
 
-bool embed_texts(job *asker, const json_t *source, const json_t *texts, bytes **vectors)
+bool embed_texts(job *asker, const source_info *source, const json_t *texts, bytes **vectors)
 {
     int64_t started_us = clock_monotonic_us();
     embedding self = {.asker = asker, .source = source, .target = model_for_embeddings()};

@@ -8,7 +8,7 @@ bool embeddings_available(void);
 /* Fills each NULL in `vectors` with the embedding of the text at its index, which the caller
  * releases. What is filled stays so on a failure, which sets the job's `why`. With a `source`, the
  * vectors are looked for and kept in that source's cache. */
-bool embed_texts(job *asker, const json_t *source, const json_t *texts, bytes **vectors);
+bool embed_texts(job *asker, const source_info *source, const json_t *texts, bytes **vectors);
 /* One quick try, outside the cache and any budget. */
 bool embed_probe(job *asker);
 

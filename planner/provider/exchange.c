@@ -80,16 +80,16 @@ static bool read_reply(void *reader, const json_t *body, const buffer *text, fau
     size_t prompt_size = messages_size(self->request.messages);
     reply->input_tokens = reported_or(reply->input_tokens, prompt_size);
     reply->output_tokens = reported_or(reply->output_tokens, reply->text.size);
-    self->asker->model_calls++;
-    self->asker->input_tokens += reply->input_tokens;
-    self->asker->output_tokens += reply->output_tokens;
+    self->asker->spent.model_calls++;
+    self->asker->spent.input_tokens += reply->input_tokens;
+    self->asker->spent.output_tokens += reply->output_tokens;
     return judge_reply(reply, count_characters(self->request.messages), problem) &&
            judge_thinking(self, problem);
 }
 
 static bool read_cache(exchange *self, const digest *key)
 {
-    AUTO_MESSAGE message *found = cache_get(self->asker, self->asker->source, key, 1);
+    AUTO_MESSAGE message *found = cache_get(self->asker, self->asker->input.source, key, 1);
     const bytes *text = found ? message_part(found, 0) : NULL;
     self->is_cache_hit = bytes_size(text) > 0;
     if (self->is_cache_hit) {
@@ -106,7 +106,7 @@ static void write_cache(const exchange *self, const digest *key)
     if (self->reply->finish != FINISH_COMPLETE || text->size == 0)
         return;
     AUTO_BYTES bytes *value = bytes_copy(text->data, text->size);
-    cache_put(self->asker, self->asker->source, key, &value, 1);
+    cache_put(self->asker, self->asker->input.source, key, &value, 1);
 }
 
 bool exchange_send(exchange *self, fault *problem)

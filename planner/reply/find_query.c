@@ -13,10 +13,6 @@
 
 enum { PROSE_MIN_WORDS = 3 };
 
-static const char *const query_tags[] = {
-    "sql",  "sqlite", "sqlite3", "postgresql", "postgres", "pgsql",
-    "psql", "kql",    "kusto",   "esql",       "es|ql",    NULL,
-};
 static const char *const python_tags[] = {"python", "python3", "py", NULL};
 
 /* Words that carry a query on, however a model capitalises them. */
@@ -51,6 +47,18 @@ static bool has_tag(const fence *self, const char *const *tags)
     return is_one_of(self->tag, (size_t)(self->start - self->tag), tags);
 }
 
+/* Of any dialect, since a model may tag a query wrongly. */
+static bool has_query_tag(const fence *self)
+{
+    for (size_t i = 0; i < dialect_count(); i++) {
+        const dialect *each = dialect_at(i);
+        if (has_tag(self, (const char *const[]){each->fence, NULL}) ||
+            (each->other_fences && has_tag(self, each->other_fences)))
+            return true;
+    }
+    return false;
+}
+
 /* Backticks in the middle of a line are part of a string, unless the fence is all on one line. */
 static const char *closing_fence(const char *start)
 {
@@ -71,7 +79,7 @@ static bool next_fence(const char *text, fence *found)
     found->tag = opening + strspn(opening, "`");
     found->start = found->tag + strspn(found->tag, LOWER UPPER "0123456789|");
     bool ends_line = found->start[strspn(found->start, " \r")] == '\n';
-    if (!ends_line && !has_tag(found, query_tags))
+    if (!ends_line && !has_query_tag(found))
         found->start = found->tag;
     const char *closing = closing_fence(found->start);
     found->end = closing ? closing : found->start + strlen(found->start);
@@ -266,7 +274,7 @@ char *find_query(const char *text, const dialect *language)
     for (fence each = {.rest = text}; !is_bare && next_fence(each.rest, &each);) {
         bool is_untagged = each.start == each.tag;
         bool is_statement = starts_statement(each.start, language);
-        bool is_query = is_untagged ? is_statement : has_tag(&each, query_tags);
+        bool is_query = is_untagged ? is_statement : has_query_tag(&each);
         /* A fragment in an explanation does not replace the whole query. */
         if (is_query && (is_statement || !best_is_statement)) {
             best = each;

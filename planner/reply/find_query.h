@@ -1,6 +1,6 @@
 /* Finds code in a model's prose. Each result is NULL or a text that the caller frees. */
 #pragma once
-#include "planner/dialect.h"
+#include "proto/dialect.h"
 
 /* Whether the text opens as a statement does, after any comments. */
 bool starts_statement(const char *at, const dialect *language);

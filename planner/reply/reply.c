@@ -137,31 +137,28 @@ static json_t *plan_from_answer(json_t *answer)
     return query[0] ? plan_from_query(query) : NULL;
 }
 
-static void copy_explanation(json_t *result, const json_t *answer)
+static void copy_explanation(step_result *result, const json_t *answer)
 {
     AUTO_BUFFER buffer rationale = {0};
     excerpt_append(&rationale, field_text_or(answer, "rationale", ""), EXPLANATION_MAX_BYTES);
     if (rationale.size > 0)
-        field_set_text(result, "rationale", rationale.data);
+        result->rationale = buffer_take(&rationale);
 
     const json_t *listed = field(answer, "tables_used");
-    json_auto_t *tables = json_array();
     for (size_t i = 0; i < json_array_size(listed) && i < TABLES_USED_MAX; i++)
         if (json_is_string(json_array_get(listed, i)))
-            json_array_append(tables, json_array_get(listed, i));
-    if (json_array_size(tables) > 0)
-        field_set(result, "tables_used", tables);
+            text_list_add(&result->tables_used, json_string_value(json_array_get(listed, i)));
 
     double confidence = field_number(answer, "confidence", -1);
     if (confidence >= 0 && confidence <= 1)
-        field_set_number(result, "confidence", confidence);
+        result->confidence = confidence;
 }
 
-static bool set_plan(json_t *result, json_t *plan, failure *why)
+static bool set_plan(step_result *result, json_t *plan, failure *why)
 {
     if (!plan_check(plan, why))
         return false;
-    field_set(result, "plan", plan);
+    result->plan = json_incref(plan);
     return true;
 }
 
@@ -178,7 +175,8 @@ static json_t *plan_from_tool_call(const json_t *call, const dialect *language)
     return plan;
 }
 
-static bool read_json_answer(json_t *answer, const dialect *language, json_t *result, failure *why)
+static bool read_json_answer(json_t *answer, const dialect *language, step_result *result,
+                             failure *why)
 {
     json_t *nested = field(answer, "plan");
     json_auto_t *plan = plan_from_answer(json_is_object(nested) ? nested : answer);
@@ -225,7 +223,7 @@ static json_t *plan_from_text(const char *query, const char *code)
                      outputs, "code", json_text(code, strlen(code)));
 }
 
-static bool read_text_answer(const char *text, const dialect *language, json_t *result,
+static bool read_text_answer(const char *text, const dialect *language, step_result *result,
                              failure *why)
 {
     AUTO_FREE char *query = find_query(text, language);
@@ -248,7 +246,7 @@ static bool read_text_answer(const char *text, const dialect *language, json_t *
     return fail(why, KIND_INVALID_PLAN, "The model's reply holds no query or plan: %s", start.data);
 }
 
-bool reply_read_plan(const char *reply, const dialect *language, json_t *result, failure *why)
+bool reply_read_plan(const char *reply, const dialect *language, step_result *result, failure *why)
 {
     const char *text = reply_after_reasoning(reply);
     if (!check_declining_label(text, why))

@@ -2,13 +2,29 @@
  * server's prefix cache: instructions, schema, examples, and only then the question. */
 #pragma once
 #include "planner/context/context.h"
-#include "planner/plan_text.h"
 
-/* A new object of all the values that the prompts take, for the job's question. */
-json_t *conversation_values(job *asker, schema *database, const plan_options *options,
-                            context_breadth breadth);
+typedef struct {
+    job *asker;
+    const schema *database;
+    const request_options *options;
+    context_breadth breadth;
+    prompt_context context; /* its values are all those that the prompts take */
+    bool is_structured;     /* the reply is asked for as JSON */
+    bool is_demonstrated;   /* a worked exchange comes before the question */
+    char *python_lesson;    /* NULL when the compact style teaches none */
+    char *whereabouts; /* of a name that was not found; with it, the question is asked afresh */
+} conversation;
+
+/* For the job's question. It borrows its arguments, and the caller releases the result. */
+conversation conversation_begin(job *asker, schema *database, const request_options *options,
+                                context_breadth breadth);
+void conversation_release(conversation *self);
+
+#define AUTO_CONVERSATION __attribute__((cleanup(conversation_release)))
+
+typedef enum { WANTS_PLAN, WANTS_SKELETON } wanted_reply;
+
 /* New messages that ask the question, and for a repair go on to say what went wrong. */
-json_t *conversation_messages(const job *asker, const plan_options *options, json_t *values);
-
-/* Whether this is a repair after the model named a table or column that does not exist. */
-bool conversation_needs_wider_schema(const job *asker);
+json_t *conversation_messages(conversation *self, wanted_reply wanted);
+/* Later messages show this draft. */
+void conversation_set_skeleton(conversation *self, const char *skeleton);

@@ -13,13 +13,12 @@ enum { DESCRIPTION_MAX_BYTES = 400, COLUMNS_MAX = 60 };
 static bool lacks_description(const schema_table *table)
 {
     /* A table that has been described once is left alone, even if the model skipped a column. */
-    if (table->description && table_remark(table)[0])
+    if (table->is_described && table->remark[0])
         return false;
-    const json_t *columns = field(table->entry, "columns");
-    for (size_t i = 0; i < json_array_size(columns); i++)
-        if (!column_remark(table, json_array_get(columns, i))[0])
+    for (size_t i = 0; i < table->entry->columns.count; i++)
+        if (!table->column_remarks[i][0])
             return true;
-    return !table_remark(table)[0];
+    return !table->remark[0];
 }
 
 static void set_drafted(json_t *object, const char *name, const char *text)
@@ -34,21 +33,19 @@ static void set_drafted(json_t *object, const char *name, const char *text)
 static void add_draft(json_t *descriptions, const schema_table *table, const json_t *draft)
 {
     json_auto_t *kept = json_object();
-    if (!table_remark(table)[0])
+    if (!table->remark[0])
         set_drafted(kept, "text",
                     field_text_or(draft, "text", field_text_or(draft, "description", "")));
     json_auto_t *kept_columns = json_object();
-    const json_t *columns = field(table->entry, "columns");
-    for (size_t i = 0; i < json_array_size(columns); i++) {
-        const json_t *column = json_array_get(columns, i);
-        const char *name = field_text_or(column, "name", "");
-        if (!column_remark(table, column)[0])
+    for (size_t i = 0; i < table->entry->columns.count; i++) {
+        const char *name = table->entry->columns.items[i].name;
+        if (!table->column_remarks[i][0])
             set_drafted(kept_columns, name, field_text_or(field(draft, "columns"), name, ""));
     }
     if (json_object_size(kept) == 0 && json_object_size(kept_columns) == 0)
         return;
     field_set(kept, "columns", kept_columns);
-    field_set(descriptions, table->name, kept);
+    field_set(descriptions, table->entry->name, kept);
 }
 
 /* False when the model cannot be asked. A reply that is of no use only sets the job's `why`. */
@@ -73,7 +70,7 @@ static bool describe_table(job *self, const schema *database, const schema_table
     find_json(reply_after_reasoning(buffer_text(&outcome.reply.text)), keys, &draft, &self->why);
     add_draft(descriptions, table, draft);
     fail(&self->why, KIND_PROVIDER_ERROR, "The model's reply held no description of %s.",
-         table->name);
+         table->entry->name);
     return true;
 }
 
@@ -85,9 +82,8 @@ bool describe_task(job *self, json_t *result)
     if (!database)
         return false;
     json_auto_t *descriptions = json_object();
-    int64_t limit = field_integer(self->fields, "limit", INT64_MAX);
     int64_t asked = 0;
-    for (size_t i = 0; i < database->table_count && asked < limit; i++) {
+    for (size_t i = 0; i < database->table_count && asked < self->input.tables_max; i++) {
         if (!lacks_description(&database->tables[i]))
             continue;
         asked++;

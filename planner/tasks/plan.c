@@ -3,10 +3,12 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "planner/excerpt.h"
+#include "planner/options.h"
 #include "planner/prompt.h"
 #include "planner/provider/chat.h"
 #include "planner/reply/reply.h"
 #include "planner/tasks/conversation.h"
+#include "planner/tasks/repair.h"
 #include "planner/tasks/tasks.h"
 
 enum { KEPT_REPLY_MAX_BYTES = 8000, SKELETON_MAX_BYTES = 1500 };
@@ -20,139 +22,158 @@ static chat new_chat(const char *stage, const plan_options *options, json_t *mes
         .stage = stage,
         .first = model_for_candidate(options->model),
         .request = {.messages = messages,
-                    .temperature = options->temperature,
+                    .temperature = options->chosen.temperature,
                     .seed = options->seed,
-                    .skips_thinking = options->style == STYLE_COMPACT},
+                    .skips_thinking = options->chosen.style == OPTION_COMPACT},
     };
 }
 
-static bool draft_skeleton(job *self, const plan_options *options, json_t *values,
-                           chat_outcome *outcome)
+static bool draft_skeleton(conversation *talk, const plan_options *options, chat_outcome *outcome)
 {
-    field_set_flag(values, "wants_skeleton", true);
-    json_auto_t *messages = conversation_messages(self, options, values);
-    field_set_flag(values, "wants_skeleton", false);
+    json_auto_t *messages = conversation_messages(talk, WANTS_SKELETON);
     chat question = new_chat("skeleton", options, messages);
-    if (!chat_ask(self, &question, outcome))
+    if (!chat_ask(talk->asker, &question, outcome))
         return false;
     AUTO_BUFFER buffer skeleton = {0};
     if (outcome->reply.finish == FINISH_COMPLETE)
         excerpt_append(&skeleton, reply_after_reasoning(buffer_text(&outcome->reply.text)),
                        SKELETON_MAX_BYTES);
-    field_set_text(values, "skeleton", buffer_text(&skeleton));
+    conversation_set_skeleton(talk, buffer_text(&skeleton));
     return true;
 }
 
-static bool ask_for_plan(job *self, const plan_options *options, json_t *values,
-                         context_breadth breadth, chat_outcome *outcome)
+static json_t *shown_tables_new(const conversation *talk)
 {
-    if (options->skeleton && !field(self->fields, "repair") &&
-        !draft_skeleton(self, options, values, outcome))
-        return false;
-    json_auto_t *messages = conversation_messages(self, options, values);
-    chat question = new_chat(field(self->fields, "repair") ? "repair" : "plan", options, messages);
-    if (field_flag(values, "structured"))
-        question.request.schema = prompt_schema("format-json");
-    AUTO_FREE char *grammar = NULL;
-    if (options->style == STYLE_COMPACT) {
-        question.request.grammar = grammar = prompt_render("compact-grammar", values);
-        question.request.stop = field(values, "python_lesson") ? NULL : END_OF_FENCE;
-    }
-    bool answered = chat_ask(self, &question, outcome);
-    field_set_text(outcome->stage, "style", style_name(options->style));
-    field_set(outcome->stage, "tables", field(values, "tables"));
-    field_set_flag(outcome->stage, "narrowed", breadth == BREADTH_NARROW);
-    return answered;
-}
-
-/* For a model that did not say: the tables whose names follow FROM or JOIN, or start a query. */
-static json_t *tables_named_in(const json_t *plan, const schema *database)
-{
-    json_auto_t *found = json_object();
-    const json_t *blocks = field(plan, "blocks");
-    for (size_t i = 0; i < json_array_size(blocks); i++) {
-        AUTO_FREE char *query = text_copy(field_text_or(json_array_get(blocks, i), "sql", ""));
-        char *rest = NULL;
-        const char *separators = " \t\r\n\"`[](),;|";
-        bool expects_table = true;
-        for (const char *word = strtok_r(query, separators, &rest); word;
-             word = strtok_r(NULL, separators, &rest)) {
-            const schema_table *table = expects_table ? schema_find_table(database, word) : NULL;
-            if (table)
-                field_set_flag(found, table->name, true);
-            expects_table = strcasecmp(word, "from") == 0 || strcasecmp(word, "join") == 0;
-        }
-    }
     json_t *names = json_array();
-    for (void *each = json_object_iter(found); each; each = json_object_iter_next(found, each))
-        json_array_append_new(names, json_string(json_object_iter_key(each)));
+    for (size_t i = 0; i < talk->context.tables.count; i++) {
+        const char *name = talk->database->tables[talk->context.tables.items[i]].entry->name;
+        json_array_append_new(names, json_text(name, strlen(name)));
+    }
     return names;
 }
 
-static bool check_reply(const chat_reply *reply, const json_t *values, failure *why)
+static bool ask_for_plan(conversation *talk, const plan_options *options, chat_outcome *outcome)
+{
+    bool is_repair = talk->asker->input.repair != NULL;
+    if (options->chosen.skeleton && !is_repair && !draft_skeleton(talk, options, outcome))
+        return false;
+    json_auto_t *messages = conversation_messages(talk, WANTS_PLAN);
+    chat question = new_chat(is_repair ? "repair" : "plan", options, messages);
+    if (talk->is_structured)
+        question.request.schema = prompt_schema("format-json");
+    AUTO_FREE char *grammar = NULL;
+    if (options->chosen.style == OPTION_COMPACT) {
+        question.request.grammar = grammar = prompt_render("compact-grammar", talk->context.values);
+        question.request.stop = talk->python_lesson ? NULL : END_OF_FENCE;
+    }
+    bool answered = chat_ask(talk->asker, &question, outcome);
+    field_set_text(outcome->stage, "style", style_option_names[options->chosen.style]);
+    json_object_set_new(outcome->stage, "tables", shown_tables_new(talk));
+    field_set_flag(outcome->stage, "narrowed", talk->breadth == BREADTH_NARROW);
+    return answered;
+}
+
+/* Adds the tables whose names follow FROM or JOIN, or start the query. */
+static void add_tables_named_in(text_list *names, const char *query, const schema *database)
+{
+    static const char separators[] = " \t\r\n\"`[](),;|";
+    AUTO_FREE char *words = text_copy(query);
+    char *rest = NULL;
+    bool expects_table = true;
+    for (const char *word = strtok_r(words, separators, &rest); word;
+         word = strtok_r(NULL, separators, &rest)) {
+        const schema_table *table = expects_table ? schema_find_table(database, word) : NULL;
+        if (table && !text_list_has(names, table->entry->name))
+            text_list_add(names, table->entry->name);
+        expects_table = strcasecmp(word, "from") == 0 || strcasecmp(word, "join") == 0;
+    }
+}
+
+/* For a model that did not say. */
+static void infer_tables_used(step_result *planned, const schema *database)
+{
+    written_plan plan;
+    shape_decode(&written_plan_shape, planned->plan, &plan, (shape_rules){.lenient = true}, NULL);
+    for (size_t i = 0; i < plan.blocks.count; i++)
+        add_tables_named_in(&planned->tables_used, or_empty(plan.blocks.items[i].sql), database);
+    shape_release(&written_plan_shape, &plan);
+}
+
+static bool check_reply(const chat_reply *reply, const conversation *talk, failure *why)
 {
     if (reply->finish != FINISH_COMPLETE)
         return fail(why, KIND_INVALID_PLAN,
                     "The model's reply was cut off by its token limit (ASKQ_LLM_MAX_TOKENS), so "
                     "none of it was run.");
     /* Python that nobody asked for can go unmentioned. This is the plot that the user wants. */
-    if (field(values, "python_lesson") && reply_has_stray_python(buffer_text(&reply->text)))
+    if (talk->python_lesson && reply_has_stray_python(buffer_text(&reply->text)))
         return fail(why, KIND_INVALID_PLAN,
                     "The Python must use the query's rows, which are already in df, and neither "
                     "load nor make up data.");
     return true;
 }
 
-static bool read_plan(job *self, const schema *database, const json_t *values,
-                      const chat_outcome *outcome, json_t *result)
+static bool read_plan(const conversation *talk, const chat_outcome *outcome, step_result *planned)
 {
+    failure *why = &talk->asker->why;
     const char *reply = buffer_text(&outcome->reply.text);
-    if (!check_reply(&outcome->reply, values, &self->why) ||
-        !reply_read_plan(reply, database->dialect, result, &self->why)) {
-        AUTO_BUFFER buffer kept = {0};
+    if (!check_reply(&outcome->reply, talk, why) ||
+        !reply_read_plan(reply, talk->database->dialect, planned, why)) {
+        buffer kept = {0};
         excerpt_append(&kept, reply, KEPT_REPLY_MAX_BYTES);
-        field_set_text(result, "reply", buffer_text(&kept));
+        planned->reply = buffer_take(&kept);
         return false;
     }
-    if (!field(result, "tables_used"))
-        json_object_set_new(result, "tables_used",
-                            tables_named_in(field(result, "plan"), database));
-    field_set(outcome->stage, "confidence", field(result, "confidence"));
+    if (planned->tables_used.count == 0)
+        infer_tables_used(planned, talk->database);
+    json_object_set_new(outcome->stage, "confidence",
+                        planned->confidence < 0 ? json_null() : json_real(planned->confidence));
     return true;
 }
 
 bool plan_task(job *self, json_t *result)
 {
     plan_options options;
-    if (!plan_options_read(&options, self->fields, &self->why) || !models_usable(&self->why))
+    if (!plan_options_read(&options, &self->input, &self->why) || !models_usable(&self->why))
         return false;
     AUTO_SCHEMA schema *database = schema_borrow(self);
     if (!database)
         return false;
     AUTO_OUTCOME chat_outcome outcome = {0};
-    context_breadth breadth = conversation_needs_wider_schema(self) ? BREADTH_WIDE : BREADTH_USUAL;
-    json_auto_t *values = conversation_values(self, database, &options, breadth);
-    bool answered = ask_for_plan(self, &options, values, breadth, &outcome);
-    if (!answered && outcome.fault == FAULT_OVERFLOW && options.retrieval != RETRIEVAL_NEVER) {
-        json_decref(values);
-        values = conversation_values(self, database, &options, BREADTH_NARROW);
-        answered = ask_for_plan(self, &options, values, BREADTH_NARROW, &outcome);
+    context_breadth breadth = repair_needs_wider_schema(self->input.repair, self->language)
+                                  ? BREADTH_WIDE
+                                  : BREADTH_USUAL;
+    AUTO_CONVERSATION conversation talk =
+        conversation_begin(self, database, &options.chosen, breadth);
+    bool answered = ask_for_plan(&talk, &options, &outcome);
+    if (!answered && outcome.fault == FAULT_OVERFLOW && options.chosen.retrieval != OPTION_NEVER) {
+        conversation_release(&talk);
+        talk = conversation_begin(self, database, &options.chosen, BREADTH_NARROW);
+        answered = ask_for_plan(&talk, &options, &outcome);
     }
-    return answered && read_plan(self, database, values, &outcome, result);
+    if (!answered)
+        return false;
+
+    step_result *planned = step_result_decode(NULL);
+    bool has_plan = read_plan(&talk, &outcome, planned);
+    shape_add_to_json(&step_result_shape, planned, result);
+    step_result_destroy(&planned);
+    return has_plan;
 }
 
 bool context_task(job *self, json_t *result)
 {
     plan_options options;
-    if (!plan_options_read(&options, self->fields, &self->why))
+    if (!plan_options_read(&options, &self->input, &self->why))
         return false;
     AUTO_SCHEMA schema *database = schema_borrow(self);
     if (!database)
         return false;
-    json_auto_t *values = conversation_values(self, database, &options, BREADTH_USUAL);
-    json_auto_t *messages = conversation_messages(self, &options, values);
+    AUTO_CONVERSATION conversation talk =
+        conversation_begin(self, database, &options.chosen, BREADTH_USUAL);
+    json_auto_t *messages = conversation_messages(&talk, WANTS_PLAN);
     AUTO_FREE char *prompt = messages_to_text(messages);
-    field_set(result, "tables", field(values, "tables"));
+    json_object_set_new(result, "tables", shown_tables_new(&talk));
     field_set_text(result, "prompt", prompt);
     return true;
 }

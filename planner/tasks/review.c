@@ -10,7 +10,6 @@
 #include "planner/prompt.h"
 #include "planner/provider/chat.h"
 #include "planner/reply/reply.h"
-#include "planner/tasks/conversation.h"
 #include "planner/tasks/tasks.h"
 
 enum {
@@ -63,12 +62,12 @@ static bool ask_about(job *self, const char *name, model *reviewer, const table 
                       json_t *values, chat_outcome *outcome)
 {
     AUTO_BUFFER buffer shown = {0};
-    if (self->privacy == PRIVACY_RESULTS)
+    if (self->privacy == PRIVACY_LEVEL_RESULTS)
         append_rows(&shown, answer);
     else
         append_shape(&shown, answer);
     field_set_text(values, "result", buffer_text(&shown));
-    field_set_text(values, "question", field_text(self->fields, "question"));
+    field_set_text(values, "question", self->input.question);
 
     json_auto_t *messages = json_array();
     messages_add_prompt(messages, "system", name, values);
@@ -88,14 +87,14 @@ static bool captions_are_by_rule(void)
 static void write_by_rule(job *self, const table *answer, json_t *result)
 {
     int64_t started_us = clock_monotonic_us();
-    AUTO_FREE char *caption = caption_by_rule(answer, field_text_or(self->fields, "question", ""));
+    AUTO_FREE char *caption = caption_by_rule(answer, self->input.question);
     field_set_text(result, "caption", caption);
     field_set_flag(job_add_stage(self, "caption", started_us), "by_rule", true);
 }
 
 bool caption_task(job *self, json_t *result)
 {
-    if (self->privacy < PRIVACY_RESULTS)
+    if (self->privacy < PRIVACY_LEVEL_RESULTS)
         return true;
     AUTO_TABLE table *answer = table_open(task_part(self->task, 0), &self->why);
     if (answer && captions_are_by_rule()) {
@@ -109,8 +108,8 @@ bool caption_task(job *self, json_t *result)
         return false;
     AUTO_FREE char *caption = NULL;
     if (outcome.reply.finish == FINISH_COMPLETE)
-        caption = caption_from_reply(buffer_text(&outcome.reply.text), answer,
-                                     field_text_or(self->fields, "question", ""));
+        caption =
+            caption_from_reply(buffer_text(&outcome.reply.text), answer, self->input.question);
     field_set_flag(outcome.stage, "dropped", !caption);
     field_set_text(result, "caption", caption);
     return true;
@@ -118,9 +117,10 @@ bool caption_task(job *self, json_t *result)
 
 bool critique_task(job *self, json_t *result)
 {
+    if (!self->input.plan)
+        return fail(&self->why, KIND_INVALID_REQUEST, "The task \"critique\" needs a plan.");
     AUTO_BUFFER buffer plan = {0};
-    plan_append_for_model(&plan, field(self->fields, "plan"), dialect_of(self->source),
-                          PYTHON_IN_JSON);
+    plan_append_for_model(&plan, self->input.plan, self->language, PYTHON_IN_JSON);
     json_auto_t *values = json_object();
     field_set_text(values, "plan", buffer_text(&plan));
     AUTO_TABLE table *answer = table_open(task_part(self->task, 0), &self->why);

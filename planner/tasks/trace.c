@@ -7,10 +7,7 @@
 bool trace_task(job *self, json_t *result)
 {
     (void)result;
-    /* A source that has been removed has no setting left, and gets the strictest. */
-    privacy level = self->source ? self->privacy : PRIVACY_SCHEMA;
-    json_auto_t *spans =
-        spans_of_run(field(self->fields, "record"), field_text(self->fields, "tenant"), level);
+    json_auto_t *spans = spans_of_run(self->input.record, self->input.tenant, self->privacy);
     trace_export_add(spans);
     return true;
 }

@@ -14,42 +14,42 @@ enum { TRACE_ID_DIGITS = 32, SPAN_ID_DIGITS = 16, SPAN_KIND_INTERNAL = 1, STATUS
 typedef struct {
     const char *field;
     const char *attribute;
-    privacy needs;
+    privacy_level needs;
 } mapping;
 
 static const mapping run_mappings[] = {
-    {"id", "askq.run.id", PRIVACY_SCHEMA},
-    {"db", "askq.db", PRIVACY_SCHEMA},
-    {"state", "askq.run.state", PRIVACY_SCHEMA},
-    {"user", "user.id", PRIVACY_SCHEMA},
-    {"follows", "askq.run.follows", PRIVACY_SCHEMA},
-    {"question", "langfuse.observation.input", PRIVACY_SCHEMA},
-    {"plan", "askq.plan", PRIVACY_SAMPLES},
+    {"id", "askq.run.id", PRIVACY_LEVEL_SCHEMA},
+    {"db", "askq.db", PRIVACY_LEVEL_SCHEMA},
+    {"state", "askq.run.state", PRIVACY_LEVEL_SCHEMA},
+    {"user", "user.id", PRIVACY_LEVEL_SCHEMA},
+    {"follows", "askq.run.follows", PRIVACY_LEVEL_SCHEMA},
+    {"question", "langfuse.observation.input", PRIVACY_LEVEL_SCHEMA},
+    {"plan", "askq.plan", PRIVACY_LEVEL_SAMPLES},
     {0},
 };
 
 static const mapping answer_mappings[] = {
-    {"format", "askq.answer.format", PRIVACY_SCHEMA},
-    {"confidence", "askq.answer.confidence", PRIVACY_SCHEMA},
-    {"row_count", "askq.answer.row_count", PRIVACY_SAMPLES},
-    {"caption", "langfuse.observation.output", PRIVACY_RESULTS},
+    {"format", "askq.answer.format", PRIVACY_LEVEL_SCHEMA},
+    {"confidence", "askq.answer.confidence", PRIVACY_LEVEL_SCHEMA},
+    {"row_count", "askq.answer.row_count", PRIVACY_LEVEL_SAMPLES},
+    {"caption", "langfuse.observation.output", PRIVACY_LEVEL_RESULTS},
     {0},
 };
 
 static const mapping stage_mappings[] = {
-    {"provider", "gen_ai.provider.name", PRIVACY_SCHEMA},
-    {"model", "gen_ai.request.model", PRIVACY_SCHEMA},
-    {"temperature", "gen_ai.request.temperature", PRIVACY_SCHEMA},
-    {"input_tokens", "gen_ai.usage.input_tokens", PRIVACY_SCHEMA},
-    {"output_tokens", "gen_ai.usage.output_tokens", PRIVACY_SCHEMA},
-    {"cache_hit", "askq.cache_hit", PRIVACY_SCHEMA},
-    {"confidence", "askq.confidence", PRIVACY_SCHEMA},
-    {"candidate", "askq.candidate", PRIVACY_SCHEMA},
-    {"style", "askq.style", PRIVACY_SCHEMA},
-    {"step", "askq.step", PRIVACY_SCHEMA},
-    {"fault", "error.type", PRIVACY_SCHEMA},
-    {"prompt", "langfuse.observation.input", PRIVACY_RESULTS},
-    {"reply", "langfuse.observation.output", PRIVACY_RESULTS},
+    {"provider", "gen_ai.provider.name", PRIVACY_LEVEL_SCHEMA},
+    {"model", "gen_ai.request.model", PRIVACY_LEVEL_SCHEMA},
+    {"temperature", "gen_ai.request.temperature", PRIVACY_LEVEL_SCHEMA},
+    {"input_tokens", "gen_ai.usage.input_tokens", PRIVACY_LEVEL_SCHEMA},
+    {"output_tokens", "gen_ai.usage.output_tokens", PRIVACY_LEVEL_SCHEMA},
+    {"cache_hit", "askq.cache_hit", PRIVACY_LEVEL_SCHEMA},
+    {"confidence", "askq.confidence", PRIVACY_LEVEL_SCHEMA},
+    {"candidate", "askq.candidate", PRIVACY_LEVEL_SCHEMA},
+    {"style", "askq.style", PRIVACY_LEVEL_SCHEMA},
+    {"step", "askq.step", PRIVACY_LEVEL_SCHEMA},
+    {"fault", "error.type", PRIVACY_LEVEL_SCHEMA},
+    {"prompt", "langfuse.observation.input", PRIVACY_LEVEL_RESULTS},
+    {"reply", "langfuse.observation.output", PRIVACY_LEVEL_RESULTS},
     {0},
 };
 
@@ -76,7 +76,8 @@ static void add_text(json_t *span, const char *key, const char *text)
     json_array_append_new(field(span, "attributes"), text_attribute_new(key, text));
 }
 
-static void add_mapped(json_t *span, const json_t *record, const mapping *mappings, privacy level)
+static void add_mapped(json_t *span, const json_t *record, const mapping *mappings,
+                       privacy_level level)
 {
     for (; mappings->field; mappings++) {
         const json_t *value = field(record, mappings->field);
@@ -125,7 +126,8 @@ static void set_failed(json_t *span, const char *text)
     add_text(span, "langfuse.observation.level", "ERROR");
 }
 
-static json_t *run_span_new(const json_t *run, const char *tenant, privacy level, int64_t start_us)
+static json_t *run_span_new(const json_t *run, const char *tenant, privacy_level level,
+                            int64_t start_us)
 {
     const char *name = field(run, "question") ? "ask" : "run";
     json_t *span = span_new(run, 0, name, start_us, read_time_us(run, "finished_at", start_us));
@@ -136,7 +138,7 @@ static json_t *run_span_new(const json_t *run, const char *tenant, privacy level
     const json_t *error = field(run, "error");
     if (error) {
         add_text(span, "error.type", field_text_or(error, "kind", ""));
-        set_failed(span, field_text(error, level == PRIVACY_RESULTS ? "message" : "kind"));
+        set_failed(span, field_text(error, level == PRIVACY_LEVEL_RESULTS ? "message" : "kind"));
     }
     return span;
 }
@@ -148,7 +150,7 @@ static const char *operation_of(const json_t *stage)
     return text_equal(field_text(stage, "stage"), "embed") ? "embeddings" : "chat";
 }
 
-json_t *spans_of_run(const json_t *run, const char *tenant, privacy level)
+json_t *spans_of_run(const json_t *run, const char *tenant, privacy_level level)
 {
     int64_t end_us = read_time_us(run, "created_at", clock_wall_us());
     json_t *spans = json_pack("[o]", run_span_new(run, tenant, level, end_us));

@@ -1,5 +1,4 @@
 /* Whatever a model writes gives a checked plan or a reason, and its words can be searched for. */
-#include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "planner/caption/reply.h"
@@ -13,13 +12,13 @@
 
 static void read_as_plan(const char *text, const char *dialect_name)
 {
-    json_auto_t *source = json_pack("{s:s}", "dialect", dialect_name);
-    json_auto_t *result = json_object();
+    step_result *result = step_result_decode(NULL);
     failure why = {0};
-    if (reply_read_plan(text, dialect_of(source), result, &why))
-        assert(plan_check(field(result, "plan"), &why));
+    if (reply_read_plan(text, dialect_find(dialect_name), result, &why))
+        assert(plan_check(result->plan, &why));
     else
         assert(why.kind[0] && why.message[0]);
+    step_result_destroy(&result);
 }
 
 static void read_as_caption(const char *text)
@@ -58,7 +57,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     assert(!strchr(words, '"') && !strstr(words, "  "));
     AUTO_BUFFER buffer masked = {0};
     privacy_append_masked_query(&masked, text, "known");
-    json_auto_t *error = notice_new(size % 2 ? KIND_INVALID_SQL : KIND_SANDBOX_FAILED, "%s", text);
-    privacy_append_error(&masked, PRIVACY_SCHEMA, error, "known");
+    failure error;
+    fail(&error, size % 2 ? KIND_INVALID_SQL : KIND_SANDBOX_FAILED, "%s", text);
+    failure_explain(&error, CAUSE_SYNTAX, text);
+    privacy_append_error(&masked, PRIVACY_LEVEL_SCHEMA, &error, dialect_find("postgres"), "known");
     return 0;
 }

@@ -2,12 +2,14 @@
 #include "planner/privacy.h"
 #include "common/failure.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include <string.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
 
 #include <cmocka.h>
+#undef fail
 
 static const char known[] = "SELECT nmae, \"Unit Price\" FROM people -- from Paris in 2024";
 
@@ -15,8 +17,6 @@ static void errors_lose_their_values(void **state)
 {
     (void)state;
     static const char *const cases[][3] = {
-        {KIND_EXECUTION_FAILED, "invalid input syntax for integer: \"SECRET\"", "invalid input"},
-        {KIND_EXECUTION_FAILED, "SECRET", "withheld"},
         {KIND_SANDBOX_FAILED, "KeyError: 'SECRET'", "KeyError"},
         {KIND_SANDBOX_FAILED, "KeyError: 'nmae' near SECRET", "See nmae"},
         {KIND_INVALID_SQL, "relation \"a\"SECRET\" does not exist", "relation"},
@@ -27,11 +27,46 @@ static void errors_lose_their_values(void **state)
         {KIND_INVALID_SQL, "too many dotted names: SECRET@mail.example.co.uk", "dotted names"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        json_auto_t *error = notice_new(cases[i][0], "%s", cases[i][1]);
+        failure error;
+        fail(&error, cases[i][0], "%s", cases[i][1]);
+        if (failure_is(&error, KIND_INVALID_SQL))
+            failure_explain(&error, CAUSE_SYNTAX, NULL);
         AUTO_BUFFER buffer told = {0};
-        privacy_append_error(&told, PRIVACY_SAMPLES, error, known);
+        privacy_append_error(&told, PRIVACY_LEVEL_SAMPLES, &error, dialect_find("postgres"), known);
         assert_null(strstr(told.data, "SECRET"));
         assert_non_null(strstr(told.data, cases[i][2]));
+    }
+}
+
+static void a_query_error_is_told_by_its_cause(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *kind;
+        failure_cause cause;
+        const char *name;
+        const char *told;
+    } cases[] = {
+        {KIND_EXECUTION_FAILED, CAUSE_DIVISION_BY_ZERO, NULL,
+         "execution_failed. division by zero."},
+        {KIND_EXECUTION_FAILED, CAUSE_INVALID_VALUE, NULL,
+         "execution_failed. invalid input syntax."},
+        {KIND_EXECUTION_FAILED, CAUSE_UNKNOWN_COLUMN, "nmae",
+         "execution_failed. no such column. See nmae."},
+        {KIND_EXECUTION_FAILED, CAUSE_UNKNOWN_COLUMN, "SECRET",
+         "execution_failed. no such column."},
+        {KIND_EXECUTION_FAILED, CAUSE_NONE, NULL, "execution_failed."},
+        {KIND_INVALID_SQL, CAUSE_NONE, NULL, "invalid_sql."},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        failure error;
+        fail(&error, cases[i].kind, "SECRET is out of range, and 'people' does not exist");
+        failure_explain(&error, cases[i].cause, cases[i].name);
+        AUTO_BUFFER buffer told = {0};
+        privacy_append_error(&told, PRIVACY_LEVEL_SAMPLES, &error, dialect_find("postgres"), known);
+        AUTO_FREE char *expected = text_format(
+            "%s The full message is withheld, since it may quote the data.", cases[i].told);
+        assert_string_equal(told.data, expected);
     }
 }
 
@@ -57,6 +92,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(errors_lose_their_values),
+        cmocka_unit_test(a_query_error_is_told_by_its_cause),
         cmocka_unit_test(queries_lose_their_literals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,21 +10,23 @@
 
 #include <cmocka.h>
 
+/* The plan, or NULL. */
 static json_t *read_as(const char *dialect_name, const char *reply, failure *why)
 {
-    json_auto_t *source = json_pack("{s:s}", "dialect", dialect_name);
-    json_t *result = json_object();
+    step_result *result = step_result_decode(NULL);
     *why = (failure){0};
-    reply_read_plan(reply, dialect_of(source), result, why);
-    return result;
+    reply_read_plan(reply, dialect_find(dialect_name), result, why);
+    json_t *plan = json_incref(result->plan);
+    step_result_destroy(&result);
+    return plan;
 }
 
 static void assert_query(const char *dialect_name, const char *reply, const char *expected)
 {
     failure why;
-    json_auto_t *result = read_as(dialect_name, reply, &why);
+    json_auto_t *plan = read_as(dialect_name, reply, &why);
     assert_string_equal(why.message, "");
-    assert_string_equal(field_text(plan_block(field(result, "plan"), 0), "sql"), expected);
+    assert_string_equal(field_text(plan_block(plan, 0), "sql"), expected);
 }
 
 static void finds_the_query(void **state)
@@ -166,9 +168,9 @@ static void refuses_what_is_no_whole_answer(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         failure why;
-        json_auto_t *result = read_as("sqlite", cases[i][0], &why);
+        json_auto_t *plan = read_as("sqlite", cases[i][0], &why);
         assert_string_equal(why.kind, cases[i][1]);
-        assert_null(field(result, "plan"));
+        assert_null(plan);
     }
 }
 
@@ -176,30 +178,28 @@ static void joins_a_query_and_its_python(void **state)
 {
     (void)state;
     failure why;
-    json_auto_t *result = read_as(
+    json_auto_t *plan = read_as(
         "sqlite", "```sql\nSELECT a FROM t\n```\n```python\nresult = df.a.std()\n```", &why);
-    assert_int_equal(plan_block_count(field(result, "plan")), 2);
-    const json_t *outputs = field(plan_block(field(result, "plan"), 1), "outputs");
+    assert_int_equal(plan_block_count(plan), 2);
+    const json_t *outputs = field(plan_block(plan, 1), "outputs");
     assert_string_equal(json_string_value(json_array_get(outputs, 0)), "result");
 
     json_auto_t *tutorial = read_as(
         "sqlite", "```sql\nSELECT 1\n```\n```python\ndf = pd.read_sql(query, db)\n```", &why);
-    assert_int_equal(plan_block_count(field(tutorial, "plan")), 1);
+    assert_int_equal(plan_block_count(tutorial), 1);
 }
 
 static void splits_python_from_the_fence_of_its_query(void **state)
 {
     (void)state;
     failure why;
-    json_auto_t *result =
+    json_auto_t *plan =
         read_as("sqlite", "```sql\nSELECT a FROM t;\n-- Plot\nimport math\ndf.plot()\n```", &why);
-    const json_t *plan = field(result, "plan");
     assert_string_equal(field_text(plan_block(plan, 0), "sql"), "SELECT a FROM t");
     assert_string_equal(field_text(plan_block(plan, 1), "code"), "import math\ndf.plot()");
 
     json_auto_t *quoted = read_as("sqlite", "```sql\nSELECT 'a;\nimport df'\n```", &why);
-    assert_string_equal(field_text(plan_block(field(quoted, "plan"), 0), "sql"),
-                        "SELECT 'a;\nimport df'");
+    assert_string_equal(field_text(plan_block(quoted, 0), "sql"), "SELECT 'a;\nimport df'");
 }
 
 int main(void)

@@ -1,0 +1,13 @@
+/* What a model is told of the attempt that it is to repair. */
+#pragma once
+#include "planner/job.h"
+
+/* Whether the model may have named something that does not exist. `repair` may be NULL. */
+bool repair_needs_wider_schema(const repair_brief *repair, const dialect *language);
+
+/* These two take a job that is a repair. */
+
+/* Appends the attempt as the model's own message. */
+void repair_append_attempt(buffer *out, const job *asker, python_form form);
+/* Sets the values of the prompt "repair". `cards` is the schema as it is shown. */
+void repair_add_problem(json_t *values, const job *asker, const char *cards);
