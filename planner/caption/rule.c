@@ -25,6 +25,9 @@ static const char *const summary_labels[] = {
     "std",   "min",         "max", "median",  "итого", "всего", NULL,
 };
 
+/* Python's scalar and its printed text come under such names. */
+static const char *const empty_titles[] = {"result", "text", "value", NULL};
+
 typedef struct {
     buffer text;
     const wording *language;
@@ -115,6 +118,15 @@ static bool say_cell(sentence *self, size_t row, size_t column)
     return self->text.size > start && strlen(text.data) == text.size;
 }
 
+/* "Value: 52" and "Result: 52" tell no more than the cell does. */
+static bool is_untitled(const sentence *self, size_t column)
+{
+    const char *name = table_column_name(self->answer->rows, column);
+    if (is_expression(name))
+        return title_of_expression(self->language, name) == self->language->value;
+    return self->answer->column_count == 1 && text_in(name, empty_titles);
+}
+
 static bool say_one_row(sentence *self)
 {
     size_t width = table_column_count(self->answer->rows);
@@ -126,7 +138,7 @@ static bool say_one_row(sentence *self)
         say(self, column > 0 ? self->language->semicolon : "");
         say_title(self, column);
         say(self, self->language->colon);
-        if (!say_cell(self, 0, column))
+        if (is_untitled(self, column) || !say_cell(self, 0, column))
             return false;
     }
     return true;

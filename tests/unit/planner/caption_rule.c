@@ -27,7 +27,8 @@ static void one_value_or_one_row(void **state)
     expect("COUNT(*);1234", "Count: 1,234.");
     expect("total_spent;523.0600000000003", "Total spent: 523.06.");
     expect("avg(days);5.651941747", "Average: ≈5.65.");
-    expect("sum(a) / sum(b);0.000123456", "Value: ≈0.000123.");
+    expect("share;0.000123456", "Share: ≈0.000123.");
+    expect("team|result;Lyon|won", "Team: Lyon; result: won.");
     expect("balance;-12345678901234567890.120m", "Balance: -12,345,678,901,234,567,890.120.");
     expect("name|customer_id|year|n;Ana|12345|2024|2024",
            "Name: Ana; customer id: 12345; year: 2024; n: 2,024.");
@@ -70,6 +71,10 @@ static void nothing_rather_than_nonsense(void **state)
         "country|n;USA|13;Chile|1;...",
         "n;5;...",
         "sum(total);NULL",
+        "result;271.375",
+        "text;The median is 5",
+        "sum(a) / sum(b);0.5",
+        "avg(age)|min(age)|max(age);34.5|25|52",
         "name;Ana;Bo",
         "id|name;1|Ana;2|Bo",
         "name|SupportRepId|customerid|PostalCode;Ana|3|1|75001;Bo|4|2|10115",
