@@ -5,8 +5,8 @@
 
 typedef enum { PYTHON_UNNEEDED, PYTHON_FOR_PLOT, PYTHON_FOR_STATISTICS } python_need;
 
-/* `names` is text that holds the
- * names of tables and columns: where one of them is median_income, "median" asks for nothing. */
+/* `names` is text that holds the names of tables and columns: where one of them is median_income,
+ * "median" asks for nothing. */
 python_need python_need_of(const char *question, const char *names, const dialect *language);
 /* Whether it speaks of a time from now, such as "last month". */
 bool needs_todays_date(const char *question);

@@ -19,7 +19,7 @@ static const char *const python_tags[] = {"python", "python3", "py", NULL};
 static const char *const continuing_words[] = {
     "select", "from", "where",  "group",     "order",  "having", "limit", "offset", "fetch", "join",
     "inner",  "left", "right",  "full",      "cross",  "on",     "and",   "or",     "union", "case",
-    "when",   "then", "except", "intersect", "window", "else",   "end",   NULL,
+    "when",   "then", "except", "intersect", "window", "else",   "end",   "asc",    "desc",  NULL,
 };
 
 typedef struct {
@@ -150,6 +150,14 @@ bool starts_statement(const char *at, const dialect *language)
            memmem(at, line_size, " FROM ", strlen(" FROM "));
 }
 
+static size_t trimmed_line_size(const char *line)
+{
+    size_t size = strcspn(line, "\r\n");
+    while (size > 0 && line[size - 1] == ' ')
+        size--;
+    return size;
+}
+
 static bool ends_with_any(const char *line, size_t size, const char *const *endings)
 {
     for (; *endings; endings++)
@@ -158,15 +166,20 @@ static bool ends_with_any(const char *line, size_t size, const char *const *endi
     return false;
 }
 
+static bool holds_comment(const char *line, size_t size)
+{
+    return memmem(line, size, "--", 2) || memmem(line, size, "//", 2) ||
+           memmem(line, size, "/*", 2);
+}
+
 /* Names may be in any script too, so only what no query could hold counts: the end of a sentence,
  * a label, or three bare words in a row. */
 static bool is_non_latin_prose(const char *line)
 {
     static const char *const wide_endings[] = {"。", "！", "？", "：", "।", "؟", NULL};
-    size_t size = strcspn(line, "\r\n");
-    while (size > 0 && line[size - 1] == ' ')
-        size--;
-    if (memmem(line, size, "--", 2) || is_one_of(line, word_size(line), continuing_words))
+    size_t size = trimmed_line_size(line);
+    if (holds_comment(line, size) || line[0] == '|' || line[0] == ',' ||
+        is_one_of(line, word_size(line), continuing_words))
         return false;
     if (ends_with_any(line, size, wide_endings))
         return true;
@@ -181,13 +194,26 @@ static bool is_non_latin_prose(const char *line)
     return at > line && strchr(".!:", line[size - 1]) && !isdigit((unsigned char)line[size - 2]);
 }
 
+/* In capitals, since an explanation starts with the same words. A row of a Markdown table starts
+ * with a pipe too, but also ends with one. */
+static bool starts_clause(const char *at)
+{
+    static const char *const clauses[] = {
+        "FROM",   "JOIN",  "INNER", "LEFT",  "WHERE",  "AND",       "GROUP",
+        "HAVING", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT", NULL,
+    };
+    if (*at == '|')
+        return at[trimmed_line_size(at) - 1] != '|';
+    return strspn(at, UPPER) == word_size(at) && is_one_of(at, word_size(at), clauses);
+}
+
 /* A line that follows the query but is no part of it. Cutting a real clause off would change the
  * answer silently, so a doubtful line stays and the database judges it. */
 static bool resumes_prose(const char *line_break, int depth)
 {
     const char *line = skip_space(line_break);
     const char *second_break = memchr(line_break + 1, '\n', (size_t)(line - line_break - 1));
-    if (depth > 0 || line[-1] != '\n')
+    if (depth > 0 || line[-1] != '\n' || starts_clause(skip_space(strchrnul(line, '\n'))))
         return false;
     if (!looks_like_prose(line))
         return is_non_latin_prose(line);
@@ -199,7 +225,7 @@ static bool resumes_prose(const char *line_break, int depth)
            is_non_latin_prose(line);
 }
 
-/* A second statement is kept, for the guard to refuse. */
+/* A second statement is kept, for the guard to refuse, and so is a clause after a semicolon. */
 static const char *bare_query_end(const char *at, const dialect *language)
 {
     int depth = 0;
@@ -213,7 +239,8 @@ static const char *bare_query_end(const char *at, const dialect *language)
             at = past;
             continue;
         }
-        if (*at == ';' && language->is_sql && !starts_statement(at + 1, language))
+        if (*at == ';' && language->is_sql && !starts_statement(at + 1, language) &&
+            !starts_clause(skip_blank(at + 1, language)))
             break;
         if ((*at == '\n' && resumes_prose(at, depth)) || opens_closing_tag(at))
             break;
@@ -221,6 +248,12 @@ static const char *bare_query_end(const char *at, const dialect *language)
         at = *at == '\n' ? skip_space(at) : at + 1;
     }
     return at;
+}
+
+static bool ends_with_set_operator(const char *line)
+{
+    static const char *const operators[] = {"UNION", "UNION ALL", "INTERSECT", "EXCEPT", NULL};
+    return ends_with_any(line, trimmed_line_size(line), operators);
 }
 
 static char *find_bare_query(const char *text, const dialect *language)
@@ -238,7 +271,11 @@ static char *find_bare_query(const char *text, const dialect *language)
             return copy_trimmed(quoted, bare_query_end(quoted, language));
         if (starts_statement(line, language))
             return copy_trimmed(line, bare_query_end(line, language));
-        line = skip_space(strchrnul(skip_blank(line, language), '\n'));
+        line = skip_blank(line, language);
+        /* The query began in the middle of a line, and what follows is only its last part. */
+        if (ends_with_set_operator(line))
+            return NULL;
+        line = skip_space(strchrnul(line, '\n'));
     }
     /* A table's name alone is a query. */
     char *whole = copy_trimmed(text, text + strlen(text));

@@ -1,4 +1,5 @@
 #include "planner/reply/wrapping.h"
+#include "common/buffer.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -53,7 +54,8 @@ static const char *closing_mark(const char *start, const char *mark)
     return NULL;
 }
 
-char *unquote(const char *at)
+/* Appends what lies within the quotation that starts here, and returns its end, or else NULL. */
+static const char *append_quotation(buffer *out, const char *at)
 {
     static const char *const marks[][2] = {
         {"\"\"\"", "\"\"\""}, {"'''", "'''"}, {"\"", "\""}, {"'", "'"}, {"“", "”"}, {"«", "»"},
@@ -67,10 +69,25 @@ char *unquote(const char *at)
             return NULL;
         /* As a string of JSON, it may hold \n and \". */
         json_auto_t *string = json_loadb(at, (size_t)(end + 1 - at), JSON_DECODE_ANY, NULL);
-        return json_is_string(string) ? text_copy(json_string_value(string))
-                                      : text_copy_size(start, (size_t)(end - start));
+        if (json_is_string(string))
+            buffer_append_text(out, json_string_value(string));
+        else
+            buffer_append(out, start, (size_t)(end - start));
+        return end + strlen(marks[i][1]);
     }
     return NULL;
+}
+
+char *unquote(const char *at)
+{
+    AUTO_BUFFER buffer text = {0};
+    const char *rest = append_quotation(&text, at);
+    /* As in Python, a long query may be written as one string on each line. */
+    while (rest && *skip_space(rest) == *at) {
+        buffer_append_char(&text, '\n');
+        rest = append_quotation(&text, skip_space(rest));
+    }
+    return rest ? text_copy(buffer_text(&text)) : NULL;
 }
 
 json_t *tool_call_arguments(const json_t *object)

@@ -9,8 +9,8 @@ const char *skip_opening_tags(const char *at);
 bool opens_closing_tag(const char *at);
 /* Past `run_query(` or `run_query(sql=`, or else `at` itself. */
 const char *skip_call_opening(const char *at);
-/* What lies within the quotation that starts here, which the caller frees. NULL if there is none,
- * or it does not end. */
+/* What lies within the quotation that starts here and any that follow it at once, which the caller
+ * frees. NULL if there is none, or one does not end. */
 char *unquote(const char *at);
 
 /* A new reference to the arguments of a tool call in JSON, or NULL if the object is not one. */

@@ -3,7 +3,6 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "planner/context/cards.h"
-#include "planner/context/needs.h"
 #include "planner/context/whereabouts.h"
 #include "planner/excerpt.h"
 #include "planner/prompt.h"
@@ -54,12 +53,12 @@ static void add_python_lesson(conversation *self)
     AUTO_BUFFER buffer names = {0};
     for (size_t i = 0; i < self->context.tables.count; i++)
         card_append_outline(&names, &self->database->tables[self->context.tables.items[i]]);
-    python_need need =
+    self->need =
         python_need_of(self->asker->input.question, buffer_text(&names), self->database->dialect);
     json_t *values = self->context.values;
-    field_set_flag(values, "plots", need == PYTHON_FOR_PLOT);
-    field_set_flag(values, "computes", need == PYTHON_FOR_STATISTICS);
-    if (need != PYTHON_UNNEEDED)
+    field_set_flag(values, "plots", self->need == PYTHON_FOR_PLOT);
+    field_set_flag(values, "computes", self->need == PYTHON_FOR_STATISTICS);
+    if (self->need != PYTHON_UNNEEDED)
         self->python_lesson = prompt_render("compact-python", values);
     field_set_text(values, "python_lesson", self->python_lesson);
 }

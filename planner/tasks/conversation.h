@@ -2,6 +2,7 @@
  * server's prefix cache: instructions, schema, examples, and only then the question. */
 #pragma once
 #include "planner/context/context.h"
+#include "planner/context/needs.h"
 
 typedef struct {
     job *asker;
@@ -11,8 +12,9 @@ typedef struct {
     prompt_context context; /* its values are all those that the prompts take */
     bool is_structured;     /* the reply is asked for as JSON */
     bool is_demonstrated;   /* a worked exchange comes before the question */
-    char *python_lesson;    /* NULL when the compact style teaches none */
-    char *whereabouts; /* of a name that was not found; with it, the question is asked afresh */
+    python_need need;
+    char *python_lesson; /* NULL when the compact style teaches none */
+    char *whereabouts;   /* of a name that was not found; with it, the question is asked afresh */
 } conversation;
 
 /* For the job's question. It borrows its arguments, and the caller releases the result. */

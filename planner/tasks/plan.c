@@ -110,6 +110,9 @@ static bool check_reply(const chat_reply *reply, const conversation *talk, failu
         return fail(why, KIND_INVALID_PLAN,
                     "The Python must use the query's rows, which are already in df, and neither "
                     "load nor make up data.");
+    /* The answer would be the query's raw rows, passed off as the outliers or the forecast. */
+    if (talk->need == PYTHON_FOR_STATISTICS && reply_has_mute_python(buffer_text(&reply->text)))
+        return fail(why, KIND_INVALID_PLAN, "The Python must assign its answer to result.");
     return true;
 }
 

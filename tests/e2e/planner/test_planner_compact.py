@@ -89,6 +89,12 @@ def test_python_with_made_up_rows_is_repaired(system, model):
     assert "already in df" in questions(model)[1].body["messages"][-1]["content"]
 
 
+def test_raw_rows_are_not_passed_off_as_a_statistic(system, model):
+    model.script([with_python(f"{name} = df[df.total > 15]") for name in ("df", "result")])
+    assert rows(ask(system, "Which totals are outliers?")) == [["2024-02-05", 20]]
+    assert "assign its answer to result" in questions(model)[1].text
+
+
 def test_failed_python_is_shown_again_in_fences(system, model):
     model.script([with_python("result = df.amount.std()"), with_python("result = len(df)")])
     assert rows(ask(system, "What is the variance of the totals?")) == [[3]]
@@ -127,6 +133,19 @@ def test_a_new_database_is_read_before_its_first_question(start_system, model):
     assert warming["max_tokens"] == 1
     assert warming["messages"][0] == question["messages"][0]
     assert run["usage"]["model_calls"] == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "withheld"),
+    [(["--privacy", "schema"], "small"), (["--deny", "members.size"], "size")],
+)
+def test_the_first_reading_keeps_to_what_may_leave(start_system, model, flags, withheld):
+    system = start_system(env=llamacpp(model))
+    system.add_sqlite("club", CLUB, *flags)
+    wait_until(lambda: model.requests)
+    [warming] = model.requests
+    assert "joined" in warming.text
+    assert withheld not in warming.text
 
 
 @pytest.mark.parametrize(

@@ -126,6 +126,28 @@ static void keeps_names_in_any_script(void **state)
         assert_query("postgres", queries[i], queries[i]);
 }
 
+/* Each starts with a part that would run by itself. Whole, it is right or the guard refuses it. */
+static void never_cuts_a_query_short(void **state)
+{
+    (void)state;
+    static const char *const queries[][2] = {
+        {"sqlite", "SELECT a FROM t;\nWHERE b = 1"},
+        {"sqlite", "SELECT a FROM t; -- and\nINTERSECT\nSELECT a FROM u"},
+        {"sqlite", "SELECT a FROM t\n# the active ones\nWHERE b = 1"},
+        {"sqlite", "SELECT a FROM t\n/* 只要美国。\n*/ WHERE b = 1"},
+        {"sqlite", "SELECT a FROM t ORDER BY a\nDESC。"},
+        {"kql", "Events\n| take 9\n// 只要美国。\n\n// 如下\n| where b == 1"},
+        {"kql", "Events\n| take 9\n| where b == 1。"},
+        {"kql", "Events\n| take 9\n# the active ones\n| where b == 1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(queries); i++)
+        assert_query(queries[i][0], queries[i][1], queries[i][1]);
+    assert_query("sqlite", "run(\n  \"SELECT a FROM t\"\n  \"WHERE b = 1\"\n)",
+                 "SELECT a FROM t\nWHERE b = 1");
+    assert_query("sqlite", "SELECT a FROM t;\nWhere a is the name.", "SELECT a FROM t");
+    assert_query("kql", "Events | count\nResult:\n| Count |\n| 1 |", "Events | count");
+}
+
 static void tells_python_that_ignores_the_rows(void **state)
 {
     (void)state;
@@ -154,6 +176,8 @@ static void refuses_what_is_no_whole_answer(void **state)
         {"", KIND_INVALID_PLAN},
         {"There are 12 of them.", KIND_INVALID_PLAN},
         {"\"SELECT a FROM t WHERE", KIND_INVALID_PLAN},
+        {"\"SELECT a FROM t\"\n\"WHERE b", KIND_INVALID_PLAN},
+        {"Here it is: SELECT a FROM t\nEXCEPT\nSELECT a FROM u", KIND_INVALID_PLAN},
         {"{\"name\": \"weather\", \"arguments\": {\"city\": \"Paris\"}}", KIND_INVALID_PLAN},
         {"<think>\nSELECT 1", KIND_INVALID_PLAN},
         {"{\"blocks\": [{\"type\": \"sql\", \"sql\": \"SELECT 1\"}, {\"type\":", KIND_INVALID_PLAN},
@@ -189,6 +213,22 @@ static void joins_a_query_and_its_python(void **state)
     assert_int_equal(plan_block_count(tutorial), 1);
 }
 
+static size_t count_outputs(const char *code)
+{
+    failure why;
+    AUTO_FREE char *reply = text_format("```sql\nSELECT a FROM t\n```\n```python\n%s\n```", code);
+    json_auto_t *plan = read_as("sqlite", reply, &why);
+    return json_array_size(field(plan_block(plan, 1), "outputs"));
+}
+
+static void declares_result_when_it_is_assigned(void **state)
+{
+    (void)state;
+    assert_int_equal(count_outputs("result=df.a.std()"), 1);
+    assert_int_equal(count_outputs("if len(df):\n    result  = 1"), 1);
+    assert_int_equal(count_outputs("my_result = df.a.std()\nprint(my_result == 1)"), 0);
+}
+
 static void splits_python_from_the_fence_of_its_query(void **state)
 {
     (void)state;
@@ -209,10 +249,12 @@ int main(void)
         cmocka_unit_test(unwraps_quotes_tags_and_tool_calls),
         cmocka_unit_test(drops_prose_in_any_script),
         cmocka_unit_test(keeps_names_in_any_script),
+        cmocka_unit_test(never_cuts_a_query_short),
         cmocka_unit_test(tells_python_that_ignores_the_rows),
         cmocka_unit_test(finds_piped_queries),
         cmocka_unit_test(refuses_what_is_no_whole_answer),
         cmocka_unit_test(joins_a_query_and_its_python),
+        cmocka_unit_test(declares_result_when_it_is_assigned),
         cmocka_unit_test(splits_python_from_the_fence_of_its_query),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
