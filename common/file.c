@@ -10,18 +10,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_STEP_BYTES = 64 << 10 };
+enum { FIRST_READ_BYTES = 64 << 10 };
 
 static bool fail_on(failure *why, const char *action, const char *path)
 {
     return fail(why, KIND_INVALID_REQUEST, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
+/* The buffer moves only when it is full. A move leaves a copy in freed memory, where the caller
+ * could not wipe a key before forking a jail. */
 static bool read_to_end(int fd, const char *name, size_t max_bytes, buffer *out, failure *why)
 {
     size_t start = out->size;
+    buffer_reserve(out, FIRST_READ_BYTES);
     for (;;) {
-        ssize_t got = read(fd, buffer_reserve(out, READ_STEP_BYTES), READ_STEP_BYTES);
+        char *end = buffer_reserve(out, 1);
+        ssize_t got = read(fd, end, out->capacity - out->size - 1);
         if (got == 0)
             return true;
         if (got < 0 && errno == EINTR)

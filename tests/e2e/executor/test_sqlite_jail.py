@@ -55,6 +55,18 @@ def status_of(pid, name):
     return int(re.search(rf"^{name}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1])
 
 
+def memory_of(pid):
+    """All that a process can write to, but for the sanitizer's vast tables."""
+    pieces = []
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            span, rights = line.split()[:2]
+            start, end = (int(address, 16) for address in span.split("-"))
+            if rights.startswith("rw") and end - start <= 64 << 20:
+                pieces.append(os.pread(memory.fileno(), end - start, start))
+    return b"".join(pieces)
+
+
 def jail_check(system, name):
     checks = system.json("doctor")["checks"]
     return next(check for check in checks if check["name"] == f"database {name}, jail")
@@ -75,6 +87,21 @@ def test_each_file_has_a_jailed_reader_with_a_memory_limit(system):
     paths[0].with_suffix(".new").replace(paths[0])
     assert rows(system, "one", COUNT) == [[2]]
     wait_until(lambda: first not in readers(system))
+
+
+def test_a_reader_holds_no_key_that_the_executor_read_from_a_file(start_system):
+    system = start_system(planners=0, executors=0)
+    key, key_file = system.key("fernet"), system.folder / "keys"
+    key_file.write_text(key)
+    (system.home / "settings").write_text("# a model's key\nASKQ_LLM_KEY=sk-0123456789-marker\n")
+    system.spawn("askq-executor", env={"ASKQ_FERNET_KEYS_FILE": key_file})
+    wait_until(lambda: system.status()["workers"])
+    path = system.add_sqlite("db", SETUP)
+    assert rows(system, "db", COUNT) == [[1]]
+    memory = memory_of(reader_of(system, path))
+    # Freeing overwrites the start of a block.
+    texts = [str(path), key[-12:], "789-marker"]
+    assert [text for text in texts if text.encode() in memory] == [str(path)]
 
 
 def test_a_log_that_appears_later_is_read(system):
