@@ -22,7 +22,8 @@ static repair_brief *brief_of_failure(const run *self, const candidate *subject)
 {
     const step *failed = candidate_failure(self, subject);
     if (!failed || !error_is_repairable(failed->result->error) ||
-        failed->result->error->cause == CAUSE_UNREACHABLE)
+        failed->result->error->cause == CAUSE_UNREACHABLE ||
+        failed->result->error->cause == CAUSE_AUTHENTICATION)
         return NULL;
     repair_brief *brief = brief_new(self, subject, REPAIR_ERROR, failed->result->error);
     brief->printed = text_copy(failed->result->printed);

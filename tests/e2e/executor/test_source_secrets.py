@@ -170,6 +170,18 @@ def test_connections_recover_from_a_restart(system, server):
     assert rows(system, "restarting", "SELECT 1") == [[1]]
 
 
+def test_no_model_is_asked_to_repair_a_wrong_password(start_system, server, model):
+    system = start_system(env=model.env)
+    server.query("postgres", "CREATE ROLE changing")
+    server.set_password("changing", "first")
+    system.add("changing", server.url("postgres", "changing"))
+    server.set_password("changing", "second")
+    model.script("SELECT 1")
+    error = system.json("ask", "-d", "changing", "What is one?")["error"]
+    assert (error["kind"], error["cause"]) == ("execution_failed", "authentication")
+    assert len(model.requests) == 1
+
+
 def test_a_killed_executors_query_ends_on_the_server(system, server):
     system.add("orphan", server.url("postgres", "reader"), "--function", "pg_sleep")
     run = system.json("sql", "-d", "orphan", "SELECT pg_sleep(600)", "--timeout", 600, "--detach")
