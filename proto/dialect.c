@@ -59,20 +59,29 @@ static bool takes_target(const dialect *self, const char *target)
     return false;
 }
 
+char *dialect_list_schemes(void)
+{
+    buffer list = {0};
+    const char *last = NULL;
+    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
+        if (!dialects[i].schemes)
+            continue;
+        if (last)
+            buffer_printf(&list, "%s%s", list.size > 0 ? ", " : "", last);
+        last = dialects[i].schemes[0];
+    }
+    assert(last);
+    buffer_printf(&list, " or %s", last);
+    return buffer_take(&list);
+}
+
 const dialect *dialect_of_target(const char *target, failure *why)
 {
     for (size_t i = 0; i < COUNT_OF(dialects); i++)
         if (takes_target(&dialects[i], target))
             return &dialects[i];
-    AUTO_BUFFER buffer known = {0};
-    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
-        if (i > 0 && i + 1 == COUNT_OF(dialects))
-            buffer_append_text(&known, " or ");
-        else if (known.size > 0)
-            buffer_append_text(&known, ", ");
-        buffer_append_text(&known, dialects[i].schemes ? dialects[i].schemes[0] : "");
-    }
     /* The target is not quoted, for it may hold a password. */
-    fail(why, KIND_INVALID_REQUEST, "a source is a SQLite path or a %s URL", known.data);
+    AUTO_FREE char *schemes = dialect_list_schemes();
+    fail(why, KIND_INVALID_REQUEST, "a source is a SQLite path or a %s URL", schemes);
     return NULL;
 }

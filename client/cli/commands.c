@@ -16,7 +16,7 @@ static const command commands[] = {
     {"down", "", "", command_down, "Stop it, and keep its data"},
     {"restart", "[PART]", "", command_restart, "Restart its parts one by one, as after an upgrade"},
     {"db add", "NAME TARGET", SOURCE, command_db_add,
-     "Add a SQLite path, or a postgres, kusto or elasticsearch URL"},
+     "Add a SQLite path, or a URL such as postgres://HOST/DB"},
     {"db set", "NAME", SOURCE " unset", command_db_set, "Change a database's options or password"},
     {"db list", "", "json", command_db_list, "List the databases"},
     {"db show", "NAME", "json", command_db_show, "Show a database's tables and keys"},

@@ -20,10 +20,11 @@ typedef struct {
 static bool parse_target(const char *given, char **target, char **password, failure *why)
 {
     (void)password;
-    if (given[0] != '/')
+    if (given[0] != '/') {
+        AUTO_FREE char *schemes = dialect_list_schemes();
         return fail(why, KIND_INVALID_REQUEST,
-                    "a source is the absolute path of a SQLite file, or a postgres://, kusto:// or "
-                    "elasticsearch:// URL");
+                    "a source is the absolute path of a SQLite file, or a %s URL", schemes);
+    }
     /* A missing file is reported when it is opened, once the tenant's folders have been checked. */
     *target = realpath(given, NULL);
     if (!*target)

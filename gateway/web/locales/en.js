@@ -136,7 +136,7 @@ export const en = {
   "connect.name": "Name",
   "connect.target": "Address",
   "connect.targetHint":
-    "A postgres://, kusto:// or elasticsearch:// URL, or the full path of a SQLite file on the server.",
+    "A URL such as postgres://, kusto:// or elasticsearch://, or the full path of a SQLite file on the server.",
   "connect.password": "Password",
   "connect.passwordHint": "If it needs one. It is encrypted before it is stored.",
   "connect.privacy": "What a model may see",

@@ -134,7 +134,7 @@ export const fr = {
   "connect.name": "Nom",
   "connect.target": "Adresse",
   "connect.targetHint":
-    "Une URL postgres://, kusto:// ou elasticsearch://, ou le chemin complet d’un fichier SQLite sur le serveur.",
+    "Une URL telle que postgres://, kusto:// ou elasticsearch://, ou le chemin complet d’un fichier SQLite sur le serveur.",
   "connect.password": "Mot de passe",
   "connect.passwordHint": "Si nécessaire. Il est chiffré avant d’être enregistré.",
   "connect.privacy": "Ce qu’un modèle peut voir",
