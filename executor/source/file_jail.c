@@ -115,3 +115,9 @@ jail_outcome file_jail_enter(file_jail *self, failure *why)
         return explain("seccomp", calls_error, why);
     return self->error ? explain("Landlock", self->error, why) : JAIL_ENTERED;
 }
+
+bool file_jail_keeps_from(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return fd < 0 && errno == EACCES && access(path, R_OK) == 0;
+}

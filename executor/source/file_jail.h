@@ -28,5 +28,9 @@ typedef enum {
 /* Confines this process, which has one thread, for good. `why` explains the other two outcomes. */
 jail_outcome file_jail_enter(file_jail *self, failure *why);
 
+/* Whether a file will not open although its permissions let this process read it. If it does open,
+ * asking drops the process's locks on it. */
+bool file_jail_keeps_from(const char *path);
+
 /* As open, for an absolute path, but it follows no symbolic link in any part of it. */
 int open_without_links(const char *path, int flags, mode_t mode);

@@ -134,11 +134,15 @@ static bool explain_unreadable(sqlite_file *self, const char *path, failure *why
             "file never changes, give the source --immutable",
             path);
     sqlite_file_failed(self, why);
-    bool unreachable = (code & 0xFF) == SQLITE_CANTOPEN;
-    if (unreachable)
-        failure_explain(why, CAUSE_UNREACHABLE, NULL);
-    return failure_reword(why, why->kind, "cannot read %s: %s", path,
-                          unreachable && system_error ? strerror(system_error) : why->message);
+    if ((code & 0xFF) != SQLITE_CANTOPEN)
+        return failure_reword(why, why->kind, "cannot read %s: %s", path, why->message);
+    failure_explain(why, CAUSE_UNREACHABLE, NULL);
+    return failure_reword(why, why->kind, "cannot read %s: %s%s", path,
+                          system_error ? strerror(system_error) : why->message,
+                          file_jail_keeps_from(path)
+                              ? ", though its permissions allow it: the jail may not work on this "
+                                "file system (the setting file_jail)"
+                              : "");
 }
 
 void sqlite_library_start(const char *zone)

@@ -1,12 +1,14 @@
 /* What a file's reader can still do, tried in a child process on files made for the purpose. */
 #include "common/file.h"
 #include "common/text.h"
+#include "executor/source/sqlite_file.h"
 #include "executor/source/sqlite_side_files.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -130,12 +132,30 @@ static void a_link_or_a_folder_as_the_source_opens_nothing(void **state)
     in_jail(".", try_nothing_opens);
 }
 
+static void try_unlisted_database(void)
+{
+    AUTO_FREE char *path = text_format("%s/other", folder);
+    source_config config = {.target = path, .options = &(source_options){.immutable = false}};
+    source_call call = {.cancel_fd = -1};
+    sqlite_file file;
+    failure why;
+    EXPECT(!sqlite_file_open(&file, &config, &call, &why) && call.wants_new_jail);
+    EXPECT(strstr(why.message, "the setting file_jail"));
+}
+
+static void a_file_that_only_the_jail_refuses_names_the_setting(void **state)
+{
+    (void)state;
+    in_jail("db", try_unlisted_database);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_reaches_the_source_and_its_side_files_alone),
         cmocka_unit_test(it_has_no_sockets_children_or_signals),
         cmocka_unit_test(a_link_or_a_folder_as_the_source_opens_nothing),
+        cmocka_unit_test(a_file_that_only_the_jail_refuses_names_the_setting),
     };
     return cmocka_run_group_tests(tests, make_files, remove_files);
 }
