@@ -10,9 +10,9 @@ enum { DEPTH_MAX = 4096 };
 typedef struct {
     char *at;
     tree *unused;
-} reader;
+} parser;
 
-static char take_escaped(reader *self)
+static char take_escaped(parser *self)
 {
     static const char letters[] = "bfnrt";
     char letter = *self->at++;
@@ -26,7 +26,7 @@ static char take_escaped(reader *self)
 }
 
 /* From its opening quote. NULL if it never ends. */
-static const char *take_string(reader *self)
+static const char *take_string(parser *self)
 {
     char *start = ++self->at;
     char *end = start;
@@ -41,9 +41,9 @@ static const char *take_string(reader *self)
     return start;
 }
 
-static bool take_value(reader *self, tree *into, int depth);
+static bool take_value(parser *self, tree *into, int depth);
 
-static bool take_children(reader *self, tree *into, int depth)
+static bool take_children(parser *self, tree *into, int depth)
 {
     bool keyed = *self->at++ == '{';
     char closing = keyed ? '}' : ']';
@@ -63,7 +63,7 @@ static bool take_children(reader *self, tree *into, int depth)
     return true;
 }
 
-static bool take_value(reader *self, tree *into, int depth)
+static bool take_value(parser *self, tree *into, int depth)
 {
     if (*self->at == '{' || *self->at == '[')
         return depth < DEPTH_MAX && take_children(self, into, depth);
@@ -82,7 +82,7 @@ tree *tree_read(char *json)
         most += *at == ',' || *at == '{' || *at == '[';
     tree *root = memory_resize(NULL, most, sizeof *root);
     *root = (tree){.key = ""};
-    reader cursor = {.at = json, .unused = root + 1};
+    parser cursor = {.at = json, .unused = root + 1};
     if (take_value(&cursor, root, 0) && *cursor.at == '\0')
         return root;
     free(root);

@@ -11,7 +11,7 @@
 
 enum { IMAGES_MAX = 4, IMAGE_MAX_BYTES = 1 << 20 };
 
-typedef void step(tool_call *self, const message *reply);
+typedef void continuation(tool_call *self, const message *reply);
 
 struct tool_call {
     calls *broker;
@@ -21,7 +21,7 @@ struct tool_call {
     tool_call_done *done;
     void *context;
     int64_t call;
-    step *next;
+    continuation *next;
     json_t *run;
     json_t *images;
     size_t next_artifact;
@@ -67,7 +67,7 @@ static void receive(void *context, const message *incoming)
 }
 
 /* Takes `fields`. */
-static void ask_broker(tool_call *self, const char *type, json_t *fields, step *next)
+static void ask_broker(tool_call *self, const char *type, json_t *fields, continuation *next)
 {
     message *request = message_with(type, fields);
     self->next = next;
