@@ -1,4 +1,5 @@
 #include "broker/store/redis/pipeline.h"
+#include "broker/store/redis/write_groups.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -10,9 +11,9 @@
 
 enum { ANSWER_PATIENCE_MS = 8000, REPLICA_PATIENCE_MS = 3000, READ_STEP_BYTES = 64 << 10 };
 
-/* Arguments: the prefix, the lease's token, the time to renew it for or 0, and then four for each
- * write. The script may pass the memory limit, because a run that was accepted must be able to end;
- * ROOM_SCRIPT is what stops new work. */
+/* Arguments: the prefix, the lease's token, the time to renew it for or 0, and then the commands,
+ * each after the number of its words. The script may pass the memory limit, because a run that was
+ * accepted must be able to end; ROOM_SCRIPT is what stops new work. */
 const char WRITE_SCRIPT[] =
     "#!lua flags=allow-oom\n"
     "local call, prefix = redis.call, ARGV[1]\n"
@@ -20,12 +21,11 @@ const char WRITE_SCRIPT[] =
     "  return redis.error_reply('FENCED another broker has taken over, or the data is gone')\n"
     "end\n"
     "if ARGV[3] ~= '0' then call('SET', prefix .. 'leader-alive', ARGV[2], 'PX', ARGV[3]) end\n"
-    "for i = 4, #ARGV, 4 do\n"
-    "  local command, key, field = ARGV[i], ARGV[i + 1], ARGV[i + 2]\n"
-    "  if command == 'HSET' then call(command, key, field, ARGV[i + 3])\n"
-    "  elseif command == 'ZADD' then call(command, key, '0', field)\n"
-    "  elseif command == 'UNLINK' then call(command, key)\n"
-    "  else call(command, key, field) end\n"
+    "local at = 4\n"
+    "while at <= #ARGV do\n"
+    "  local last = at + ARGV[at]\n"
+    "  call(unpack(ARGV, at + 1, last))\n"
+    "  at = last + 1\n"
     "end\n"
     "return 1\n";
 
@@ -71,18 +71,27 @@ void pipeline_destroy(pipeline **self)
     *self = NULL;
 }
 
+enum { NUMBER_MAX_BYTES = 24 };
+
+/* Writes the digits so that they end at `end`, and gives their start. */
+static char *digits_before(char *end, size_t number)
+{
+    do {
+        *--end = (char)('0' + number % 10);
+        number /= 10;
+    } while (number > 0);
+    return end;
+}
+
 /* Commands are written here and not by hiredis, which would copy every value twice more and need
  * an array of all the arguments. */
 static void put_count(pipeline *self, char marker, size_t count)
 {
-    char text[24];
+    char text[NUMBER_MAX_BYTES];
     char *start = text + sizeof text;
     *--start = '\n';
     *--start = '\r';
-    do {
-        *--start = (char)('0' + count % 10);
-        count /= 10;
-    } while (count > 0);
+    start = digits_before(start, count);
     *--start = marker;
     buffer_append(&self->outgoing, start, (size_t)(text + sizeof text - start));
 }
@@ -100,11 +109,10 @@ static void put_text(pipeline *self, const char *text)
     put_joined(self, text, "", 0);
 }
 
-static void put_number(pipeline *self, int number)
+static void put_number(pipeline *self, size_t number)
 {
-    char text[16];
-    snprintf(text, sizeof text, "%d", number);
-    put_text(self, text);
+    char text[NUMBER_MAX_BYTES] = "";
+    put_text(self, digits_before(text + sizeof text - 1, number));
 }
 
 static void put_command_and_key(pipeline *self, const store_op *op)
@@ -121,20 +129,45 @@ static void put_script(pipeline *self, const char *script, size_t argument_count
     put_text(self, "0");
 }
 
-static void put_writes(pipeline *self, size_t count, int lease_ms)
+/* How many words a write adds to its command, after the key. */
+static size_t words_of(const store_op *op)
 {
-    put_script(self, self->terms->write_script, 3 + 4 * count);
+    if (op->kind == OP_PUT || op->kind == OP_INDEX)
+        return 2;
+    return op->kind == OP_DELETE ? 0 : 1;
+}
+
+static size_t words_in(write_group group)
+{
+    return 2 + group.count * words_of(group.writes[0].op);
+}
+
+static void put_group(pipeline *self, write_group group)
+{
+    put_number(self, words_in(group));
+    put_command_and_key(self, group.writes[0].op);
+    for (size_t i = 0; i < group.count; i++) {
+        const store_op *op = group.writes[i].op;
+        if (op->kind == OP_INDEX)
+            put_text(self, "0");
+        if (op->kind != OP_DELETE)
+            put_text(self, op->field);
+        if (op->kind == OP_PUT)
+            put_joined(self, "", bytes_data(op->value), bytes_size(op->value));
+    }
+}
+
+static void put_writes(pipeline *self, const write_groups *groups, int lease_ms)
+{
+    size_t argument_count = 3;
+    for (size_t i = 0; i < groups->count; i++)
+        argument_count += 1 + words_in(groups->items[i]);
+    put_script(self, self->terms->write_script, argument_count);
     put_text(self, self->terms->prefix);
     put_text(self, self->terms->token);
-    put_number(self, lease_ms);
-    const store_op *op;
-    TAILQ_FOREACH (op, &self->batch->ops, entry) {
-        if (!op_writes(op))
-            continue;
-        put_command_and_key(self, op);
-        put_text(self, op->field ? op->field : "");
-        put_joined(self, "", bytes_data(op->value), bytes_size(op->value));
-    }
+    put_number(self, (size_t)lease_ms);
+    for (size_t i = 0; i < groups->count; i++)
+        put_group(self, groups->items[i]);
 }
 
 static void put_range(pipeline *self, const store_op *op)
@@ -149,7 +182,7 @@ static void put_range(pipeline *self, const store_op *op)
     put_text(self, forward ? "+" : "-");
     put_text(self, "LIMIT");
     put_text(self, "0");
-    put_number(self, op->limit);
+    put_number(self, (size_t)op->limit);
 }
 
 static void put_read(pipeline *self, const store_op *op)
@@ -192,13 +225,10 @@ bool pipeline_can_begin(const pipeline *self)
 
 void pipeline_begin(pipeline *self, store_batch *batch, int lease_ms, bool ask_room)
 {
-    size_t write_count = 0;
-    store_op *op;
-    TAILQ_FOREACH (op, &batch->ops, entry)
-        write_count += op_writes(op);
+    AUTO_WRITE_GROUPS write_groups groups = write_groups_of(batch);
     self->batch = batch;
     self->next_read = first_read_from(TAILQ_FIRST(&batch->ops));
-    self->sent[AWAIT_WRITE] = write_count > 0 || lease_ms > 0;
+    self->sent[AWAIT_WRITE] = groups.count > 0 || lease_ms > 0;
     self->sent[AWAIT_REPLICAS] = self->sent[AWAIT_WRITE] && self->terms->replicas > 0;
     self->sent[AWAIT_ROOM] = ask_room;
     self->give_up_ms = clock_monotonic_ms() + ANSWER_PATIENCE_MS;
@@ -206,16 +236,16 @@ void pipeline_begin(pipeline *self, store_batch *batch, int lease_ms, bool ask_r
     buffer_truncate(&self->outgoing, 0);
 
     if (self->sent[AWAIT_WRITE])
-        put_writes(self, write_count, lease_ms);
+        put_writes(self, &groups, lease_ms);
     if (self->sent[AWAIT_REPLICAS]) {
         put_count(self, '*', 3);
         put_text(self, "WAIT");
-        put_number(self, self->terms->replicas);
+        put_number(self, (size_t)self->terms->replicas);
         put_number(self, REPLICA_PATIENCE_MS);
     }
     if (ask_room)
         put_script(self, self->terms->room_script, 0);
-    for (op = self->next_read; op; op = first_read_from(TAILQ_NEXT(op, entry)))
+    for (store_op *op = self->next_read; op; op = first_read_from(TAILQ_NEXT(op, entry)))
         put_read(self, op);
     failure seen_again_when_polled;
     write_some(self, &seen_again_when_polled);
