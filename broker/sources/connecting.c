@@ -144,6 +144,12 @@ static void on_connected(void *state, const message *result, const failure *erro
     replace_text(&wanted->target, field_text_or(found, "target", current ? current->target : NULL));
     replace_text(&wanted->dialect, field_text_or(found, "dialect", wanted->dialect));
     replace_text(&wanted->secret, field_text(found, "secret"));
+    if (!wanted->target || !wanted->dialect) {
+        failure why;
+        fail(&why, KIND_EXECUTION_FAILED, "an executor worker sent a malformed result");
+        draft_refuse(tried, &why);
+        return;
+    }
     wanted->table_count = field_integer(found, "table_count", wanted->table_count);
     json_array_extend(tried->warnings, field(found, "warnings"));
     short_text key = documents_key(wanted->id);

@@ -106,7 +106,8 @@ static bool is_sound(const run *self)
     for (size_t i = 0; i < self->candidates.count; i++)
         if (!has_its_blocks(self, &self->candidates.items[i]))
             return false;
-    return self->limits.voters >= 1 && self->limits.voters <= (int64_t)self->candidates.count;
+    return self->request.db && (self->finished || !self->stop) && self->limits.voters >= 1 &&
+           self->limits.voters <= (int64_t)self->candidates.count;
 }
 
 run *run_from_record(const bytes *record, const broker_config *config)

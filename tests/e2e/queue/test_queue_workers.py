@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import Reply, wait_until
 from harness.parts import ENDLESS, kill
@@ -125,3 +126,17 @@ def test_cancel_stops_a_query_on_the_server(parts, postgres):
     system.run("cancel", run)
     wait_until(lambda: not postgres.query(database, active))
     assert system.json("sql", "-d", "pg", "SELECT count(*) FROM t")["answer"]["rows"] == [[9000]]
+
+
+def test_a_source_is_not_stored_without_its_dialect_and_target(parts, worker):
+    system = parts(ASKQ_LEASE=600).start()
+    system.executors[0].terminate()
+    system.wait_for_workers(0)
+    executor = worker(system, role="executor")
+    system.wait_for_workers(1)
+    with ThreadPoolExecutor() as pool:
+        adding = pool.submit(system.json, "db", "add", "other", system.folder / "other.db")
+        (task,) = wait_until(executor.tasks)
+        executor.send(type="done", lease=task["lease"])
+        assert "malformed result" in adding.result()["error"]["message"]
+    assert system.json("db", "show", "other")["error"]["kind"] == "not_found"

@@ -73,6 +73,17 @@ static void a_newer_format_is_not_read(void **state)
     assert_null(read_record(stored));
 }
 
+static void a_run_needs_its_database_and_cannot_outlast_its_stop(void **state)
+{
+    (void)state;
+    json_auto_t *stopped = in_format_2("captioning");
+    json_object_set_new(stopped, "stop", parse("{'kind': 'cancelled', 'message': 'stopped'}"));
+    assert_null(read_record(stopped));
+    json_auto_t *nowhere = in_format_2("computing");
+    json_object_del(field(nowhere, "request"), "db");
+    assert_null(read_record(nowhere));
+}
+
 /* Whatever reads back must be safe to show and to move on. */
 static void use_if_readable(const json_t *stored)
 {
@@ -123,6 +134,7 @@ int main(void)
         cmocka_unit_test(finished_runs_look_as_they_did),
         cmocka_unit_test(unfinished_runs_go_on_at_the_step_that_a_worker_names),
         cmocka_unit_test(a_newer_format_is_not_read),
+        cmocka_unit_test(a_run_needs_its_database_and_cannot_outlast_its_stop),
         cmocka_unit_test(a_damaged_record_never_stops_the_broker),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
