@@ -94,14 +94,6 @@ def test_a_failure_is_repaired_with_its_error(system, model, first, told):
     assert told in model.requests[1].body["messages"][-1]["content"]
 
 
-def test_repair_stays_within_its_budget(system, model):
-    model.script(lambda _: f"SELECT nope{len(model.requests)} FROM orders")
-    assert ask(system)["error"]["kind"] == "repair_failed"
-    assert len(model.requests) == 2
-    assert ask(system, options={"repairs": 0})["error"]["kind"] == "invalid_sql"
-    assert len(model.requests) == 3
-
-
 def test_a_python_error_is_repaired_without_running_the_query_again(system, model):
     sql = "SELECT total FROM orders"
     model.script(
@@ -128,14 +120,6 @@ def test_an_empty_result_is_repaired_only_on_request(system, model):
     assert [warning["kind"] for warning in run["warnings"]] == ["empty_result"]
     assert rows(ask(system, options={"repair_empty": True})) == [["Ana"], ["Bo"]]
     assert "no rows" in model.requests[-1].text
-
-
-@pytest.mark.parametrize("second", ["SELECT nope", "SELECT 2 WHERE 0"])
-def test_the_first_result_stays_when_the_repair_is_no_better(system, model, second):
-    model.script(["SELECT 1 WHERE 0", second])
-    run = ask(system, options={"repair_empty": True})
-    assert (rows(run), run["answer"]["sql"]) == ([], "SELECT 1 WHERE 0")
-    assert len(model.requests) == 2
 
 
 def test_a_critique_leads_to_a_repair(system, model):

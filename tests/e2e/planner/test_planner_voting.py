@@ -56,40 +56,16 @@ def test_equal_answers_ignore_order_names_and_the_tenth_digit(system, model):
     assert (answer["confidence"], answer["confidence_source"]) == (0.5, "agreement")
 
 
-@pytest.mark.parametrize(
-    ("queries", "winner"),
-    [
-        (["SELECT 1", "SELECT 2", "SELECT 1 + 1", "SELECT 0 + 1"], 0),
-        (["SELECT nope", "SELECT nope", "SELECT 3"], 2),
-        (["SELECT 1 WHERE 0", "SELECT 2 WHERE 0", "SELECT 3"], 2),
-        (["SELECT nope", "SELECT 2 WHERE 0"], 1),
-        (["SELECT id FROM orders", "SELECT id FROM orders", "SELECT 3"], 2),
-    ],
-    ids=["tie", "failed", "empty", "only-empty", "cut"],
-)
-def test_who_wins(system, model, queries, winner):
-    run = vote(system, model, queries, row_cap=2)
-    assert run["answer"]["sql"] == queries[winner]
+def test_failed_empty_and_cut_answers_join_no_winning_group(system, model):
+    queries = ["SELECT nope", "SELECT 1 WHERE 0", "SELECT id FROM orders"] * 2 + ["SELECT 3"]
+    assert vote(system, model, queries, row_cap=2)["answer"]["sql"] == "SELECT 3"
     assert len(model.requests) == len(queries)
-
-
-def test_little_agreement_is_a_warning(system, model):
-    run = vote(system, model, ["SELECT 1", "SELECT 2", "SELECT 3"])
-    assert run["answer"]["confidence"] == pytest.approx(1 / 3, abs=0.01)
-    assert [warning["kind"] for warning in run["warnings"]] == ["low_confidence"]
 
 
 def test_repair_starts_when_all_fail(system, model):
     run = vote(system, model, ["SELECT nope", "DROP TABLE orders"])
     assert rows(run) == [["mended"]]
     assert run["usage"]["repairs"] == 1
-
-
-def test_a_majority_that_declines_is_not_repaired_into_an_answer(system, model):
-    declined = {"unanswerable": "No table is about the weather."}
-    run = vote(system, model, ["SELECT rain FROM weather", declined, declined])
-    assert (run["error"]["kind"], run["usage"]["repairs"]) == ("unanswerable", 0)
-    assert rows(vote(system, model, [declined, "SELECT nope", "SELECT nope"])) == [["mended"]]
 
 
 def result_of(path, sql):

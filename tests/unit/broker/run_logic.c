@@ -183,16 +183,38 @@ static void an_unreachable_source_is_not_repaired(void **state)
     assert_view(self, "error.kind", "'execution_failed'");
 }
 
-static void a_worse_repair_leaves_the_empty_answer(void **state)
+static void repairs_keep_to_their_number(void **state)
 {
     (void)state;
-    AUTO_RUN run *self = begin(QUESTION(", 'options': {'repair_empty': true}"));
-    answer(self, STEP_PLAN, PLANNED(QUERY("q", "first")));
-    answer(self, STEP_QUERY, ROWS(0, "none"));
-    answer(self, STEP_REPAIR, PLANNED(QUERY("q", "second")));
-    answer(self, STEP_QUERY, ERROR("invalid_sql"));
-    assert_view(self, "answer.sql", "'first'");
-    assert_view(self, "warnings.0.kind", "'empty_result'");
+    AUTO_RUN run *usual = begin(QUESTION(""));
+    answer(usual, STEP_PLAN, PLANNED(QUERY("q", "first")));
+    answer(usual, STEP_QUERY, ERROR("invalid_sql"));
+    answer(usual, STEP_REPAIR, PLANNED(QUERY("q", "second")));
+    answer(usual, STEP_QUERY, ERROR("invalid_sql"));
+    assert_open(usual, "");
+    assert_view(usual, "error.kind", "'repair_failed'");
+    AUTO_RUN run *none = begin(QUESTION(", 'options': {'repairs': 0}"));
+    answer(none, STEP_PLAN, PLANNED(QUERY("q", "first")));
+    answer(none, STEP_QUERY, ERROR("invalid_sql"));
+    assert_open(none, "");
+    assert_view(none, "error.kind", "'invalid_sql'");
+}
+
+static void a_repair_that_is_no_better_leaves_the_empty_answer(void **state)
+{
+    (void)state;
+    static const char *const results[] = {ERROR("invalid_sql"), ROWS(0, "none")};
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        AUTO_RUN run *self = begin(QUESTION(", 'options': {'repair_empty': true}"));
+        answer(self, STEP_PLAN, PLANNED(QUERY("q", "first")));
+        answer(self, STEP_QUERY, ROWS(0, "none"));
+        answer(self, STEP_REPAIR, PLANNED(QUERY("q", "second")));
+        answer(self, STEP_QUERY, results[i]);
+        assert_open(self, "");
+        assert_view(self, "answer.sql", "'first'");
+        assert_view(self, "answer.row_count", "0");
+        assert_view(self, "warnings.0.kind", "'empty_result'");
+    }
 }
 
 static void a_critique_leads_to_a_repair(void **state)
@@ -210,37 +232,75 @@ static void a_critique_leads_to_a_repair(void **state)
     assert_view(self, "answer.sql", "'second'");
 }
 
-static run *vote_on(const char *first, const char *second, const char *third)
+/* Each candidate's query is its number. `results` ends in NULL. */
+static run *vote_on(const char *const *results)
 {
-    run *self = begin(QUESTION(", 'mode': 'accurate', 'caption': false"));
-    answer(self, STEP_PLAN, PLANNED(QUERY("q", "first")));
-    answer(self, STEP_PLAN, PLANNED(QUERY("q", "second")));
-    answer(self, STEP_PLAN, PLANNED(QUERY("q", "third")));
-    answer(self, STEP_QUERY, first);
-    answer(self, STEP_QUERY, second);
-    answer(self, STEP_QUERY, third);
+    int count = 0;
+    while (results[count])
+        count++;
+    AUTO_FREE char *request = text_format(QUESTION(", 'candidates': %d, 'caption': false"), count);
+    run *self = begin(request);
+    for (int i = 0; i < count; i++) {
+        AUTO_FREE char *planned = text_format(PLANNED(QUERY("q", "%d")), i);
+        answer(self, STEP_PLAN, planned);
+        answer(self, STEP_QUERY, results[i]);
+    }
     return self;
 }
 
-static void the_largest_group_with_rows_wins_a_vote(void **state)
+static void the_earliest_of_the_largest_group_with_rows_wins_a_vote(void **state)
 {
     (void)state;
-    AUTO_RUN run *majority = vote_on(ROWS(1, "x"), ROWS(1, "y"), ROWS(1, "y"));
-    assert_view(majority, "answer.sql", "'second'");
-    assert_view(majority, "answer.confidence_source", "'agreement'");
-    AUTO_RUN run *lone = vote_on(ROWS(0, "none"), ROWS(0, "none"), ROWS(1, "y"));
-    assert_view(lone, "answer.sql", "'third'");
-    assert_view(lone, "warnings.0.kind", "'low_confidence'");
+    static const char *const cut =
+        "{'outputs': [{'row_count': 2, 'truncated': true, 'digest': 'c'}]}";
+    const struct {
+        const char *results[5];
+        const char *winner;
+    } votes[] = {
+        {{ROWS(1, "x"), ROWS(1, "y"), ROWS(1, "y")}, "'1'"},
+        {{ROWS(1, "x"), ROWS(1, "y"), ROWS(1, "y"), ROWS(1, "x")}, "'0'"},
+        {{ERROR("invalid_sql"), ERROR("invalid_sql"), ROWS(1, "y")}, "'2'"},
+        {{ROWS(0, "none"), ROWS(0, "none"), ROWS(1, "y")}, "'2'"},
+        {{ERROR("invalid_sql"), ROWS(0, "none")}, "'1'"},
+        {{cut, cut, ROWS(1, "y")}, "'2'"},
+    };
+    for (size_t i = 0; i < COUNT_OF(votes); i++) {
+        AUTO_RUN run *self = vote_on(votes[i].results);
+        assert_open(self, "");
+        assert_view(self, "usage.repairs", "0");
+        assert_view(self, "answer.sql", votes[i].winner);
+        assert_view(self, "answer.confidence_source", "'agreement'");
+    }
 }
 
-static void a_majority_that_declines_is_not_repaired(void **state)
+static void little_agreement_is_a_warning(void **state)
 {
     (void)state;
-    AUTO_RUN run *self = begin(QUESTION(", 'candidates': 3"));
-    answer(self, STEP_PLAN, ERROR("invalid_plan"));
-    answer(self, STEP_PLAN, ERROR("unanswerable"));
-    answer(self, STEP_PLAN, ERROR("unanswerable"));
-    assert_view(self, "error.kind", "'unanswerable'");
+    AUTO_RUN run *self = vote_on((const char *[]){ROWS(1, "x"), ROWS(1, "y"), ROWS(1, "z"), NULL});
+    assert_view(self, "answer.confidence", "0.33333333333333331");
+    assert_view(self, "warnings.0.kind", "'low_confidence'");
+    assert_view(self, "warnings.1", "null");
+}
+
+static void only_a_majority_that_declines_prevents_a_repair(void **state)
+{
+    (void)state;
+    AUTO_RUN run *most = begin(QUESTION(", 'candidates': 3"));
+    answer(most, STEP_PLAN, PLANNED(QUERY("q", "Q")));
+    answer(most, STEP_QUERY, ERROR("invalid_sql"));
+    answer(most, STEP_PLAN, ERROR("unanswerable"));
+    answer(most, STEP_PLAN, ERROR("unanswerable"));
+    assert_view(most, "error.kind", "'unanswerable'");
+    assert_view(most, "usage.repairs", "0");
+
+    AUTO_RUN run *one = begin(QUESTION(", 'candidates': 3"));
+    answer(one, STEP_PLAN, ERROR("unanswerable"));
+    answer(one, STEP_PLAN, ERROR("invalid_plan"));
+    answer(one, STEP_PLAN, PLANNED(QUERY("q", "Q")));
+    answer(one, STEP_QUERY, ERROR("invalid_sql"));
+    answer(one, STEP_REPAIR, PLANNED(QUERY("q", "mended")));
+    answer(one, STEP_QUERY, ROWS(1, "x"));
+    assert_view(one, "answer.sql", "'mended'");
 }
 
 static run *captioning(void)
@@ -349,10 +409,12 @@ int main(void)
         cmocka_unit_test(a_repair_reuses_what_is_unchanged),
         cmocka_unit_test(a_failed_repair_tells_both_errors),
         cmocka_unit_test(an_unreachable_source_is_not_repaired),
-        cmocka_unit_test(a_worse_repair_leaves_the_empty_answer),
+        cmocka_unit_test(repairs_keep_to_their_number),
+        cmocka_unit_test(a_repair_that_is_no_better_leaves_the_empty_answer),
         cmocka_unit_test(a_critique_leads_to_a_repair),
-        cmocka_unit_test(the_largest_group_with_rows_wins_a_vote),
-        cmocka_unit_test(a_majority_that_declines_is_not_repaired),
+        cmocka_unit_test(the_earliest_of_the_largest_group_with_rows_wins_a_vote),
+        cmocka_unit_test(little_agreement_is_a_warning),
+        cmocka_unit_test(only_a_majority_that_declines_prevents_a_repair),
         cmocka_unit_test(nothing_that_befalls_a_caption_fails_the_run),
         cmocka_unit_test(cancelling_fails_the_open_steps_and_skips_the_rest),
         cmocka_unit_test(a_dead_letter_reopens_at_the_lost_step),
