@@ -1,6 +1,7 @@
 #include "broker/server/server.h"
 #include "broker/core/broker.h"
 #include "broker/server/audit.h"
+#include "broker/server/home_format.h"
 #include "broker/server/home_lock.h"
 #include "broker/server/router.h"
 #include "broker/server/waiting.h"
@@ -270,7 +271,8 @@ int server_run(void)
     self.waiting.busy_poll_us = setting_integer("busy_poll_us");
     failure why;
     digest home_id;
-    redis_address *address = home_lock_take(&home_id, &why) ? address_from_settings(&why) : NULL;
+    bool has_home = home_lock_take(&home_id, &why) && home_raise_format(&why);
+    redis_address *address = has_home ? address_from_settings(&why) : NULL;
     self.router = address ? router_new(&why) : NULL;
     if (!self.router) {
         log_write(LEVEL_ERROR, NULL, "%s", why.message);

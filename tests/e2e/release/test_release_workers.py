@@ -116,5 +116,10 @@ def test_an_upgrade_needs_only_a_restart(start_system, model):
     running = {Path(f"/proc/{process['pid']}/exe").readlink() for process in processes}
     assert {prefix / f"bin/askq-{part}" for part in ("broker", "planner", "executor")} <= running
     assert rows_of(system.json("get", before["id"])) == TOTALS
+    assert (system.home / "format").read_text() == "2\n"
     model.script(BY_REGION)
     assert rows_of(system.json("ask", "-d", "shop", "Totals?", "--no-caption")) == TOTALS
+
+    system.down()
+    install(RELEASE / "build", prefix)
+    assert "written by a newer askq" in system.run("up", "--detach").stderr
