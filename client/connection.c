@@ -236,8 +236,9 @@ static void make_idempotent(const connection *self, json_t *head, int64_t id)
         return;
     /* A copy, because the caller may submit the same object again as a new run. */
     json_t *keyed = json_copy(request);
-    json_object_set_new(keyed, "idempotency_key",
-                        json_sprintf("%.24s-%" PRId64, self->idempotency_prefix.hex, id));
+    char key[sizeof self->idempotency_prefix.hex];
+    (void)snprintf(key, sizeof key, "%.24s-%" PRId64, self->idempotency_prefix.hex, id);
+    field_set_text(keyed, "idempotency_key", key);
     json_object_set_new(head, "request", keyed);
 }
 

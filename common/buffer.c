@@ -35,7 +35,10 @@ void buffer_append_text(buffer *self, const char *text)
 
 void buffer_append_char(buffer *self, char character)
 {
-    buffer_append(self, &character, 1);
+    char *end = buffer_reserve(self, 1);
+    end[0] = character;
+    end[1] = '\0';
+    self->size++;
 }
 
 void buffer_vprintf(buffer *self, const char *format, va_list arguments)

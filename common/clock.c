@@ -1,5 +1,4 @@
 #include "common/clock.h"
-#include <stdio.h>
 #include <time.h>
 
 static int64_t read_us(clockid_t clock)
@@ -26,11 +25,23 @@ int64_t clock_wall_us(void)
 
 iso_time clock_format(int64_t wall_us)
 {
-    time_t seconds = (time_t)(wall_us / 1000000);
-    struct tm parts;
-    gmtime_r(&seconds, &parts);
-    iso_time result;
-    size_t size = strftime(result.text, sizeof result.text, "%Y-%m-%dT%H:%M:%S", &parts);
-    snprintf(result.text + size, sizeof result.text - size, ".%03dZ", (int)(wall_us / 1000 % 1000));
+    /* A busy server asks for the same second thousands of times. */
+    static _Thread_local struct {
+        time_t second;
+        iso_time stamp;
+        size_t size;
+    } last;
+    time_t second = (time_t)(wall_us / 1000000);
+    if (last.size == 0 || last.second != second) {
+        struct tm parts;
+        gmtime_r(&second, &parts);
+        last.second = second;
+        last.size =
+            strftime(last.stamp.text, sizeof last.stamp.text, "%Y-%m-%dT%H:%M:%S.000Z", &parts);
+    }
+    iso_time result = last.stamp;
+    char *digit = result.text + last.size - 2;
+    for (int64_t ms = wall_us / 1000 % 1000; ms > 0; ms /= 10)
+        *digit-- = (char)('0' + ms % 10);
     return result;
 }

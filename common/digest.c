@@ -1,5 +1,4 @@
 #include "common/digest.h"
-#include "common/text.h"
 #include <openssl/crypto.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,10 +12,12 @@
 
 static digest to_hex(const unsigned char raw[SHA256_DIGEST_LENGTH])
 {
-    AUTO_BUFFER buffer hex = {0};
-    text_append_hex(&hex, raw, SHA256_DIGEST_LENGTH);
-    digest result;
-    memcpy(result.hex, hex.data, sizeof result.hex);
+    static const char digits[] = "0123456789abcdef";
+    digest result = {0};
+    for (size_t i = 0; i < SHA256_DIGEST_LENGTH; i++) {
+        result.hex[2 * i] = digits[raw[i] >> 4];
+        result.hex[2 * i + 1] = digits[raw[i] & 0xF];
+    }
     return result;
 }
 

@@ -47,8 +47,11 @@ bool field_flag_or(const json_t *object, const char *name, bool fallback)
 /* In libaskq, Jansson has its host's allocator, which may fail. */
 static void field_take(json_t *object, const char *name, json_t *value)
 {
-    bool is_set = json_object_set_new(object, name, memory_require(value)) == 0;
-    if (!is_set && json_is_object(object) && name && text_is_utf8(name, strlen(name)))
+    memory_require(value);
+    size_t size = name ? strlen(name) : 0;
+    if (!json_is_object(object) || !name || !text_is_utf8(name, size) || value == object)
+        json_decref(value);
+    else if (json_object_setn_new_nocheck(object, name, size, value) != 0)
         memory_require(NULL);
 }
 
@@ -136,6 +139,26 @@ void json_append_string(buffer *out, const char *text, size_t size)
     buffer_append_char(out, '"');
 }
 
+void json_append_text(buffer *out, const char *before, const char *text)
+{
+    buffer_append_text(out, before);
+    size_t size = strlen(text);
+    if (text_is_utf8(text, size)) {
+        json_append_string(out, text, size);
+        return;
+    }
+    json_auto_t *mended = json_text(text, size);
+    json_append(out, mended);
+}
+
+static void append_integer(buffer *out, json_int_t value)
+{
+    if (value >= 0 && value <= 9)
+        buffer_append_char(out, (char)('0' + value));
+    else
+        buffer_printf(out, "%" JSON_INTEGER_FORMAT, value);
+}
+
 static void append_object(buffer *out, const json_t *object)
 {
     const char *separator = "";
@@ -176,7 +199,7 @@ void json_append(buffer *out, const json_t *value)
         json_append_string(out, json_string_value(value), json_string_length(value));
         break;
     case JSON_INTEGER:
-        buffer_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        append_integer(out, json_integer_value(value));
         break;
     case JSON_REAL:
         text_append_double(out, json_real_value(value));

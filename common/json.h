@@ -36,3 +36,5 @@ json_t *json_text(const char *text, size_t size);
 void json_append(buffer *out, const json_t *value);
 /* Appends valid UTF-8 as a quoted JSON string. */
 void json_append_string(buffer *out, const char *text, size_t size);
+/* Appends `before` as it is, and then `text` as a JSON string, with invalid UTF-8 mended. */
+void json_append_text(buffer *out, const char *before, const char *text);

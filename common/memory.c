@@ -23,6 +23,10 @@ void *memory_require(void *memory)
 
 void *memory_new(size_t count, size_t size)
 {
+    /* glibc's calloc passes over the thread's cache of small blocks. */
+    enum { SMALL_MAX_BYTES = 1024 };
+    if (count == 1 && size <= SMALL_MAX_BYTES)
+        return memset(memory_resize(NULL, 1, size), 0, size);
     return memory_require(calloc(count ? count : 1, size));
 }
 

@@ -14,7 +14,7 @@ char *text_copy(const char *text)
 
 char *text_copy_size(const char *text, size_t size)
 {
-    char *copy = memory_new(size + 1, 1);
+    char *copy = memory_new(1, size + 1);
     if (size)
         memcpy(copy, text, size);
     return copy;
@@ -52,6 +52,12 @@ static size_t valid_prefix_size(const char *text, size_t size)
 {
     const utf8proc_uint8_t *units = (const utf8proc_uint8_t *)text;
     size_t valid = 0;
+    /* Most text is ASCII, which can be passed eight bytes at a time. */
+    for (uint64_t word; size - valid >= sizeof word; valid += sizeof word) {
+        memcpy(&word, text + valid, sizeof word);
+        if (word & UINT64_C(0x8080808080808080))
+            break;
+    }
     while (valid < size) {
         utf8proc_ssize_t length = 1;
         utf8proc_int32_t character;

@@ -1,4 +1,6 @@
 #include "proto/pack.h"
+#include "common/text.h"
+#include <limits.h>
 #include <string.h>
 
 bool pack_depth_within(const json_t *value, int levels)
@@ -37,26 +39,51 @@ msgpack_packer pack_into(buffer *out)
     return (msgpack_packer){.data = out, .callback = write_to_buffer};
 }
 
-static void pack_value(msgpack_packer *packer, const json_t *value)
+static bool pack_value(msgpack_packer *packer, const json_t *value, int levels);
+
+void pack_string(buffer *out, const char *text, size_t size)
 {
-    size_t index;
-    const char *name;
-    json_t *child;
+    /* Most strings are short, with their size in their first byte. */
+    enum { SHORT_STRING = 0xA0, SHORT_MAX_BYTES = 31 };
+    if (size <= SHORT_MAX_BYTES) {
+        buffer_append_char(out, (char)(SHORT_STRING | size));
+    } else {
+        msgpack_packer packer = pack_into(out);
+        msgpack_pack_str(&packer, size);
+    }
+    buffer_append(out, text, size);
+}
+
+static bool pack_object(msgpack_packer *packer, json_t *object, int levels)
+{
+    msgpack_pack_map(packer, json_object_size(object));
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        pack_string(packer->data, json_object_iter_key(at), json_object_iter_key_len(at));
+        if (!pack_value(packer, json_object_iter_value(at), levels))
+            return false;
+    }
+    return true;
+}
+
+static bool pack_array(msgpack_packer *packer, const json_t *array, int levels)
+{
+    size_t count = json_array_size(array);
+    msgpack_pack_array(packer, count);
+    for (size_t i = 0; i < count; i++)
+        if (!pack_value(packer, json_array_get(array, i), levels))
+            return false;
+    return true;
+}
+
+static bool pack_value(msgpack_packer *packer, const json_t *value, int levels)
+{
     switch (json_typeof(value)) {
     case JSON_OBJECT:
-        msgpack_pack_map(packer, json_object_size(value));
-        json_object_foreach ((json_t *)value, name, child) {
-            msgpack_pack_str_with_body(packer, name, strlen(name));
-            pack_value(packer, child);
-        }
-        break;
+        return levels > 0 && pack_object(packer, (json_t *)value, levels - 1);
     case JSON_ARRAY:
-        msgpack_pack_array(packer, json_array_size(value));
-        json_array_foreach (value, index, child)
-            pack_value(packer, child);
-        break;
+        return levels > 0 && pack_array(packer, value, levels - 1);
     case JSON_STRING:
-        msgpack_pack_str_with_body(packer, json_string_value(value), json_string_length(value));
+        pack_string(packer->data, json_string_value(value), json_string_length(value));
         break;
     case JSON_INTEGER:
         msgpack_pack_int64(packer, json_integer_value(value));
@@ -74,12 +101,18 @@ static void pack_value(msgpack_packer *packer, const json_t *value)
         msgpack_pack_nil(packer);
         break;
     }
+    return true;
+}
+
+bool pack_append_within(buffer *out, const json_t *value, int levels)
+{
+    msgpack_packer packer = pack_into(out);
+    return pack_value(&packer, value, levels);
 }
 
 void pack_append(buffer *out, const json_t *value)
 {
-    msgpack_packer packer = pack_into(out);
-    pack_value(&packer, value);
+    pack_append_within(out, value, INT_MAX);
 }
 
 bytes *pack_document(const json_t *value)
@@ -162,6 +195,13 @@ static const char *text_of(const msgpack_object_str *string)
     return string->size ? string->ptr : "";
 }
 
+/* Jansson's own check of UTF-8 takes several times as long. */
+static json_t *unpack_string(const msgpack_object_str *string)
+{
+    const char *text = text_of(string);
+    return text_is_utf8(text, string->size) ? json_stringn_nocheck(text, string->size) : NULL;
+}
+
 static json_t *unpack_array(const msgpack_object_array *array)
 {
     json_auto_t *result = json_array();
@@ -179,8 +219,8 @@ static json_t *unpack_map(const msgpack_object_map *map)
             return NULL;
         const char *name = text_of(&map->ptr[i].key.via.str);
         size_t size = map->ptr[i].key.via.str.size;
-        if (memchr(name, '\0', size) ||
-            json_object_setn_new(result, name, size, unpack_to_json(&map->ptr[i].val)) != 0)
+        if (memchr(name, '\0', size) || !text_is_utf8(name, size) ||
+            json_object_setn_new_nocheck(result, name, size, unpack_to_json(&map->ptr[i].val)) != 0)
             return NULL;
     }
     bool names_are_distinct = json_object_size(result) == map->size;
@@ -202,7 +242,7 @@ json_t *unpack_to_json(const msgpack_object *object)
     case MSGPACK_OBJECT_FLOAT64:
         return json_real(object->via.f64);
     case MSGPACK_OBJECT_STR:
-        return json_stringn(text_of(&object->via.str), object->via.str.size);
+        return unpack_string(&object->via.str);
     case MSGPACK_OBJECT_ARRAY:
         return unpack_array(&object->via.array);
     case MSGPACK_OBJECT_MAP:

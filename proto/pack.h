@@ -10,6 +10,9 @@ enum { PACK_DEPTH_MAX = 32 };
 bool pack_depth_within(const json_t *value, int levels);
 
 void pack_append(buffer *out, const json_t *value);
+/* False, with only a part appended, when the value is nested deeper than that. */
+bool pack_append_within(buffer *out, const json_t *value, int levels);
+void pack_string(buffer *out, const char *text, size_t size);
 /* The caller releases the result. */
 bytes *pack_document(const json_t *value);
 /* A new object, or NULL unless the bytes are exactly one map that JSON could hold. */

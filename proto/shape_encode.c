@@ -59,15 +59,14 @@ static double finite_number(const void *member)
 
 static void pack_text(buffer *out, const char *text)
 {
-    msgpack_packer packer = pack_into(out);
     size_t size = strlen(text);
     if (text_is_utf8(text, size)) {
-        msgpack_pack_str_with_body(&packer, text, size);
+        pack_string(out, text, size);
         return;
     }
     AUTO_BUFFER buffer mended = {0};
     text_append_utf8(&mended, text, size);
-    msgpack_pack_str_with_body(&packer, mended.data, mended.size);
+    pack_string(out, mended.data, mended.size);
 }
 
 static void pack_failure(buffer *out, const failure *why)
@@ -149,7 +148,7 @@ void shape_pack(const shape *self, const void *value, buffer *out)
         const shape_field *row = &self->fields[i];
         if (writings[i] == WRITE_NOTHING)
             continue;
-        msgpack_pack_str_with_body(&packer, row->name, strlen(row->name));
+        pack_string(out, row->name, strlen(row->name));
         if (writings[i] == WRITE_NULL)
             msgpack_pack_nil(&packer);
         else

@@ -4,23 +4,26 @@
 #include <errno.h>
 #include <sched.h>
 
+enum { USUAL_HEAD_BYTES = 1000 };
+
 static bool pack_head(const message *outgoing, size_t body_max_bytes, buffer *out, failure *why)
 {
     if (message_body_size(outgoing) > body_max_bytes || outgoing->part_count > PARTS_MAX)
         return fail(why, KIND_INVALID_REQUEST, "the data is past the limit of %zu MiB or %d parts",
                     body_max_bytes >> 20, PARTS_MAX);
-    if (!pack_depth_within(outgoing->head, PACK_DEPTH_MAX))
-        return fail(why, KIND_INVALID_REQUEST, "the message is nested more than %d levels deep",
-                    PACK_DEPTH_MAX);
-
     json_t *sizes = outgoing->part_count ? json_array() : NULL;
     for (size_t i = 0; i < outgoing->part_count; i++)
         json_array_append_new(sizes, json_integer((json_int_t)bytes_size(outgoing->parts[i])));
     json_object_del(outgoing->head, "parts");
     if (sizes)
         json_object_set_new(outgoing->head, "parts", sizes);
-    pack_append(out, outgoing->head);
-    json_object_del(outgoing->head, "parts");
+    buffer_reserve(out, USUAL_HEAD_BYTES);
+    bool is_shallow = pack_append_within(out, outgoing->head, PACK_DEPTH_MAX);
+    if (sizes)
+        json_object_del(outgoing->head, "parts");
+    if (!is_shallow)
+        return fail(why, KIND_INVALID_REQUEST, "the message is nested more than %d levels deep",
+                    PACK_DEPTH_MAX);
 
     if (out->size > HEAD_MAX_BYTES)
         return fail(why, KIND_INVALID_REQUEST, "the message is larger than the limit of %d MiB",
@@ -76,6 +79,9 @@ static bool send_in_chunks(void *socket, wire_route route, bytes *part)
 
 static bool send_whole_body(void *socket, const message *outgoing)
 {
+    if (outgoing->part_count == 1)
+        return send_frame(socket, bytes_data(outgoing->parts[0]), bytes_size(outgoing->parts[0]),
+                          false);
     AUTO_BUFFER buffer body = {0};
     for (size_t i = 0; i < outgoing->part_count; i++)
         buffer_append(&body, bytes_data(outgoing->parts[i]), bytes_size(outgoing->parts[i]));

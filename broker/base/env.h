@@ -7,11 +7,22 @@
 #include "common/log.h"
 #include "proto/message.h"
 
+/* Who ran which query. */
+typedef struct {
+    int64_t time;
+    const char *tenant;
+    const char *user;
+    const char *run;
+    const char *db;
+    bool by_model;
+    const char *sql;
+} audit_entry;
+
 typedef struct {
     /* False when the peer's connection is known to be gone. */
     bool (*send)(void *context, const peer *to, const message *outgoing);
     void (*log)(void *context, log_level level, const char *run, const char *text);
-    void (*audit)(void *context, const json_t *entry);
+    void (*audit)(void *context, const audit_entry *entry);
     void *context;
 } broker_outlet;
 

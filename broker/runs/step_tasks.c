@@ -1,6 +1,5 @@
 /* Gives each ready step a task, and follows what becomes of it. */
 #include "broker/runs/state.h"
-#include "common/clock.h"
 
 static active_run *active_of(const task *self)
 {
@@ -11,15 +10,16 @@ static void audit_query(const active_run *active, const step *query)
 {
     const broker_env *env = active->owner->on.env;
     const run *owner = active->run;
-    json_auto_t *entry = json_object();
-    field_set_text(entry, "time", clock_format(env->now).text);
-    field_set_text(entry, "tenant", owner->tenant);
-    field_set_text(entry, "user", owner->user);
-    field_set_text(entry, "run", owner->id);
-    field_set_text(entry, "db", owner->request.db);
-    field_set_flag(entry, "by_model", owner->request.question != NULL);
-    field_set_text(entry, "sql", run_block_of(owner, query)->sql);
-    env->outlet.audit(env->outlet.context, entry);
+    audit_entry entry = {
+        .time = env->now,
+        .tenant = owner->tenant,
+        .user = owner->user,
+        .run = owner->id,
+        .db = owner->request.db,
+        .by_model = owner->request.question != NULL,
+        .sql = run_block_of(owner, query)->sql,
+    };
+    env->outlet.audit(env->outlet.context, &entry);
 }
 
 static void started(task *self, const message *sent)

@@ -1,4 +1,5 @@
 #include "broker/server/audit.h"
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/log.h"
@@ -34,12 +35,19 @@ void audit_destroy(audit **self)
     *self = NULL;
 }
 
-void audit_add(audit *self, const json_t *entry)
+void audit_add(audit *self, const audit_entry *entry)
 {
     if (!self->path)
         return;
-    json_append(&self->lines, entry);
-    buffer_append_char(&self->lines, '\n');
+    buffer *out = &self->lines;
+    json_append_text(out, "{\"time\": ", clock_format(entry->time).text);
+    json_append_text(out, ", \"tenant\": ", entry->tenant);
+    json_append_text(out, ", \"user\": ", entry->user);
+    json_append_text(out, ", \"run\": ", entry->run);
+    json_append_text(out, ", \"db\": ", entry->db);
+    buffer_append_text(out, entry->by_model ? ", \"by_model\": true" : ", \"by_model\": false");
+    json_append_text(out, ", \"sql\": ", entry->sql);
+    buffer_append_text(out, "}\n");
 }
 
 void audit_flush(audit *self)

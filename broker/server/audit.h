@@ -1,6 +1,6 @@
 /* The audit log: who ran which query, as one JSON object a line. */
 #pragma once
-#include <jansson.h>
+#include "broker/base/env.h"
 
 typedef struct audit audit;
 
@@ -9,6 +9,6 @@ audit *audit_new(void);
 /* Writes what is left. */
 void audit_destroy(audit **self);
 
-void audit_add(audit *self, const json_t *entry);
+void audit_add(audit *self, const audit_entry *entry);
 /* The file is opened for each write, so it can be rotated by renaming it. */
 void audit_flush(audit *self);

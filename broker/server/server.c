@@ -73,10 +73,10 @@ static bool send_message(void *context, const peer *to, const message *outgoing)
 static void write_log(void *context, log_level level, const char *run, const char *text)
 {
     (void)context;
-    log_write(level, run, "%s", text);
+    log_text(level, run, text);
 }
 
-static void write_audit(void *context, const json_t *entry)
+static void write_audit(void *context, const audit_entry *entry)
 {
     audit_add(((server *)context)->audit, entry);
 }
@@ -175,9 +175,12 @@ static void read_store(server *self, const zmq_pollitem_t polled[STORE_POLL_COUN
         step_down(self, &why);
         return;
     }
+    /* One batch can end hundreds of runs, each with its line. */
+    log_gather(true);
     for (channel which = 0; which < CHANNEL_COUNT; which++)
         if (done[which])
             broker_batch_done(self->broker, which, now_of(self));
+    log_gather(false);
 }
 
 static void do_timed_work(server *self)

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { WINDOW_DEFAULT = 256, WINDOW_MAX = 100000, READ_BYTES = 1 << 16 };
+enum { WINDOW_DEFAULT = 256, WINDOW_MAX = 100000, READ_BYTES = 1 << 16, USUAL_LINE_BYTES = 1000 };
 
 typedef struct {
     buffer pending;
@@ -73,6 +73,7 @@ static const char *next_line(line_reader *self, size_t *size)
 static void finish_line(batch *self, size_t place, json_t *run)
 {
     buffer line = {0};
+    buffer_reserve(&line, USUAL_LINE_BYTES);
     json_append(&line, run);
     buffer_append_char(&line, '\n');
     self->outputs[place] = buffer_take(&line);

@@ -42,7 +42,7 @@ static void ignore_log(void *context, log_level level, const char *run, const ch
     require(level != LEVEL_ERROR, "the broker logged: %s", text);
 }
 
-static void ignore_audit(void *context, const json_t *entry)
+static void ignore_audit(void *context, const audit_entry *entry)
 {
     (void)context;
     (void)entry;
