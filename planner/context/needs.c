@@ -6,10 +6,18 @@
 
 /* As words_fold gives them. One that ends in * is the start of a word. */
 static const char *const plot_words[] = {
-    "plot",      "plotted",     "chart",     "graph",       "histogram*", "heatmap",   "heat map",
-    "boxplot",   "scatterplot", "diagram*",  "visualis*",   "visualiz*",  "draw a",    "draw the",
-    "graphique", "courbe",      "dessine*",  "trace le",    "trace la",   "trace les", "tracer",
-    "tracez",    "график*",     "диаграмм*", "гистограмм*", "нарису*",    "визуализ*", NULL,
+    "plot",       "plotted",    "a chart",     "chart of",  "bar chart",   "line chart",
+    "pie chart",  "area chart", "a graph",     "graph of",  "bar graph",   "line graph",
+    "histogram*", "heatmap",    "heat map",    "boxplot",   "scatterplot", "diagram*",
+    "visualis*",  "visualiz*",  "draw a",      "draw the",  "graphique",   "courbe",
+    "dessine*",   "trace le",   "trace la",    "trace les", "tracer",      "tracez",
+    "график*",    "диаграмм*",  "гистограмм*", "нарису*",   "визуализ*",   NULL,
+};
+static const char *const plot_orders[] = {"plot", "chart", "graph", "draw", NULL};
+/* A question that opens with one of these leaves unsaid what the last one said. */
+static const char *const continuing_words[] = {
+    "and",       "now",    "only", "same", "but",    "what about", "how about", "et",
+    "seulement", "pareil", "а",    "и",    "теперь", "только",     NULL,
 };
 /* Every query language but SQLite's has these as aggregates. */
 static const char *const aggregate_words[] = {
@@ -73,23 +81,32 @@ static bool asks_for(const char *question, const char *names, const char *const 
     return false;
 }
 
-/* "Plot the ratings" is an order, even where films have a plot. */
-static bool opens_with(const char *question, const char *const *phrases)
+static bool opens_with(const char *words, const char *const *phrases)
 {
-    AUTO_FREE char *first = text_copy_size(question, strcspn(question, " "));
-    return text_in(first, phrases);
+    for (; *phrases; phrases++)
+        if (text_starts_with(words, *phrases) && words[strlen(*phrases)] == ' ')
+            return true;
+    return false;
 }
 
-python_need python_need_of(const char *question, const char *names, const dialect *language)
+static python_need need_in_words(const char *asked, const char *known, const dialect *language)
 {
-    AUTO_FREE char *asked = words_fold(question);
-    AUTO_FREE char *known = words_split_names(names);
-    if (opens_with(asked, plot_words) || asks_for(asked, known, plot_words))
+    /* "Plot the ratings" is an order, even where films have a plot. */
+    if (opens_with(asked, plot_orders) || asks_for(asked, known, plot_words))
         return PYTHON_FOR_PLOT;
     if (asks_for(asked, known, analysis_words) ||
         (language->lacks_statistics && asks_for(asked, known, aggregate_words)))
         return PYTHON_FOR_STATISTICS;
     return PYTHON_UNNEEDED;
+}
+
+python_need python_need_of(const char *question, python_need last, const char *names,
+                           const dialect *language)
+{
+    AUTO_FREE char *asked = words_fold(question);
+    AUTO_FREE char *known = words_split_names(names);
+    python_need own = need_in_words(asked, known, language);
+    return own == PYTHON_UNNEEDED && opens_with(asked, continuing_words) ? last : own;
 }
 
 bool needs_todays_date(const char *question)

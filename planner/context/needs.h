@@ -6,7 +6,8 @@
 typedef enum { PYTHON_UNNEEDED, PYTHON_FOR_PLOT, PYTHON_FOR_STATISTICS } python_need;
 
 /* `names` is text that holds the names of tables and columns: where one of them is median_income,
- * "median" asks for nothing. */
-python_need python_need_of(const char *question, const char *names, const dialect *language);
+ * "median" asks for nothing. "And for books?" needs what the `last` question did. */
+python_need python_need_of(const char *question, python_need last, const char *names,
+                           const dialect *language);
 /* Whether it speaks of a time from now, such as "last month". */
 bool needs_todays_date(const char *question);

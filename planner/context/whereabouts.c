@@ -14,15 +14,18 @@ static const catalog_column *find_column(const catalog_table *table, const char 
 static void append_column(buffer *out, const schema *database, const char *name, bool is_ambiguous)
 {
     size_t owners = 0;
-    for (size_t i = 0; i < database->table_count && owners < OWNERS_SHOWN; i++) {
+    for (size_t i = 0; i < database->table_count; i++) {
         const catalog_table *table = database->tables[i].entry;
         const catalog_column *column = find_column(table, name);
         if (!column)
             continue;
         if (owners++ == 0)
             buffer_printf(out, "The column %s is in ", column->sql_name);
-        buffer_printf(out, "%s%s", owners > 1 ? " and " : "", table->sql_name);
+        if (owners <= OWNERS_SHOWN)
+            buffer_printf(out, "%s%s", owners > 1 ? " and " : "", table->sql_name);
     }
+    if (owners > OWNERS_SHOWN)
+        buffer_printf(out, " and %zu more", owners - OWNERS_SHOWN);
     if (owners == 0)
         buffer_printf(out, "No table has a column %s.", name);
     else if (is_ambiguous)

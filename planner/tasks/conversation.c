@@ -53,8 +53,14 @@ static void add_python_lesson(conversation *self)
     AUTO_BUFFER buffer names = {0};
     for (size_t i = 0; i < self->context.tables.count; i++)
         card_append_outline(&names, &self->database->tables[self->context.tables.items[i]]);
-    self->need =
-        python_need_of(self->asker->input.question, buffer_text(&names), self->database->dialect);
+    const task_input *input = &self->asker->input;
+    const dialect *language = self->database->dialect;
+    python_need last = PYTHON_UNNEEDED;
+    for (size_t i = 0; i < input->history.count; i++) {
+        const char *earlier = input->history.items[i].question;
+        last = python_need_of(earlier ? earlier : "", last, buffer_text(&names), language);
+    }
+    self->need = python_need_of(input->question, last, buffer_text(&names), language);
     json_t *values = self->context.values;
     field_set_flag(values, "plots", self->need == PYTHON_FOR_PLOT);
     field_set_flag(values, "computes", self->need == PYTHON_FOR_STATISTICS);

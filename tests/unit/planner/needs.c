@@ -10,6 +10,20 @@
 static const dialect plain = {.lacks_statistics = true};
 static const dialect with_statistics = {0};
 
+static python_need need_of(const char *question, const char *names, const dialect *language)
+{
+    return python_need_of(question, PYTHON_UNNEEDED, names, language);
+}
+
+static void a_follow_up_that_leaves_the_statistic_unsaid_still_needs_it(void **state)
+{
+    (void)state;
+    python_need last = PYTHON_FOR_STATISTICS;
+    assert_int_equal(python_need_of("And for books only?", last, "", &plain), last);
+    assert_int_equal(python_need_of("Now plot it", last, "", &plain), PYTHON_FOR_PLOT);
+    assert_int_equal(python_need_of("How many books?", last, "", &plain), PYTHON_UNNEEDED);
+}
+
 static void teaches_python_for_plots_and_statistics(void **state)
 {
     (void)state;
@@ -19,6 +33,9 @@ static void teaches_python_for_plots_and_statistics(void **state)
     } cases[] = {
         {"How many orders are there in each month?", PYTHON_UNNEEDED},
         {"Which paragraphs name a photographer?", PYTHON_UNNEEDED},
+        {"Which songs topped the chart?", PYTHON_UNNEEDED},
+        {"Chart sales by year", PYTHON_FOR_PLOT},
+        {"Sales by year, as a bar chart", PYTHON_FOR_PLOT},
         {"Show a histogram of totals", PYTHON_FOR_PLOT},
         {"Visualize the median by year", PYTHON_FOR_PLOT},
         {"Fais un graphique des ventes", PYTHON_FOR_PLOT},
@@ -28,23 +45,23 @@ static void teaches_python_for_plots_and_statistics(void **state)
         {"Is price correlated with quantity?", PYTHON_FOR_STATISTICS},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_int_equal(python_need_of(cases[i].question, "orders(total)", &plain), cases[i].need);
+        assert_int_equal(need_of(cases[i].question, "orders(total)", &plain), cases[i].need);
 }
 
 static void a_name_in_the_schema_asks_for_nothing(void **state)
 {
     (void)state;
     const char *names = "films(plot, MedianScore)";
-    assert_int_equal(python_need_of("Which plot is longest?", names, &plain), PYTHON_UNNEEDED);
-    assert_int_equal(python_need_of("Top median score?", names, &plain), PYTHON_UNNEEDED);
-    assert_int_equal(python_need_of("Plot the scores", names, &plain), PYTHON_FOR_PLOT);
+    assert_int_equal(need_of("Which plot is longest?", names, &plain), PYTHON_UNNEEDED);
+    assert_int_equal(need_of("Top median score?", names, &plain), PYTHON_UNNEEDED);
+    assert_int_equal(need_of("Plot the scores", names, &plain), PYTHON_FOR_PLOT);
 }
 
 static void a_database_computes_the_aggregates_that_it_has(void **state)
 {
     (void)state;
-    assert_int_equal(python_need_of("Median total?", "", &with_statistics), PYTHON_UNNEEDED);
-    assert_int_equal(python_need_of("Forecast sales", "", &with_statistics), PYTHON_FOR_STATISTICS);
+    assert_int_equal(need_of("Median total?", "", &with_statistics), PYTHON_UNNEEDED);
+    assert_int_equal(need_of("Forecast sales", "", &with_statistics), PYTHON_FOR_STATISTICS);
 }
 
 static void tells_the_date_for_a_time_from_now(void **state)
@@ -62,6 +79,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(teaches_python_for_plots_and_statistics),
+        cmocka_unit_test(a_follow_up_that_leaves_the_statistic_unsaid_still_needs_it),
         cmocka_unit_test(a_name_in_the_schema_asks_for_nothing),
         cmocka_unit_test(a_database_computes_the_aggregates_that_it_has),
         cmocka_unit_test(tells_the_date_for_a_time_from_now),
