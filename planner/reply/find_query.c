@@ -226,7 +226,7 @@ static bool resumes_prose(const char *line_break, int depth)
 }
 
 /* A second statement is kept, for the guard to refuse, and so is a clause after a semicolon. */
-static const char *bare_query_end(const char *at, const dialect *language)
+static const char *bare_query_end(const char *at, const dialect *language, bool is_in_tags)
 {
     int depth = 0;
     while (*at) {
@@ -242,7 +242,7 @@ static const char *bare_query_end(const char *at, const dialect *language)
         if (*at == ';' && language->is_sql && !starts_statement(at + 1, language) &&
             !starts_clause(skip_blank(at + 1, language)))
             break;
-        if ((*at == '\n' && resumes_prose(at, depth)) || opens_closing_tag(at))
+        if ((*at == '\n' && resumes_prose(at, depth)) || (is_in_tags && opens_closing_tag(at)))
             break;
         depth += (*at == '(') - (*at == ')');
         at = *at == '\n' ? skip_space(at) : at + 1;
@@ -263,14 +263,15 @@ static char *find_bare_query(const char *text, const dialect *language)
         size_t size = word_size(line);
         if (line[size] == ':' && is_one_of(line, size, labels))
             line = skip_space(line + size + 1);
+        bool is_in_tags = skip_opening_tags(line) != line;
         line = skip_opening_tags(line);
         if (line[0] == '`' && line[1] != '`' && starts_statement(line + 1, language))
             return copy_trimmed(line + 1, strchrnul(line + 1, '`'));
         AUTO_FREE char *quoted = unquote(skip_call_opening(line));
         if (quoted && starts_statement(quoted, language))
-            return copy_trimmed(quoted, bare_query_end(quoted, language));
+            return copy_trimmed(quoted, bare_query_end(quoted, language, false));
         if (starts_statement(line, language))
-            return copy_trimmed(line, bare_query_end(line, language));
+            return copy_trimmed(line, bare_query_end(line, language, is_in_tags));
         line = skip_blank(line, language);
         /* The query began in the middle of a line, and what follows is only its last part. */
         if (ends_with_set_operator(line))
@@ -333,7 +334,7 @@ char *find_python(const char *text)
 
 char *split_off_python(char *query, const dialect *language)
 {
-    size_t query_size = (size_t)(bare_query_end(query, language) - query);
+    size_t query_size = (size_t)(bare_query_end(query, language, false) - query);
     if (query[query_size] != ';')
         return NULL;
     const char *rest = skip_blank(query + query_size + 1, language);

@@ -22,8 +22,7 @@ from harness import ScriptedModel
 def answer(request):
     is_private = request.headers["Authorization"] == "Bearer " + os.environ["LLAMA_API_KEY"]
     return f"SELECT {{int(is_private)}}, '{{sys.argv[sys.argv.index('--model') + 1]}}'"
-model = ScriptedModel(answer, port=int(sys.argv[sys.argv.index("--port") + 1]))
-model.pages["/health"] = {{"status": "ok"}}
+ScriptedModel(answer, port=int(sys.argv[sys.argv.index("--port") + 1]))
 time.sleep(600)
 """
 

@@ -75,7 +75,10 @@ class ScriptedModel:
         """Forgets the requests, and goes back to the script that it was made with."""
         self.script(self._initial[0], **self._initial[1])
         self.requests = []
-        self.pages = {"/v1/models": {"object": "list", "data": [{"id": "scripted"}]}}
+        self.pages = {
+            "/v1/models": {"object": "list", "data": [{"id": "scripted"}]},
+            "/health": {"status": "ok"},
+        }
         self.lookups = []
         self.most_in_flight = 0
 

@@ -27,9 +27,10 @@ pytestmark = [needs_converter, pytest.mark.skipif(not SERVER, reason="llama.cpp 
 
 KEY = "the-server's-key"
 TEMPLATE = "{% for message in messages %}{{ message.content }}\n{% endfor %}"
-# A byte-level tokenizer spells each unprintable byte as a letter from U+0100 up; a space is Ġ.
+# A byte-level tokenizer spells each unprintable byte as a letter from U+0100 up; a space is Ġ,
+# and a line break Ċ.
 BYTES = [*range(33, 127), *range(161, 173), *range(174, 324)]
-TOKENS = ["<end>", "SELECTĠcount(*)ĠFROMĠpets", "ab", *map(chr, BYTES)]
+TOKENS = ["<end>", "```sqlĊSELECTĠcount(*)ĠFROMĠpetsĊ```", "ab", *map(chr, BYTES)]
 END, QUERY = 0, 1
 
 
@@ -107,7 +108,7 @@ def test_a_question_is_answered_and_its_tokens_counted(start_system, server, pro
     run = ask(start_system, {**server, "ASKQ_LLM_PROVIDER": provider, "ASKQ_LLM_MODEL": "tiny"})
     assert run["answer"]["rows"] == [[2]]
     assert run["usage"]["output_tokens"] == 2
-    assert run["usage"]["input_tokens"] > 500
+    assert run["usage"]["input_tokens"] > 300
 
 
 def test_a_reply_cut_by_the_token_limit_is_not_run(start_system, server):

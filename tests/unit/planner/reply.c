@@ -85,6 +85,7 @@ static void unwraps_quotes_tags_and_tool_calls(void **state)
         {"«SELECT 1»", "SELECT 1"},
         {"<sql>SELECT a FROM t WHERE b < c</sql>", "SELECT a FROM t WHERE b < c"},
         {"<answer>\n<query>\nSELECT '</b>'\n</query>\n</answer>", "SELECT '</b>'"},
+        {"SELECT [<b>a</b>] FROM t", "SELECT [<b>a</b>] FROM t"},
         {"[SQL]SELECT 1[/SQL]", "SELECT 1"},
         {"<tool_call>\n<function=run>\n<parameter=sql>\nSELECT 1\n</parameter>", "SELECT 1"},
         {"[run_query(sql=\"SELECT count(*) FROM t\")]", "SELECT count(*) FROM t"},
