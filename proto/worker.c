@@ -38,6 +38,7 @@ struct task {
     message *result; /* a finished task is held while there is no session */
     int64_t lease;
     int64_t started_us;
+    bool has_begun;
     bool cancelled;
     void *data;
 };
@@ -134,7 +135,32 @@ void task_fetch_document(task *self, const json_t *source, const char *which,
     calls_fetch_document(self->owner->calls, self, source, which, handler, argument);
 }
 
-static void start_task(worker *self, message **request)
+/* The first task that has not begun, if a slot is free for it. */
+static task *next_to_begin(const worker *self)
+{
+    int busy = 0;
+    task *each;
+    TAILQ_FOREACH (each, &self->tasks, entry) {
+        if (!each->has_begun && !each->result)
+            return busy < self->role->slots ? each : NULL;
+        busy += !each->result;
+    }
+    return NULL;
+}
+
+/* After a partition, tasks that were held up on the wire arrive together with new ones, and so
+ * there can be more than slots. The rest wait their turn, in order, rather than fail. */
+static void begin_tasks(worker *self)
+{
+    for (task *next; self->phase != PHASE_LEAVING && (next = next_to_begin(self));) {
+        next->has_begun = true;
+        next->started_us = clock_monotonic_us();
+        log_write(LEVEL_DEBUG, task_run_id(next), "starting a %s task", task_kind(next));
+        self->role->start(next, self->role->context);
+    }
+}
+
+static void accept_task(worker *self, message **request)
 {
     task *started = NEW(task);
     started->owner = self;
@@ -143,8 +169,21 @@ static void start_task(worker *self, message **request)
     started->lease = field_integer(task_fields(started), "lease", 0);
     started->started_us = clock_monotonic_us();
     TAILQ_INSERT_TAIL(&self->tasks, started, entry);
-    log_write(LEVEL_DEBUG, task_run_id(started), "starting a %s task", task_kind(started));
-    self->role->start(started, self->role->context);
+    begin_tasks(self);
+}
+
+static void cancel_task(task *cancelled)
+{
+    const worker *owner = cancelled->owner;
+    cancelled->cancelled = true;
+    calls_forget(owner->calls, cancelled);
+    if (cancelled->has_begun) {
+        owner->role->cancel(cancelled, owner->role->context);
+        return;
+    }
+    failure why;
+    fail(&why, KIND_CANCELLED, "the task was cancelled before it began");
+    task_fail(&cancelled, &why);
 }
 
 /* Cancels the task with this lease, or every task for 0. */
@@ -156,9 +195,7 @@ static void cancel_tasks(worker *self, int64_t lease)
             next = TAILQ_NEXT(next, entry);
             continue;
         }
-        next->cancelled = true;
-        calls_forget(self->calls, next);
-        self->role->cancel(next, self->role->context);
+        cancel_task(next);
         next = TAILQ_FIRST(&self->tasks); /* the role may have ended any of them */
     }
 }
@@ -223,7 +260,7 @@ static void handle_message(worker *self, message **received)
 {
     const json_t *head = (*received)->head;
     if (message_is(*received, "task") && self->phase != PHASE_LEAVING)
-        start_task(self, received);
+        accept_task(self, received);
     else if (message_is(*received, "reply") && field(head, "id"))
         calls_answer(self->calls, *received);
     else if (message_is(*received, "reply"))
@@ -303,6 +340,7 @@ static int on_timer(zloop_t *loop, int timer_id, void *argument)
     enum { DRAIN_CHECK_MS = 20 };
     worker *self = argument;
     read_link(self);
+    begin_tasks(self);
     if (clock_monotonic_ms() >= self->next_heartbeat_ms) {
         send_heartbeat(self);
         if (setting_text("alive_file"))
