@@ -82,7 +82,8 @@ static void decode_again(source_notes *self)
 {
     json_auto_t *document = json_incref(self->document);
     notes_release(self);
-    shape_decode(&source_notes_shape, document, self, (shape_rules){.lenient = true}, NULL);
+    failure unused; /* its version was accepted when it was read */
+    notes_decode(document, self, &unused);
 }
 
 json_t *notes_items(const source_notes *self, note_list list)
