@@ -1,5 +1,5 @@
 # The default command is the whole system. Every program of askq can also be run on its own.
-FROM debian:12-slim AS build
+FROM debian:13-slim AS build
 WORKDIR /source
 COPY deploy/install-deps deploy/packages.txt deploy/
 RUN deploy/install-deps dpkg-dev file
@@ -8,7 +8,7 @@ RUN cmake -S . -B /build \
     && cmake --build /build --parallel "$(nproc)" \
     && cpack --config /build/CPackConfig.cmake -G DEB -B /package
 
-FROM debian:12-slim
+FROM debian:13-slim
 COPY --from=build /package/*.deb /tmp/
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends /tmp/*.deb ca-certificates tini \

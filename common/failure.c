@@ -83,6 +83,11 @@ bool failure_waiting_helps(const failure *self)
            self->cause == CAUSE_UNREACHABLE;
 }
 
+bool failure_is_outage(const failure *self)
+{
+    return self->cause == CAUSE_UNREACHABLE || self->cause == CAUSE_BUSY;
+}
+
 const char *failure_cause_name(failure_cause cause)
 {
     return cause_names[cause];

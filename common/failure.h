@@ -20,6 +20,7 @@
 #define KIND_NEEDS_CLARIFICATION "needs_clarification"
 #define KIND_UNANSWERABLE "unanswerable"
 #define KIND_WORKER_LOST "worker_lost"
+#define KIND_SOURCE_UNAVAILABLE "source_unavailable"
 #define KIND_CANCELLED "cancelled"
 /* Made on the client's side; no broker sends it. */
 #define KIND_NO_BROKER "no_broker"
@@ -74,6 +75,8 @@ __attribute__((format(printf, 3, 4))) bool failure_reword(failure *self, const c
                                                           const char *format, ...);
 /* Whether the same work may succeed later, unchanged. */
 bool failure_waiting_helps(const failure *self);
+/* Whether the source was out of reach, or turned the work away for now. */
+bool failure_is_outage(const failure *self);
 /* As on the wire, such as "unknown_table". */
 const char *failure_cause_name(failure_cause cause);
 /* The caller frees the result, which is NULL for NULL. */

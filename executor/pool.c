@@ -210,6 +210,9 @@ static void take_report(slot *self, order_report *report, const channel_parts *p
 {
     if (report->wants_new_jail)
         reader_kill(&self->reader);
+    else if (report->error && failure_is_outage(report->error) && !self->language->is_file &&
+             takes_seat(&self->given))
+        reader_vacate_seat(self->reader, self->given.seat);
     bool is_resolved = self->given.kind == ORDER_RESOLVE && !report->error;
     bool goes_again = report->wants_new_jail && ++self->jails_left_behind < JAILS_PER_TASK_MAX;
     if (!is_resolved && !goes_again) {

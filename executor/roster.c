@@ -202,6 +202,11 @@ int64_t reader_assign_seat(reader_entry *self, const source_info *source)
     return (int64_t)chosen;
 }
 
+void reader_vacate_seat(reader_entry *self, int64_t seat)
+{
+    vacate(&self->seats[seat]);
+}
+
 bool reader_send(reader_entry *self, const order *given)
 {
     assert(self->user);

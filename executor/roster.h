@@ -26,6 +26,8 @@ reader_entry *roster_take(roster *self, bool for_file, void *user, failure *why)
 
 /* Chooses the seat that the next order fills with the source. */
 int64_t reader_assign_seat(reader_entry *self, const source_info *source);
+/* For a seat that could not connect: readers that hold a connection are then chosen before it. */
+void reader_vacate_seat(reader_entry *self, int64_t seat);
 /* False when the reader is gone. */
 bool reader_send(reader_entry *self, const order *given);
 void reader_cancel(reader_entry *self);

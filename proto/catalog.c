@@ -29,6 +29,7 @@ const shape catalog_key_shape = {SHAPE_OF(catalog_key, key_fields)};
 static const shape_field table_fields[] = {
     {"name", AS_TEXT(catalog_table, name), .required = true},
     {"sql_name", AS_TEXT(catalog_table, sql_name), .required = true},
+    {"bare_name", AS_TEXT(catalog_table, bare_name)},
     {"kind", AS_TEXT(catalog_table, kind), WRITTEN},
     {"comment", AS_TEXT(catalog_table, comment), WRITTEN},
     {"row_count", AS_INTEGER(catalog_table, row_count), NULL_IF_UNKNOWN},
@@ -103,6 +104,13 @@ catalog_table *catalog_find_table(const source_catalog *self, const char *name)
         if (text_equal(self->tables.items[i].name, name))
             return &self->tables.items[i];
     return NULL;
+}
+
+const char *catalog_bare_name(const catalog_table *self)
+{
+    if (!self->bare_name)
+        return self->name;
+    return self->bare_name[0] ? self->bare_name : NULL;
 }
 
 catalog_column *catalog_find_column(const catalog_table *self, const char *name)

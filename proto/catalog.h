@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     char *name;
     char *sql_name;
+    char *bare_name; /* read it with catalog_bare_name */
     char *kind;
     char *comment;
     int64_t row_count;
@@ -60,3 +61,6 @@ void catalog_release(source_catalog *self);
 /* By exact name; NULL when there is none. */
 catalog_table *catalog_find_table(const source_catalog *self, const char *name);
 catalog_column *catalog_find_column(const catalog_table *self, const char *name);
+/* The name by which a query reaches the table with no schema before it. NULL when none does: its
+ * schema is not on the search path, or an earlier one has that name too. */
+const char *catalog_bare_name(const catalog_table *self);

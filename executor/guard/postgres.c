@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "executor/guard/postgres_functions.h"
+#include "executor/guard/postgres_grammar.h"
 #include "executor/guard/postgres_scope.h"
 #include "executor/guard/text.h"
 #include <ctype.h>
@@ -115,11 +116,13 @@ static bool check_call(review *self, const scope *in, const tree *call)
     if (name && !schema && postgres_call_is_allowed(self->guard, "pg_catalog", name, count))
         return review_refuse(self, CAUSE_NOT_ALLOWED, call,
                              "the database has its own function %s, which is not allowed: write "
-                             "pg_catalog.%s for the built-in one",
+                             "pg_catalog.%s for the built-in one, or have an admin allow it with "
+                             "`askq db set --function`",
                              name, name);
     return review_refuse(self, CAUSE_UNKNOWN_FUNCTION, call,
                          "the function %s%s%s is not allowed, or does not exist in PostgreSQL: use "
-                         "functions that only compute a value",
+                         "functions that only compute a value. An admin can allow another with "
+                         "`askq db set --function`",
                          schema ? schema : "", schema ? "." : "", name ? name : "*");
 }
 
@@ -225,6 +228,11 @@ static bool check_node(review *self, const scope *in, const char *type, const tr
     for (size_t i = 0; i < COUNT_OF(nodes); i++)
         if (strcmp(nodes[i].type, type) == 0)
             return !nodes[i].check || nodes[i].check(self, in, body);
+    const char *namesake =
+        text_starts_with(type, "Json") ? grammar_refused_namesake(self->guard) : NULL;
+    if (namesake)
+        return review_refuse(self, CAUSE_NOT_ALLOWED, body,
+                             "this may call the function %s, which is not allowed", namesake);
     size_t length = strlen(type);
     for (const char *at = plain_nodes; (at = strstr(at + 1, type));)
         if (at[-1] == ' ' && at[length] == ' ')
@@ -303,6 +311,8 @@ bool postgres_guard_for(const json_t *guard, const char *query, bool *in_doubt, 
     bool passed =
         strlen(query) <= SHORT_QUERY_BYTES ? parse_and_check(&self) : check_on_large_stack(&self);
     *in_doubt = self.in_doubt;
+    if (!passed && (why->cause == CAUSE_SYNTAX || why->cause == CAUSE_UNKNOWN_FUNCTION))
+        grammar_explain(query, field_integer(guard, "server", 0), why);
     return passed;
 }
 

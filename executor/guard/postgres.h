@@ -9,7 +9,8 @@ bool postgres_guard(const char *query, size_t size, failure *why);
  *
  *     {"restricted": whether it has an allow or deny list, "search_path": [schemas after
  * pg_catalog], "relations": {schema: {name: {"hidden", "partial", "columns": {name: whether
- * visible}}}}, "functions": see postgres_functions.h, "operators": {refused name: true}}
+ * visible}}}}, "functions": see postgres_functions.h, "operators": {refused name: true}, "server":
+ * its major version}
  *
  * *in_doubt is set when a newer catalog might give another verdict. */
 bool postgres_guard_for(const json_t *guard, const char *query, bool *in_doubt, failure *why);

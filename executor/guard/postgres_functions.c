@@ -88,6 +88,11 @@ bool postgres_call_is_allowed(const json_t *guard, const char *schema, const cha
            !(verdict & verdict_refusing(argument_count, argument_count));
 }
 
+bool postgres_refuses_any(const json_t *guard, const char *name)
+{
+    return verdict_on_path(guard, name) & verdict_refusing(0, ARITY_MAX);
+}
+
 bool postgres_field_may_call(const json_t *guard, const char *name, bool on_row)
 {
     return verdict_on_path(guard, name) & (on_row ? VERDICT_TAKES_ROW : verdict_refusing(1, 1));

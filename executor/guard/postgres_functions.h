@@ -26,6 +26,8 @@ int64_t verdict_refusing(size_t least, size_t most);
 
 bool postgres_call_is_allowed(const json_t *guard, const char *schema, const char *name,
                               size_t argument_count);
+/* Whether any function of this name on the search path is refused. */
+bool postgres_refuses_any(const json_t *guard, const char *name);
 /* PostgreSQL reads `x.name` as name(x) when x has no such column. Whether that could reach a
  * refused function, for an x that is a row or else of any type. */
 bool postgres_field_may_call(const json_t *guard, const char *name, bool on_row);

@@ -81,22 +81,24 @@ static bool names_cte(const scope *self, const char *name)
     return false;
 }
 
-static const json_t *find_relation(const json_t *guard, const char *schema, const char *name)
+const char *schema_on_path(const json_t *guard, const char *group, const char *name)
 {
-    const json_t *relations = field(guard, "relations");
-    if (schema)
-        return field(field(relations, schema), name);
     /* pg_catalog comes first on the path, and all its tables have this prefix. */
     if (text_starts_with(name, "pg_"))
         return NULL;
     size_t index;
-    json_t *candidate;
-    json_array_foreach (field(guard, "search_path"), index, candidate) {
-        const json_t *found = field(field(relations, json_string_value(candidate)), name);
-        if (found)
-            return found;
-    }
+    json_t *schema;
+    json_array_foreach (field(guard, "search_path"), index, schema)
+        if (field(field(field(guard, group), json_string_value(schema)), name))
+            return json_string_value(schema);
     return NULL;
+}
+
+static const json_t *find_relation(const json_t *guard, const char *schema, const char *name)
+{
+    if (!schema)
+        schema = schema_on_path(guard, "relations", name);
+    return schema ? field(field(field(guard, "relations"), schema), name) : NULL;
 }
 
 /* These hold passwords, or read the server's files. */

@@ -17,6 +17,10 @@ typedef struct {
 __attribute__((format(printf, 4, 5))) bool review_refuse(review *self, failure_cause cause,
                                                          const tree *node, const char *format, ...);
 
+/* The first schema of the search path that has `name` among the guard's `group`, which is
+ * "relations" or "functions"; NULL when none has. */
+const char *schema_on_path(const json_t *guard, const char *group, const char *name);
+
 /* One level of a query. */
 typedef struct scope {
     const struct scope *outer;

@@ -23,6 +23,7 @@ static const shape_field order_fields[] = {
     {"format", AS_FLAG(order, format)},
     {"digest", AS_FLAG(order, digest)},
     {"queries", AS_STRUCTS(order, queries, query_shape)},
+    {"knock", AS_FLAG(order, knock)},
     {"any_path", AS_FLAG(order, any_path)},
     {"folders", AS_TEXTS(order, folders), .is_stored = true},
     {"seat", AS_INTEGER(order, seat)},
@@ -70,6 +71,7 @@ static const shape_field report_fields[] = {
     {"checks", AS_JSON(order_report, checks)},
     {"table_count", AS_INTEGER(order_report, table_count), .fallback = COUNT_UNKNOWN},
     {"schema_changed", AS_FLAG(order_report, schema_changed)},
+    {"interrupted", AS_FLAG(order_report, interrupted)},
 };
 const shape order_report_shape = {SHAPE_OF(order_report, report_fields)};
 const shape order_result_shape = {.size = sizeof(order_report),

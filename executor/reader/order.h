@@ -30,6 +30,7 @@ typedef struct {
     bool format;
     bool digest;
     LIST_OF(order_query) queries; /* for a check */
+    bool knock;                   /* for a probe that only asks whether the source is back */
     bool any_path;                /* for resolving */
     text_list folders;
 
@@ -55,6 +56,7 @@ typedef struct {
     json_t *checks;
     int64_t table_count;
     bool schema_changed;
+    bool interrupted;
 
     /* For the executor alone. */
     bool wants_new_jail;

@@ -81,6 +81,9 @@ static bool run_query(work *self)
 static bool run_probe(work *self)
 {
     seat *at = self->at;
+    if (self->given->knock)
+        return seat_open(at, &self->call, &self->why) &&
+               at->engine->probe(at->session, &self->call, NULL, &self->why);
     json_t *checks = self->report.checks = json_array();
     if (!seat_open(at, &self->call, &self->why) ||
         !at->engine->probe(at->session, &self->call, checks, &self->why))
@@ -135,6 +138,9 @@ static bool serve_order(reader *self, const order *given, seat *at)
     shape_init(&order_report_shape, report);
     if (!carry_out(&under_way))
         report->error = failure_copy(&under_way.why);
+    if (at->session && at->engine->idle)
+        at->engine->idle(at->session);
+    report->interrupted = under_way.call.interrupted;
     report->schema_changed = under_way.call.schema_changed;
     self->is_jailed |= at->is_jailed;
     report->wants_new_jail = under_way.call.wants_new_jail && at->is_jailed;

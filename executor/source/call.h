@@ -16,6 +16,7 @@ typedef struct {
 
     json_t *warnings;    /* an array; append with notice_new */
     bool schema_changed; /* set to have the catalog read again */
+    bool interrupted;    /* set when the connection was lost while the query ran */
     /* Set when a file would not open, as happens to one that is newer than the reader's jail. The
      * order is then given to a new reader, a few times at most. */
     bool wants_new_jail;

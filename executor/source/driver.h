@@ -36,6 +36,9 @@ typedef struct {
      * connect yet. An option that this source cannot honour is invalid_request. NULL on failure. */
     void *(*open)(const source_config *config, source_call *call, failure *why);
     void (*close)(void *session);
+    /* After each order, before its report: lets go of what must not be held while idle. May be
+     * NULL. */
+    void (*idle)(void *session);
     /* For a dialect of files, whose reader has this one session: lists the files that it needs.
      * The jail closes next, so `open` must have read none of them, and must have loaded whatever
      * else the library would look for later. */
@@ -50,7 +53,8 @@ typedef struct {
      * tables. With the privacy `schema`, it reads no values. */
     bool (*introspect)(void *session, source_call *call, source_catalog *catalog, failure *why);
     /* Tests the connection for `askq doctor`, and adds what it finds with probe_add. A failure
-     * becomes a check of level `error`. */
+     * becomes a check of level `error`. With NULL `checks`, it only finds out whether the source
+     * answers. */
     bool (*probe)(void *session, source_call *call, json_t *checks, failure *why);
 } driver;
 

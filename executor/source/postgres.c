@@ -4,6 +4,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "executor/source/postgres_path.h"
 #include "executor/source/postgres_schema.h"
 #include "executor/source/postgres_target.h"
 #include "executor/source/postgres_values.h"
@@ -16,7 +17,8 @@ enum { LOOK_COST_FACTOR = 50 };
 typedef struct {
     postgres_link link;
     access_rules *rules;
-    json_t *newer_guard; /* read here after a change, until the broker has the new catalog */
+    json_t *newer_guard;   /* read here after a change, until the broker has a new catalog */
+    bool catalog_is_stale; /* the change was to something that the catalog shows */
     int64_t next_look_us;
 } session;
 
@@ -41,34 +43,56 @@ static void close_session(void *opened)
     free(self);
 }
 
+/* Executors know nothing of each other's idle connections, so under a cap none is kept. */
+static void go_idle(void *opened)
+{
+    session *self = opened;
+    if (self->link.config->options->max_concurrent > 0)
+        postgres_link_close(&self->link);
+}
+
 static void use_newest_guard(const session *self, source_call *call)
 {
     if (!self->newer_guard)
         return;
     call->guard = self->newer_guard;
-    call->schema_changed = true;
+    call->schema_changed = self->catalog_is_stale;
+}
+
+static bool read_newer_guard(session *self, source_call *call, failure *why)
+{
+    json_t *guard = postgres_read_guard(&self->link, call, self->rules, NULL, why);
+    if (!guard)
+        return false;
+    self->catalog_is_stale |=
+        !text_equal(field_text(guard, "shown"), field_text(call->guard, "shown"));
+    json_decref(self->newer_guard);
+    self->newer_guard = guard;
+    use_newest_guard(self, call);
+    return true;
 }
 
 /* Makes call->guard match the database as it is now. */
 static bool look_for_changes(session *self, source_call *call, failure *why)
 {
-    bool was_connected = self->link.connection != NULL;
+    if (!postgres_link_open(&self->link, call, why))
+        return false;
     int64_t started_us = clock_monotonic_us();
     AUTO_FREE char *fingerprint = postgres_read_fingerprint(&self->link, call, why);
     if (!fingerprint)
         return false;
+    /* A session's first look is slow, while the server fills its caches. */
     int64_t now_us = clock_monotonic_us();
-    self->next_look_us = now_us + (was_connected ? (now_us - started_us) * LOOK_COST_FACTOR : 0);
-    if (text_equal(fingerprint, field_text(call->guard, "fingerprint")) &&
+    self->next_look_us =
+        now_us + (self->next_look_us ? (now_us - started_us) * LOOK_COST_FACTOR : 0);
+    const char *known = field_text(call->guard, "fingerprint");
+    if (text_equal(fingerprint, known) &&
         field_flag(call->guard, "restricted") == access_restricts(self->rules))
         return true;
-    json_t *guard = postgres_read_guard(&self->link, call, self->rules, NULL, why);
-    if (!guard)
-        return false;
-    json_decref(self->newer_guard);
-    self->newer_guard = guard;
-    use_newest_guard(self, call);
-    return true;
+    /* Only a new connection gets the role's new search path. */
+    if (!postgres_same_settings(fingerprint, known))
+        postgres_link_close(&self->link);
+    return read_newer_guard(self, call, why);
 }
 
 /* With lists, the verdict always rests on the schema as it is now: `*` takes in a new column. */
@@ -185,6 +209,7 @@ static bool introspect(void *opened, source_call *call, source_catalog *catalog,
                                          "this role is a superuser; one that has only SELECT is "
                                          "safer"));
     access_warn_unmatched(self->rules, call->warnings);
+    postgres_warn_of_path(guard, call->warnings);
     return postgres_fill_catalog(&self->link, call, relations, catalog, why);
 }
 
@@ -218,9 +243,27 @@ static void probe_transport(const session *self, json_t *checks)
                   "Add sslmode=verify-full to the source's URL.");
 }
 
+static bool probe_path(session *self, source_call *call, json_t *checks, failure *why)
+{
+    use_newest_guard(self, call);
+    if (!look_for_changes(self, call, why))
+        return false;
+    json_auto_t *warnings = json_array();
+    postgres_warn_of_path(call->guard, warnings);
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        probe_add(checks, "search_path", "warning",
+                  field_text(json_array_get(warnings, i), "message"),
+                  "Write the schema in your queries, or use ALTER ROLE ... SET search_path.");
+    return true;
+}
+
 static bool probe(void *opened, source_call *call, json_t *checks, failure *why)
 {
     session *self = opened;
+    if (!checks) {
+        AUTO_RESULT PGresult *sign_of_life = postgres_link_ask(&self->link, call, "SELECT 1", why);
+        return sign_of_life != NULL;
+    }
     AUTO_RESULT PGresult *power = postgres_link_ask(&self->link, call, write_power_sql, why);
     if (!power)
         return false;
@@ -233,7 +276,7 @@ static bool probe(void *opened, source_call *call, json_t *checks, failure *why)
         probe_add(checks, "role", "warning", message,
                   "Connect as a role that has only SELECT; docs/sources.md shows how to make one.");
     probe_transport(self, checks);
-    return true;
+    return probe_path(self, call, checks, why);
 }
 
 const driver postgres_driver = {
@@ -242,6 +285,7 @@ const driver postgres_driver = {
     .guard = postgres_guard,
     .open = open_session,
     .close = close_session,
+    .idle = go_idle,
     .check = check_query,
     .query = run_query,
     .introspect = introspect,

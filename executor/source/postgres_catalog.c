@@ -42,6 +42,8 @@ static void add_table(source_catalog *catalog, json_t *relation)
     catalog_table *entry = catalog_add_table(
         catalog, text_equal(schema, "public") ? field_text(relation, "name") : qualified,
         field_text(relation, "sql_name"), field_text(relation, "kind"));
+    const char *bare = field_flag(relation, "bare") ? field_text(relation, "name") : "";
+    entry->bare_name = text_equal(bare, entry->name) ? NULL : text_copy(bare);
     entry->comment = text_copy(field_text(relation, "comment"));
     entry->row_count = field_integer(relation, "row_count", COUNT_UNKNOWN);
     const char *name;

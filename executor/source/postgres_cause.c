@@ -16,7 +16,7 @@ static const struct {
     {"25006", CAUSE_NOT_ALLOWED},      {"21000", CAUSE_TOO_MANY_ROWS},
     {"22012", CAUSE_DIVISION_BY_ZERO}, {"22003", CAUSE_OUT_OF_RANGE},
     {"22008", CAUSE_OUT_OF_RANGE},     {"22", CAUSE_INVALID_VALUE},
-    {"55P03", CAUSE_LOCKED},           {"40", CAUSE_LOCKED},
+    {"55P03", CAUSE_LOCKED},           {"40", CAUSE_BUSY},
     {"53200", CAUSE_TOO_LARGE},        {"53400", CAUSE_TOO_LARGE},
     {"54", CAUSE_TOO_LARGE},           {"42", CAUSE_SYNTAX},
 };

@@ -1,39 +1,41 @@
 /* Gathers what the PostgreSQL guard must know about one database. */
+#include "common/digest.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "executor/guard/postgres_functions.h"
+#include "executor/source/postgres_extensions.h"
+#include "executor/source/postgres_path.h"
 #include "executor/source/postgres_schema.h"
+#include <string.h>
 #include <strings.h>
 
 /* Objects from 16384 on were made after initdb. A row's xmin changes with each ALTER, and unlike
  * pg_class's size estimates, not with ordinary use. */
 static const char fingerprint_sql[] =
-    "SELECT count(*) || ':' || coalesce(sum(hashtextextended(fact, 0)), 0) FROM ("
+    "SELECT (SELECT coalesce(sum(hashtext(concat_ws(' ', setrole, setdatabase, setconfig))), 0)"
+    "  FROM pg_db_role_setting WHERE setrole IN (0, quote_ident(session_user)::regrole)"
+    "   AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database())))"
+    " || '/' || count(*) || ':' || coalesce(sum(hashtextextended(fact, 0)), 0) FROM ("
     " SELECT concat_ws(' ', c.oid, c.relnamespace, c.relname, c.relacl, c.relispopulated,"
     "   (SELECT sum(hashtext(concat_ws(' ', attnum, attname, atttypid, attacl))) FROM pg_attribute"
     "    WHERE attrelid = c.oid AND attnum > 0))"
     "  FROM pg_class c WHERE c.oid >= 16384 AND c.relpersistence <> 't'"
     "   AND c.relkind IN ('r', 'p', 'v', 'm', 'f')"
-    " UNION ALL SELECT concat_ws(' ', oid, nspname, nspacl) FROM pg_namespace"
-    "  WHERE nspname !~ '^pg_'"
+    " UNION ALL SELECT concat_ws(' ', oid, nspname, has_schema_privilege(oid, 'USAGE'))"
+    "  FROM pg_namespace WHERE nspname !~ '^pg_'"
     " UNION ALL SELECT concat_ws(' ', inhrelid, inhparent) FROM pg_inherits"
     " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_rewrite WHERE oid >= 16384"
     " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_proc WHERE oid >= 16384"
     " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_operator WHERE oid >= 16384"
     " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_enum) facts (fact)";
 
-/* This runs on the role's own search path, so every name in it is qualified. */
-enum { S_PATH, S_ZONE, S_HAS_PUBLIC };
-static const char session_sql[] =
-    "SELECT pg_catalog.to_json(pg_catalog.current_schemas(false)),"
-    " pg_catalog.current_setting('TimeZone'),"
-    " pg_catalog.has_schema_privilege(pg_catalog.to_regnamespace('public'), 'USAGE')";
-
+/* "builtin", "own", or "+" and the name of its extension. */
 #define ORIGIN_OF_P                                                                                \
-    " CASE WHEN p.oid < 16384 THEN 'builtin' WHEN EXISTS (SELECT FROM pg_depend e"                 \
-    "  WHERE e.classid = 'pg_proc'::regclass AND e.objid = p.oid AND e.deptype = 'e')"             \
-    "  THEN 'extension' ELSE 'own' END"
+    " CASE WHEN p.oid < 16384 THEN 'builtin' ELSE coalesce((SELECT '+' || x.extname"               \
+    "  FROM pg_depend e JOIN pg_extension x ON x.oid = e.refobjid"                                 \
+    "  WHERE e.classid = 'pg_proc'::regclass AND e.objid = p.oid AND e.deptype = 'e'),"            \
+    "  'own') END"
 
 /* An aggregate is marked immutable whatever it runs, so it takes the worst of its parts. A function
  * with a built-in's name and arguments, and no other way to be called, is shadowed: only a call
@@ -73,33 +75,17 @@ char *postgres_read_fingerprint(postgres_link *link, source_call *call, failure 
     return rows ? text_copy(PQgetvalue(rows, 0, 0)) : NULL;
 }
 
+bool postgres_same_settings(const char *fingerprint, const char *other)
+{
+    return other && strncmp(fingerprint, other, strcspn(fingerprint, "/") + 1) == 0;
+}
+
 /* The object under `key`, made if need be. */
 static json_t *branch(json_t *parent, const char *key)
 {
     if (!field(parent, key))
         json_object_set_new(parent, key, json_object());
     return field(parent, key);
-}
-
-/* `public` comes first, since the catalog names its tables without a schema. */
-static bool add_session(postgres_link *link, source_call *call, json_t *guard, failure *why)
-{
-    AUTO_RESULT PGresult *rows = postgres_link_ask_as_role(link, call, session_sql, why);
-    if (!rows)
-        return false;
-    json_auto_t *own_path = json_loads(PQgetvalue(rows, 0, S_PATH), 0, NULL);
-    json_t *path = postgres_flag(rows, 0, S_HAS_PUBLIC) ? json_pack("[s]", "public") : json_array();
-    size_t index;
-    json_t *schema;
-    json_array_foreach (own_path, index, schema) {
-        const char *name = json_string_value(schema);
-        if (!text_equal(name, "public") && !text_starts_with(name, "pg_") &&
-            !text_equal(name, "information_schema"))
-            json_array_append(path, schema);
-    }
-    json_object_set_new(guard, "search_path", path);
-    field_set_text(guard, "timezone", PQgetvalue(rows, 0, S_ZONE));
-    return true;
 }
 
 static void add_relations(json_t *guard, json_t *relations)
@@ -161,9 +147,10 @@ static bool is_allowed(const PGresult *rows, int row, bool restricted)
     /* The guard cannot see what the body of the database's own function reads. */
     if (text_equal(origin, "own"))
         return volatility != 'v' && !restricted;
-    builtin_class class = text_equal(origin, "builtin")
-                              ? postgres_builtin_class(PQgetvalue(rows, row, F_NAME))
-                              : BUILTIN_OTHER;
+    if (origin[0] == '+')
+        return postgres_extension_computes(origin + 1, PQgetvalue(rows, row, F_NAME),
+                                           volatility == 'i');
+    builtin_class class = postgres_builtin_class(PQgetvalue(rows, row, F_NAME));
     if (class == BUILTIN_DESCRIBES)
         return !restricted;
     return volatility == 'i' || class == BUILTIN_COMPUTES;
@@ -203,7 +190,7 @@ static bool add_operators(postgres_link *link, source_call *call, json_t *guard,
     AUTO_RESULT PGresult *rows = postgres_link_ask(link, call, operators_sql, why);
     for (int row = 0; row < PQntuples(rows); row++) {
         /* Such as pg_trgm's, which follow a setting. */
-        bool follows_setting = text_equal(PQgetvalue(rows, row, O_ORIGIN), "extension") &&
+        bool follows_setting = PQgetvalue(rows, row, O_ORIGIN)[0] == '+' &&
                                text_equal(PQgetvalue(rows, row, O_VOLATILITY), "s");
         if (!follows_setting && !is_allowed(rows, row, field_flag(guard, "restricted")) &&
             !is_named_by_owner(link, rows, row))
@@ -220,6 +207,23 @@ static bool add_text_types(postgres_link *link, source_call *call, json_t *guard
     return rows != NULL;
 }
 
+/* Of what a catalog would show, but for estimates, which change with ordinary use. */
+static digest digest_of_shown(json_t *relations)
+{
+    AUTO_BUFFER buffer facts = {0};
+    const char *oid;
+    json_t *relation;
+    json_object_foreach (relations, oid, relation) {
+        if (field_flag(relation, "hidden"))
+            continue;
+        json_auto_t *lasting = json_copy(relation);
+        json_object_del(lasting, "row_count");
+        buffer_append_text(&facts, oid);
+        json_append(&facts, lasting);
+    }
+    return digest_of(buffer_text(&facts), facts.size);
+}
+
 json_t *postgres_read_guard(postgres_link *link, source_call *call, access_rules *rules,
                             json_t **relations, failure *why)
 {
@@ -230,10 +234,14 @@ json_t *postgres_read_guard(postgres_link *link, source_call *call, access_rules
     json_auto_t *guard =
         json_pack("{sssb}", "fingerprint", fingerprint, "restricted", access_restricts(rules));
     json_auto_t *read = postgres_read_relations(link, call, rules, why);
-    if (!read || !add_session(link, call, guard, why) || !add_functions(link, call, guard, why) ||
-        !add_operators(link, call, guard, why) || !add_text_types(link, call, guard, why))
+    if (!read || !postgres_read_path(link, call, guard, why) ||
+        !add_functions(link, call, guard, why) || !add_operators(link, call, guard, why) ||
+        !add_text_types(link, call, guard, why))
         return NULL;
     add_relations(guard, read);
+    postgres_mark_bare(guard, read);
+    field_set_text(guard, "shown", digest_of_shown(read).hex);
+    field_set_integer(guard, "server", PQserverVersion(link->connection) / 10000);
     if (relations)
         *relations = json_incref(read);
     return json_incref(guard);

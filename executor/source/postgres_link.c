@@ -44,7 +44,11 @@ static failure_cause cause_of_loss(const postgres_link *self)
     const char *text = PQerrorMessage(self->connection);
     if (PQconnectionNeedsPassword(self->connection) || strstr(text, "password authentication"))
         return CAUSE_AUTHENTICATION;
-    return strstr(text, "memory") ? CAUSE_TOO_LARGE : CAUSE_UNREACHABLE;
+    if (strstr(text, "too many c") || strstr(text, "connection slots"))
+        return CAUSE_BUSY;
+    /* Not the server's "shared memory", of which it speaks when it restarts after a crash. */
+    return strstr(text, "memory") && !strstr(text, "shared memory") ? CAUSE_TOO_LARGE
+                                                                    : CAUSE_UNREACHABLE;
 }
 
 static bool lose_connection(postgres_link *self, const char *what, failure *why)
@@ -62,8 +66,10 @@ static void drop_notice(void *context, const char *text)
     (void)text;
 }
 
-static bool connect_link(postgres_link *self, source_call *call, failure *why)
+bool postgres_link_open(postgres_link *self, source_call *call, failure *why)
 {
+    if (self->connection)
+        return true;
     int remaining_s = call_remaining_ms(call) / 1000 + 1;
     self->connection = postgres_connect(
         self->config, remaining_s < CONNECT_TIMEOUT_S ? remaining_s : CONNECT_TIMEOUT_S);
@@ -93,8 +99,12 @@ static bool explain_error(postgres_link *self, source_call *call, const PGresult
                           const char *sql, failure *why)
 {
     const char *state = PQresultErrorField(error, PG_DIAG_SQLSTATE);
-    if (!state || text_equal(PQresultErrorField(error, PG_DIAG_SEVERITY_NONLOCALIZED), "FATAL"))
-        return lose_connection(self, "the connection to PostgreSQL was lost", why);
+    if (!state || text_equal(PQresultErrorField(error, PG_DIAG_SEVERITY_NONLOCALIZED), "FATAL")) {
+        lose_connection(self, "the connection to PostgreSQL was lost", why);
+        /* A standby ends some of its conflicts with recovery by closing the connection. */
+        return state && postgres_cause(error) == CAUSE_BUSY &&
+               failure_explain(why, CAUSE_BUSY, NULL);
+    }
     snprintf(self->sqlstate, sizeof self->sqlstate, "%s", state);
     /* The server's own timer starts later than ours; sooner, the cancel was someone else's. */
     if (text_equal(state, "57014") && call_remaining_ms(call) <= 1)
@@ -215,7 +225,7 @@ static void append_preamble(const postgres_link *self, const source_call *call,
                   " SET LOCAL bytea_output = hex",
                   call_remaining_ms(call) + 1, (int)(setting_number("lock_timeout") * 1000) + 1);
     /* This is what stops the statement when the executor is killed. */
-    if (PQserverVersion(connection) >= CHECKS_CLIENT_SINCE)
+    if (PQserverVersion(connection) >= CHECKS_CLIENT_SINCE && !self->lacks_client_check)
         buffer_append_text(out, "; SET LOCAL client_connection_check_interval = 250");
     const char *zone = self->config->options->timezone;
     if (zone)
@@ -247,7 +257,7 @@ static bool begin(postgres_link *self, source_call *call, const json_t *search_p
 {
     for (bool kept = self->connection != NULL;; kept = false) {
         self->sqlstate[0] = '\0';
-        if (!self->connection && !connect_link(self, call, why))
+        if (!postgres_link_open(self, call, why))
             return false;
         AUTO_BUFFER buffer script = {0};
         append_preamble(self, call, search_path, &script);
@@ -256,8 +266,13 @@ static bool begin(postgres_link *self, source_call *call, const json_t *search_p
             return true;
         if (rows)
             postgres_result_release(rows);
-        if (self->connection || !kept)
+        /* Windows cannot make that check, and some managed servers do not let a role ask for it. */
+        if (!self->lacks_client_check && strstr(why->message, "client_connection_check_interval")) {
+            self->lacks_client_check = true;
+            postgres_link_close(self);
+        } else if (self->connection || !kept) {
             return false;
+        }
     }
 }
 
@@ -310,9 +325,10 @@ bool postgres_link_run(postgres_link *self, source_call *call, const json_t *sea
     static const char opening[] =
         "; SELECT pg_catalog.set_config('client_encoding', 'SQL_ASCII', true)"
         " WHERE pg_catalog.getdatabaseencoding() OPERATOR(pg_catalog.=) 'SQL_ASCII'";
-    bool done = begin(self, call, search_path ? search_path : no_schemas, opening, NULL, why) &&
-                send_statement(self, sql, handler != NULL, why) &&
-                read_results(self, call, sql, handler, context, why);
+    bool sent = begin(self, call, search_path ? search_path : no_schemas, opening, NULL, why) &&
+                send_statement(self, sql, handler != NULL, why);
+    bool done = sent && read_results(self, call, sql, handler, context, why);
+    call->interrupted = sent && !done && !self->connection;
     clean_up(self, true, !done);
     return done;
 }

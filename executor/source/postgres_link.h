@@ -8,10 +8,13 @@
 /* Start from {.config = ...}. */
 typedef struct {
     const source_config *config;
-    PGconn *connection; /* NULL while closed */
-    char sqlstate[6];   /* of the last failure; "" when the server gave none */
+    PGconn *connection;      /* NULL while closed */
+    char sqlstate[6];        /* of the last failure; "" when the server gave none */
+    bool lacks_client_check; /* the server has refused client_connection_check_interval */
 } postgres_link;
 
+/* Connects, unless it is connected. */
+bool postgres_link_open(postgres_link *self, source_call *call, failure *why);
 void postgres_link_close(postgres_link *self);
 
 /* Runs askq's own SELECT, with nothing but pg_catalog on the search path, or with the role's own

@@ -16,8 +16,11 @@ json_t *postgres_read_relations(postgres_link *link, source_call *call, access_r
 
 /* A digest of all that the guard depends on. The caller frees it; NULL on failure. */
 char *postgres_read_fingerprint(postgres_link *link, source_call *call, failure *why);
-/* A new catalog `guard` (see guard/postgres.h), which also has `fingerprint`, `timezone` and
- * `text_types`, or NULL on failure. The caller also releases *relations, if it asks for them. */
+/* Whether both were taken under the same settings of the role and database. `other` may be NULL. */
+bool postgres_same_settings(const char *fingerprint, const char *other);
+/* A new catalog `guard` (see guard/postgres.h), which also has `fingerprint`, `timezone`,
+ * `text_types` and `shown`, a digest of the visible relations, or NULL on failure. The caller also
+ * releases *relations, if it asks for them. */
 json_t *postgres_read_guard(postgres_link *link, source_call *call, access_rules *rules,
                             json_t **relations, failure *why);
 

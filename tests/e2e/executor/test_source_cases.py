@@ -12,14 +12,19 @@ from harness import case_id, cases
 
 @pytest.mark.parametrize("case", cases("sql"), ids=case_id)
 def test_sql_case(system, postgres, case):
-    add(system, postgres, case["dialect"], case["id"], case["setup"])
+    if "connect_as" in case:
+        database = postgres.create_database(case["setup"])
+        system.add(case["id"], postgres.url(database, case["connect_as"]))
+    else:
+        add(system, postgres, case["dialect"], case["id"], case["setup"])
     cap = {"row_cap": case["row_cap"]} if "row_cap" in case else {}
     run = run_one(system, case["id"], case["sql"], **cap)
     if case["expect"].get("refused"):
         assert run["error"]["kind"] == "invalid_sql"
     else:
         assert rows_of(run) is not None
-        assert {key: run["answer"][key] for key in case["expect"]} == case["expect"]
+        expected = {key: value for key, value in case["expect"].items() if key != "or_flagged"}
+        assert {key: run["answer"][key] for key in expected} == expected
 
 
 @pytest.mark.parametrize("case", cases("schema"), ids=case_id)
