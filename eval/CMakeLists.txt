@@ -1,5 +1,5 @@
 askq_library(askq_eval)
-target_link_libraries(askq_eval PUBLIC askq_console PkgConfig::sqlite PkgConfig::utf8proc pg_query m)
+target_link_libraries(askq_eval PUBLIC askq_console PkgConfig::sqlite PkgConfig::utf8proc askq_sql m)
 askq_program(askq-eval main.c askq_eval)
 askq_data(eval report/report.css)
 askq_unit_tests(eval askq_eval)

@@ -1,10 +1,9 @@
 pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq)
 find_package(Threads REQUIRED)
-find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
 
 askq_library(askq_executor)
-target_link_libraries(askq_executor PUBLIC askq_proto PkgConfig::sqlite PkgConfig::pq PkgConfig::curl
-                                           PkgConfig::crypto ${PG_QUERY_LIBRARY} Threads::Threads m)
+target_link_libraries(askq_executor PUBLIC askq_sql PkgConfig::sqlite PkgConfig::pq PkgConfig::curl
+                                           PkgConfig::crypto Threads::Threads m)
 askq_program(askq-executor main.c askq_executor)
 askq_unit_tests(executor askq_executor)
 askq_fuzzer(kql_guard askq_executor)

@@ -1,5 +1,5 @@
 askq_library(askq_planner)
-target_link_libraries(askq_planner PUBLIC askq_proto PkgConfig::curl PkgConfig::sqlite PkgConfig::utf8proc
+target_link_libraries(askq_planner PUBLIC askq_sql PkgConfig::curl PkgConfig::sqlite PkgConfig::utf8proc
                                           PkgConfig::crypto m)
 askq_program(askq-planner main.c askq_planner)
 

@@ -3,7 +3,7 @@
 #pragma once
 #include "common/buffer.h"
 #include "common/failure.h"
-#include "executor/guard/postgres_tree.h"
+#include "sql/parse/tree.h"
 
 /* One query being checked. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "executor/guard/postgres_tree.h"
+#include "sql/parse/tree.h"
 #include "common/memory.h"
 #include <stdlib.h>
 #include <string.h>
