@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c knowledge/*.c)
 add_library(askq_client STATIC ${sources})
 target_link_libraries(askq_client PUBLIC askq_proto)
 askq_unit_tests(client askq_client)

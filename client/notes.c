@@ -1,22 +1,77 @@
 #include "client/notes.h"
+#include "common/digest.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "proto/pack.h"
+#include <ctype.h>
+#include <string.h>
 
 static const struct {
     const char *name;
-    const char *naming_field; /* tells an item from the others */
+    const char *naming_field; /* NULL when a note is known by its table and columns */
 } lists[NOTES_LISTS] = {
     [NOTES_HINTS] = {"hints", "text"},
     [NOTES_GLOSSARY] = {"glossary", "term"},
     [NOTES_EXAMPLES] = {"examples", "question"},
     [NOTES_QUESTIONS] = {"questions", "question"},
+    [NOTES_FILTERS] = {"filters", "condition"},
+    [NOTES_DESCRIPTIONS] = {"owner_descriptions", NULL},
+    [NOTES_RELATIONSHIPS] = {"relationships", NULL},
+    [NOTES_VALUES] = {"accepted_values", NULL},
 };
 
 const char *note_list_name(note_list list)
 {
     return lists[list].name;
+}
+
+note_list note_list_named(const char *name)
+{
+    note_list list = 0;
+    while (list < NOTES_LISTS && !text_equal(lists[list].name, name))
+        list++;
+    return list;
+}
+
+char *note_label(note_list list, const json_t *item)
+{
+    if (json_is_string(item))
+        return text_copy(json_string_value(item));
+    if (lists[list].naming_field)
+        return text_copy(field_text_or(item, lists[list].naming_field, ""));
+    buffer label = {0};
+    buffer_append_text(&label, field_text_or(item, "table", ""));
+    if (field_text(item, "column"))
+        buffer_printf(&label, ".%s", field_text(item, "column"));
+    size_t index;
+    json_t *column;
+    json_array_foreach (field(item, "columns"), index, column)
+        if (json_is_string(column))
+            buffer_printf(&label, "%c%s", index == 0 ? '.' : ',', json_string_value(column));
+    return buffer_take(&label);
+}
+
+/* The same hint or filter may be given for two tables. A term has one meaning, in any case. */
+note_id note_id_of(note_list list, const json_t *item)
+{
+    AUTO_FREE char *label = note_label(list, item);
+    for (char *letter = label; list == NOTES_GLOSSARY && *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    const char *table = list == NOTES_GLOSSARY ? "" : field_text_or(item, "table", "");
+    AUTO_FREE char *identity =
+        text_format("%s\n%s\n%s", table, field_text_or(item, "parent", ""), label);
+    note_id id = {0};
+    memcpy(id.text, digest_of(identity, strlen(identity)).hex, sizeof id.text - 1);
+    return id;
+}
+
+json_t *note_with_id(note_list list, json_t *item)
+{
+    json_t *shown = json_is_string(item) ? json_pack("{sO}", "question", item) : json_object();
+    json_object_update(shown, item);
+    field_set_text(shown, "id", note_id_of(list, item).text);
+    return shown;
 }
 
 bool notes_from_reply(const message *got, source_notes *out, failure *why)
@@ -91,36 +146,34 @@ json_t *notes_items(const source_notes *self, note_list list)
     return field(self->document, lists[list].name);
 }
 
-static const char *item_name(note_list list, const json_t *item)
+int64_t notes_find(const source_notes *self, note_list list, const char *id)
 {
-    return json_is_string(item) ? json_string_value(item)
-                                : field_text_or(item, lists[list].naming_field, "");
-}
-
-/* The same hint may be given for two tables. The caller frees the result. */
-static char *identity(note_list list, const json_t *item)
-{
-    return text_format("%s\n%s", field_text_or(item, "table", ""), item_name(list, item));
+    size_t index;
+    json_t *item;
+    json_array_foreach (notes_items(self, list), index, item)
+        if (text_equal(note_id_of(list, item).text, id))
+            return (int64_t)index;
+    return -1;
 }
 
 size_t notes_add(source_notes *self, note_list list, const json_t *items)
 {
+    if (!json_is_array(notes_items(self, list)))
+        json_object_set_new(self->document, lists[list].name, json_array());
     json_t *kept = notes_items(self, list);
     json_auto_t *positions = json_object();
     size_t index;
     json_t *item;
-    json_array_foreach (kept, index, item) {
-        AUTO_FREE char *key = identity(list, item);
-        field_set_integer(positions, key, (int64_t)index);
-    }
+    json_array_foreach (kept, index, item)
+        field_set_integer(positions, note_id_of(list, item).text, (int64_t)index);
     size_t size_before = json_array_size(kept);
     json_array_foreach (items, index, item) {
-        AUTO_FREE char *key = identity(list, item);
-        int64_t position = field_integer(positions, key, -1);
+        note_id id = note_id_of(list, item);
+        int64_t position = field_integer(positions, id.text, -1);
         if (position >= 0) {
             json_array_set(kept, (size_t)position, item);
         } else {
-            field_set_integer(positions, key, (int64_t)json_array_size(kept));
+            field_set_integer(positions, id.text, (int64_t)json_array_size(kept));
             json_array_append(kept, item);
         }
     }
@@ -128,12 +181,19 @@ size_t notes_add(source_notes *self, note_list list, const json_t *items)
     return json_array_size(kept) - size_before;
 }
 
+static bool is_called(note_list list, const json_t *item, const char *which)
+{
+    AUTO_FREE char *label = note_label(list, item);
+    return text_equal(label, which) || text_equal(note_id_of(list, item).text, which) ||
+           (list == NOTES_FILTERS && text_equal(field_text(item, "table"), which));
+}
+
 size_t notes_remove(source_notes *self, note_list list, const char *which)
 {
     json_t *items = notes_items(self, list);
     size_t size_before = json_array_size(items);
     for (size_t index = size_before; index-- > 0;)
-        if (!which || text_equal(item_name(list, json_array_get(items, index)), which))
+        if (!which || is_called(list, json_array_get(items, index), which))
             json_array_remove(items, index);
     if (which && json_array_size(items) == size_before) {
         char *end = NULL;

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-enum { RECORDS_MAX_BYTES = 64 << 20 };
-
 static const char blanks[] = " \t\r\n";
 
 static size_t line_at(const char *text, const char *position)
@@ -17,7 +15,7 @@ static size_t line_at(const char *text, const char *position)
     return line;
 }
 
-static json_t *parse_json(const char *text, size_t size, failure *why)
+json_t *records_parse_json(const char *text, size_t size, failure *why)
 {
     json_auto_t *records = json_array();
     const char *end = text + size;
@@ -38,46 +36,40 @@ static json_t *parse_json(const char *text, size_t size, failure *why)
     return json_incref(records);
 }
 
-static json_t *parse_lines(const char *text, const char *key)
-{
-    json_t *records = json_array();
-    for (text += strspn(text, blanks); *text; text += strspn(text, blanks)) {
-        size_t size = strcspn(text, "\r\n");
-        json_array_append_new(records, json_pack("{s:o}", key, json_text_trimmed(text, size)));
-        text += size;
-    }
-    return records;
-}
-
 static bool has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
 }
 
-static json_t *parse(const char *path, const buffer *content, const char *const *columns,
-                     const char *line_key, failure *why)
+bool records_named_as_table(const char *name)
 {
-    const char *text = buffer_text(content);
-    if (!text_is_utf8(text, content->size) || strlen(text) != content->size) {
-        fail(why, KIND_INVALID_REQUEST, "it is not UTF-8 text; save it with the UTF-8 encoding");
-        return NULL;
-    }
-    char first = text[strspn(text, blanks)];
-    if ((first == '[' || first == '{') && !has_extension(path, ".txt"))
-        return parse_json(text, content->size, why);
-    if (line_key && !has_extension(path, ".csv") && !has_extension(path, ".tsv"))
-        return parse_lines(text, line_key);
-    return csv_parse(text, content->size, columns, why);
+    return has_extension(name, ".csv") || has_extension(name, ".tsv");
 }
 
-json_t *records_read(const char *path, const char *const *columns, const char *line_key,
-                     failure *why)
+bool records_are_json(const char *name, const char *text)
+{
+    char first = text[strspn(text, blanks)];
+    return (first == '[' || first == '{') && !has_extension(name, ".txt");
+}
+
+bool records_check_encoding(const buffer *content, failure *why)
+{
+    const char *text = buffer_text(content);
+    return (text_is_utf8(text, content->size) && strlen(text) == content->size) ||
+           fail(why, KIND_INVALID_REQUEST, "it is not UTF-8 text; save it with the UTF-8 encoding");
+}
+
+json_t *records_read(const char *path, const char *const *columns, failure *why)
 {
     AUTO_BUFFER buffer content = {0};
     if (!file_read_text(path, RECORDS_MAX_BYTES, &content, why))
         return NULL;
-    json_t *records = parse(path, &content, columns, line_key, why);
+    const char *text = buffer_text(&content);
+    json_t *records = NULL;
+    if (records_check_encoding(&content, why))
+        records = records_are_json(path, text) ? records_parse_json(text, content.size, why)
+                                               : csv_parse(text, content.size, columns, why);
     if (!records)
         fail(why, KIND_INVALID_REQUEST, "%s: %s", path, why->message);
     return records;

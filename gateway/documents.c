@@ -27,10 +27,15 @@ static bool is_shallow(const json_t *value, int levels_left)
     return true;
 }
 
+size_t document_mark_size(const char *text, size_t size)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    return size >= strlen(mark) && memcmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+}
+
 json_t *document_parse(const char *text, size_t size, failure *why)
 {
-    static const char mark[] = "\xEF\xBB\xBF"; /* as in a file that was sent with curl -d @FILE */
-    size_t skip = size >= strlen(mark) && memcmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+    size_t skip = document_mark_size(text, size);
     json_error_t error;
     json_auto_t *value = json_loadb(text + skip, size - skip, JSON_REJECT_DUPLICATES, &error);
     if (!value) {

@@ -2,6 +2,8 @@
 #pragma once
 #include "proto/message.h"
 
+/* Of the byte-order mark that begins a file sent as it was saved; 0 for none. */
+size_t document_mark_size(const char *text, size_t size);
 /* A new object or array from what a caller sent, or NULL. */
 json_t *document_parse(const char *text, size_t size, failure *why);
 /* A new value from a file in share/askq/gateway, or NULL. */

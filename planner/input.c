@@ -68,11 +68,20 @@ void task_input_decode(const json_t *fields, task_input *out)
     }
 }
 
-void task_input_release(task_input *self)
+void task_input_forget_repair(task_input *self)
 {
     if (self->failed_plan)
         shape_release(&written_plan_shape, self->failed_plan);
     free(self->failed_plan);
     self->failed_plan = NULL;
+    if (self->repair)
+        shape_release(&repair_brief_shape, self->repair);
+    free(self->repair);
+    self->repair = NULL;
+}
+
+void task_input_release(task_input *self)
+{
+    task_input_forget_repair(self);
     shape_release(&input_shape, self);
 }

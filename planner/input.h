@@ -39,4 +39,6 @@ typedef struct {
 
 /* It cannot fail: a field of the wrong type counts as absent. */
 void task_input_decode(const json_t *fields, task_input *out);
+/* Makes a repair a first plan. */
+void task_input_forget_repair(task_input *self);
 void task_input_release(task_input *self);

@@ -2,6 +2,7 @@
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/memory.h"
+#include "planner/visible_notes.h"
 
 static size_t unfinished;
 
@@ -126,7 +127,18 @@ bool job_catalog(job *self, const source_info *source, source_catalog *out)
 bool job_notes(job *self, const source_info *source, source_notes *out)
 {
     json_auto_t *document = fetch_document(self, source, "notes");
-    return document && notes_decode(document, out, &self->why);
+    if (!document || !notes_decode(document, out, &self->why))
+        return false;
+    if (!source_options_hide(&source->options) || !source->notes[0])
+        return true;
+    source_catalog catalog;
+    if (!job_catalog(self, source, &catalog)) {
+        notes_release(out);
+        return false;
+    }
+    notes_keep_visible(out, &catalog, &source->options);
+    catalog_release(&catalog);
+    return true;
 }
 
 json_t *job_add_stage(job *self, const char *name, int64_t started_us)

@@ -16,7 +16,7 @@
 enum { SLOTS_MAX = 10000 };
 
 static const job_kind task_kinds[] = {
-    {.name = "plan", .body = plan_task, .needs_source = true},
+    {.name = "plan", .body = verified_or_plan_task, .needs_source = true},
     {.name = "context", .body = context_task, .needs_source = true},
     {.name = "caption", .body = caption_task, .needs_source = true},
     {.name = "critique", .body = critique_task, .needs_source = true},

@@ -24,6 +24,7 @@ static const shape_field example_fields[] = {
     {"question", AS_TEXT(note_example, question), .required = true},
     {"sql", AS_TEXT(note_example, sql)},
     {"plan", AS_OBJECT(note_example, plan)},
+    {"db_id", AS_TEXT(note_example, db_id)},
 };
 const shape note_example_shape = {SHAPE_OF(note_example, example_fields)};
 

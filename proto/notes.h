@@ -3,7 +3,7 @@
 #pragma once
 #include "proto/catalog.h"
 
-enum { NOTES_VERSION = 1 };
+enum { NOTES_VERSION = 1, NOTES_CHECK_QUERIES_MAX = 100 };
 
 typedef struct {
     char *text;
@@ -56,6 +56,7 @@ typedef struct {
     char *sql;
     json_t *plan; /* in place of `sql`; not yet checked */
     char *evidence;
+    char *db_id; /* the other database that it is about: it is shown for its form, and never run */
 } note_example;
 
 /* A view of `document`. */

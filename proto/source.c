@@ -52,6 +52,11 @@ static bool check_changes(const json_t *stored, json_t *changes, failure *why)
     return true;
 }
 
+bool source_options_hide(const source_options *self)
+{
+    return self->allow.count > 0 || self->deny.count > 0;
+}
+
 bool source_options_change(const source_options *stored, const json_t *changes, source_options *out,
                            json_t *warnings, failure *why)
 {

@@ -23,6 +23,9 @@ typedef struct {
 
 extern const shape source_options_shape;
 
+/* Whether its lists keep any table or column from being seen. */
+bool source_options_hide(const source_options *self);
+
 /* Applies `changes`, in which null removes an option, to `stored`. Either may be NULL. An unknown
  * option is refused, unless it is stored already: that one is kept, and adds `unknown_field` to the
  * array `warnings`. Release *out with shape_release; after a failure it owns nothing. */

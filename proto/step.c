@@ -87,6 +87,7 @@ static const shape_field result_fields[] = {
     {"stdout", AS_TEXT(step_result, printed)},
     {"plan", AS_JSON(step_result, plan)},
     {"reply", AS_TEXT(step_result, reply)},
+    {"verified", AS_FLAG(step_result, is_verified)},
     {"rationale", AS_TEXT(step_result, rationale)},
     {"tables_used", AS_TEXTS(step_result, tables_used)},
     {"confidence", AS_NUMBER(step_result, confidence), .fallback = -1},

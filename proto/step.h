@@ -80,6 +80,7 @@ typedef struct {
     json_t *plan; /* as written, so perhaps invalid */
     char *reply;  /* that held no plan */
     char *rationale;
+    bool is_verified; /* the plan is an example's, and no model's */
     text_list tables_used;
     double confidence; /* below 0 when none was stated */
     char *problem;

@@ -46,6 +46,7 @@ static const route routes[] = {
     {"source.show", ANY_KEY, .sources = on_source_show},
     {"notes.get", ANY_KEY, .sources = on_notes_get},
     {"notes.put", ADMIN, .sources = on_notes_put},
+    {"notes.check", ANY_KEY, .sources = on_notes_check},
     {"context", ANY_KEY, .sources = on_context},
     {"describe", ADMIN, .sources = on_describe},
     {"whoami", ANY_KEY, .accounts = on_whoami},

@@ -1,5 +1,6 @@
 /* Errands that need nothing stored: the broker passes them to a worker, and the result back. */
 #include "broker/sources/state.h"
+#include "proto/notes.h"
 #include "proto/request.h"
 
 static errand_order order_about(const source *subject, role which, const char *kind)
@@ -57,6 +58,60 @@ void on_context(sources *self, call *asked)
     fields_copy(order.fields, question, passed);
     json_object_set_new(order.fields, "siblings", source_siblings(self, subject));
     start_relay(self, asked, order);
+}
+
+/* As against a database that could not be asked. */
+static bool is_verdict_on_query(const failure *error)
+{
+    return failure_is(error, KIND_INVALID_SQL) || error->cause == CAUSE_PERMISSION ||
+           error->cause == CAUSE_INVALID_VALUE || error->cause == CAUSE_OUT_OF_RANGE;
+}
+
+static void on_queries_checked(void *state, const message *result, const failure *error)
+{
+    const char *refused = field_text(result->head, "step");
+    if (error && refused && is_verdict_on_query(error))
+        reply(state, json_pack("{sIso}", "refused", (json_int_t)strtol(refused, NULL, 10), "reason",
+                               failure_to_json(error)));
+    else
+        relay(state, result, error);
+}
+
+/* New; NULL unless `texts` is a list of them, within the bound. */
+static json_t *numbered_queries(const json_t *texts)
+{
+    json_auto_t *queries = json_array();
+    size_t index;
+    json_t *text;
+    json_array_foreach (texts, index, text) {
+        if (!json_is_string(text) || index == NOTES_CHECK_QUERIES_MAX)
+            return NULL;
+        json_array_append_new(queries,
+                              json_pack("{sosO}", "id", json_sprintf("%zu", index), "sql", text));
+    }
+    return json_array_size(queries) > 0 ? json_incref(queries) : NULL;
+}
+
+/* An admin's import takes many of these calls, so only others' count against the rate. */
+void on_notes_check(sources *self, call *asked)
+{
+    const source *subject = source_requested(self, asked);
+    if (!subject)
+        return;
+    json_auto_t *queries = numbered_queries(call_field(asked, "queries"));
+    failure why;
+    if (!queries) {
+        refuse(asked, KIND_INVALID_REQUEST, "\"queries\" must be a list of 1 to %d texts",
+               NOTES_CHECK_QUERIES_MAX);
+    } else if (!asked->who.admin && !rate_take(self->owners, &asked->who, &why)) {
+        refuse_with(asked, &why);
+    } else {
+        errand_order order = order_about(subject, ROLE_EXECUTOR, "check");
+        field_set(order.fields, "queries", queries);
+        order.task.for_owner = asked->who.owner;
+        errand_start(self->runner,
+                     (errand_order){order.task, order.fields, on_queries_checked, asked, NULL});
+    }
 }
 
 typedef struct {

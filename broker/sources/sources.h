@@ -58,4 +58,4 @@ void source_remove(sources *self, source *removed);
 typedef void sources_handler(sources *self, call *asked);
 sources_handler on_source_list, on_source_add, on_source_set, on_source_refresh;
 sources_handler on_source_show, on_notes_get, on_notes_put, on_document;
-sources_handler on_context, on_describe, on_probe;
+sources_handler on_context, on_notes_check, on_describe, on_probe;

@@ -76,6 +76,8 @@ static void print_summary(const json_t *run)
     long long rows = field_integer(answer, "row_count", 0);
     if (rows > 1)
         buffer_printf(&line, " · %lld rows", rows);
+    if (field_flag(answer, "verified"))
+        buffer_append_text(&line, " · verified query, no model");
     if (field(answer, "confidence")) {
         buffer_printf(&line, " · confidence %.0f%% (%s)",
                       100 * field_number(answer, "confidence", 0),

@@ -1,6 +1,7 @@
 /* askq db. */
 #include "client/cli/commands.h"
 #include "client/cli/flags.h"
+#include "client/cli/misfits.h"
 #include "client/cli/show/grid.h"
 #include "client/console/terminal.h"
 #include "client/sources.h"
@@ -83,13 +84,22 @@ static bool change_source(invocation *call, const char *type, json_t *fields, co
     AUTO_MESSAGE message *reply = invocation_request(call, type, json_copy(fields));
     if (!reply)
         return false;
+    failure trouble;
+    bool may_have_notes = !text_equal(type, "source.add");
+    json_auto_t *misfits =
+        may_have_notes ? misfits_find(call->broker, call->arguments[0], &trouble) : NULL;
+    if (may_have_notes && !misfits)
+        say(stderr, STYLE_WARNING, "warning: %s\n", trouble.message);
     if (call->json) {
         json_t *source = field(reply->head, "source");
+        if (json_array_size(misfits) > 0)
+            field_set(source, "misfits", misfits);
         fields_copy(source, reply->head, NAMES("warnings"));
         print_json(source);
     } else {
         print_source(verb, reply);
         print_warnings(field(reply->head, "warnings"));
+        misfits_print(misfits, call->arguments[0]);
     }
     return true;
 }

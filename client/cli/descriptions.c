@@ -1,23 +1,22 @@
-/* askq db describe and askq db notes: what a model has written about tables and columns. */
+/* askq db describe and askq db notes: what owners and models have written about tables and columns.
+ */
 #include "client/cli/commands.h"
+#include "client/cli/teaching.h"
 #include "client/console/terminal.h"
-#include "client/notes.h"
 #include "common/json.h"
 
-static void print_descriptions(const source_notes *notes)
+static void print_descriptions(json_t *by_table)
 {
     const char *table_name;
     json_t *entry;
-    json_object_foreach (notes->descriptions, table_name, entry) {
-        const char *text = notes_description(notes, table_name, NULL);
+    json_object_foreach (by_table, table_name, entry) {
         say(stdout, STYLE_BOLD, "%s", table_name);
-        say(stdout, STYLE_PLAIN, "  %s\n", text ? text : "");
+        say(stdout, STYLE_PLAIN, "  %s\n", field_text_or(entry, "text", ""));
         const char *column;
         json_t *value;
-        json_object_foreach (field(entry, "columns"), column, value) {
-            text = json_string_value(value);
-            say(stdout, STYLE_PLAIN, "  %s: %s\n", column, text ? text : "");
-        }
+        json_object_foreach (field(entry, "columns"), column, value)
+            say(stdout, STYLE_PLAIN, "  %s: %s\n", column,
+                json_is_string(value) ? json_string_value(value) : "");
     }
 }
 
@@ -47,9 +46,27 @@ static void drop_missing_texts(json_t *drafts)
             json_object_del(entry, "text");
 }
 
+static bool set_description(invocation *call)
+{
+    json_t *subjects = field(call->flags, "set");
+    const char *text = call->arguments[1];
+    if (json_array_size(subjects) != 1 || !text || field(call->flags, "forget"))
+        return fail(&call->why, KIND_USAGE, "write one description as --set TABLE[.COLUMN] TEXT");
+    const char *subject = json_string_value(json_array_get(subjects, 0));
+    json_auto_t *record = json_pack("{ss}", "table", subject);
+    field_set_text(record, "text", text);
+    edit_order order = {.source = call->arguments[0], .list = NOTES_DESCRIPTIONS};
+    order.action = *text ? EDIT_ADD : EDIT_REMOVE;
+    order.record = record;
+    order.which = subject;
+    return teaching_edit(call, order);
+}
+
 bool command_db_describe(invocation *call)
 {
     const char *name = call->arguments[0];
+    if (field(call->flags, "set") || call->arguments[1])
+        return set_description(call);
     if (field_flag(call->flags, "forget")) {
         return invocation_broker(call) &&
                notes_update(call->broker, name, forget_descriptions, NULL, &call->why) &&
@@ -67,7 +84,7 @@ bool command_db_describe(invocation *call)
     if (call->json) {
         print_reply(reply);
     } else {
-        print_descriptions(&(source_notes){.descriptions = drafts});
+        print_descriptions(drafts);
         say(stderr, STYLE_DIM,
             "Tables described: %zu. The drafts are stored; --forget removes them.\n",
             json_object_size(drafts));
@@ -85,7 +102,8 @@ bool command_db_notes(invocation *call)
         print_json(notes.document);
         return true;
     }
-    print_descriptions(&notes);
+    json_object_update_recursive(notes.descriptions, notes.owners_by_name);
+    print_descriptions(notes.descriptions);
     printf("Described tables: %zu", json_object_size(notes.descriptions));
     for (note_list list = 0; list < NOTES_LISTS; list++)
         printf(", %s: %zu", note_list_name(list), json_array_size(notes_items(&notes, list)));

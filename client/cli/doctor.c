@@ -1,6 +1,7 @@
 /* askq doctor: what is wrong, and how to fix it. */
 #include "client/cli/commands.h"
 #include "client/cli/home.h"
+#include "client/cli/misfits.h"
 #include "client/console/terminal.h"
 #include "client/sources.h"
 #include "common/json.h"
@@ -83,6 +84,22 @@ static void probe(examination *self, const char *role, const char *source)
     }
 }
 
+static void check_notes(examination *self, const char *source)
+{
+    failure why;
+    json_auto_t *misfits = misfits_find(self->call->broker, source, &why);
+    AUTO_FREE char *name = text_format("database %s, notes", source);
+    if (!misfits)
+        record(self, name, "warning", why.message, "Mend the database's connection first");
+    size_t index;
+    json_t *misfit;
+    json_array_foreach (misfits, index, misfit) {
+        AUTO_FREE char *text = misfit_describe(misfit);
+        AUTO_FREE char *fix = misfit_remedy(misfit, source);
+        record(self, name, "warning", text, fix);
+    }
+}
+
 static void probe_sources(examination *self)
 {
     AUTO_MESSAGE message *reply = invocation_request(self->call, "source.list", NULL);
@@ -95,8 +112,10 @@ static void probe_sources(examination *self)
         record(self, "databases", "warning", "there is none",
                "Add one with `askq db add NAME TARGET`");
     }
-    for (size_t index = 0; index < sources.count; index++)
+    for (size_t index = 0; index < sources.count; index++) {
         probe(self, "executor", sources.items[index].name);
+        check_notes(self, sources.items[index].name);
+    }
 }
 
 static bool has_workers(examination *self, const json_t *status, const char *role,

@@ -1,72 +1,47 @@
-/* askq hint, glossary, example and question: the lists in a database's notes. */
+/* askq hint, glossary, filter, example and the like, and askq db import and export. */
+#include "client/cli/teaching.h"
 #include "client/cli/commands.h"
-#include "client/cli/note_items.h"
 #include "client/cli/show/grid.h"
 #include "client/console/terminal.h"
-#include "client/notes.h"
+#include "client/knowledge/import.h"
+#include "client/knowledge/kinds.h"
 #include "client/records.h"
+#include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include <string.h>
+#include <inttypes.h>
 
-typedef struct {
-    const char *word;
-    note_list list;
-    const char *const *headers; /* a CSV file names one of these; the first two name arguments */
-    const char *const *shown;
-    note_item_maker *make;
-} note_kind;
+/* A real project's manifest holds every macro of every package. */
+enum { MANIFEST_MAX_BYTES = 256 << 20 };
 
-static const note_kind kinds[] = {
-    {"hint", NOTES_HINTS, NAMES("text", "hint", "table", "triggers"),
-     NAMES("number", "text", "table", "triggers"), note_item_hint},
-    {"glossary", NOTES_GLOSSARY, NAMES("term", "meaning"), NAMES("number", "term", "meaning"),
-     note_item_term},
-    {"example", NOTES_EXAMPLES, NAMES("question", "sql", "query"),
-     NAMES("number", "question", "sql"), note_item_example},
-    {"question", NOTES_QUESTIONS, NAMES("question", "text"), NAMES("number", "question"),
-     note_item_question},
-};
-
-static const note_kind *kind_of(const invocation *call)
+static note_list list_of(const invocation *call)
 {
-    const note_kind *kind = kinds;
-    while (!command_is_in_group(call->command, kind->word))
-        kind++;
-    return kind;
+    note_list list = 0;
+    while (!command_is_in_group(call->command, note_kind_of(list)->command))
+        list++;
+    return list;
 }
 
-typedef struct {
-    note_list list;
-    json_t *items;     /* to add */
-    const char *which; /* to remove; NULL for all */
-    size_t count;      /* added or removed */
-} list_change;
-
-static bool add_items(source_notes *notes, void *argument, failure *why)
+static json_t *run_edit(invocation *call, edit_order order)
 {
-    (void)why;
-    list_change *change = argument;
-    change->count = notes_add(notes, change->list, change->items);
-    return true;
+    return order.source && invocation_broker(call) ? note_edit_run(call->broker, order, &call->why)
+                                                   : NULL;
 }
 
-static bool apply(invocation *call, notes_change *how, list_change *change)
+bool teaching_edit(invocation *call, edit_order order)
 {
-    const char *database = invocation_database(call);
-    return database && invocation_broker(call) &&
-           notes_update(call->broker, database, how, change, &call->why);
-}
-
-static bool store_items(invocation *call, json_t *items)
-{
-    list_change change = {.list = kind_of(call)->list, .items = items};
-    if (!apply(call, add_items, &change))
+    json_auto_t *outcome = run_edit(call, order);
+    if (!outcome)
         return false;
-    size_t replaced = json_array_size(items) - change.count;
-    printf(call->json ? "{\"added\":%zu,\"replaced\":%zu}\n" : "Added %zu, replaced %zu.\n",
-           change.count, replaced);
+    print_warnings(field(outcome, "warnings"));
+    if (order.action == EDIT_REMOVE)
+        printf(call->json ? "{\"removed\":%" PRId64 "}\n" : "Removed %" PRId64 ".\n",
+               field_integer(outcome, "removed", 0));
+    else
+        printf(call->json ? "{\"added\":%" PRId64 ",\"replaced\":%" PRId64 "}\n"
+                          : "Added %" PRId64 ", replaced %" PRId64 ".\n",
+               field_integer(outcome, "added", 0), field_integer(outcome, "replaced", 0));
     return true;
 }
 
@@ -81,6 +56,11 @@ static bool fill_from_run(invocation *call, json_t *record)
         return fail(&call->why, KIND_INVALID_REQUEST,
                     "only a run that succeeded can be an example");
     }
+    /* Asked alone, "And last year?" would get this query. */
+    if (field(run, "follows") && !call->arguments[0]) {
+        return fail(&call->why, KIND_USAGE,
+                    "that run follows another, so give the whole question as an argument");
+    }
     fields_copy(record, run, NAMES("question", "plan"));
     if (!field(call->flags, "db"))
         fields_copy(call->flags, run, NAMES("db"));
@@ -89,97 +69,133 @@ static bool fill_from_run(invocation *call, json_t *record)
 
 bool command_note_add(invocation *call)
 {
-    const note_kind *kind = kind_of(call);
-    json_auto_t *record = invocation_flags(call, NAMES("table", "evidence"));
-    field_set(record, "triggers", field(call->flags, "trigger"));
+    note_list list = list_of(call);
+    const note_kind *kind = note_kind_of(list);
+    json_auto_t *record =
+        invocation_flags(call, NAMES("table", "evidence", "trigger", "also", "sql"));
     if (field(call->flags, "from_run") && !fill_from_run(call, record))
         return false;
     for (size_t index = 0; index < 2 && call->arguments[index]; index++)
-        field_set_text(record, kind->headers[index], call->arguments[index]);
-    json_auto_t *items = json_array();
-    if (json_array_append_new(items, kind->make(record, &call->why)) != 0)
-        return fail(&call->why, KIND_USAGE, "cannot add the %s: %s", kind->word, call->why.message);
-    return store_items(call, items);
-}
-
-static json_t *items_from_records(invocation *call, const json_t *records)
-{
-    const char *wanted_db = field_text(call->flags, "db_id");
-    json_auto_t *items = json_array();
-    size_t index;
-    json_t *entry;
-    json_array_foreach (records, index, entry) {
-        json_auto_t *record =
-            json_is_string(entry) ? json_pack("{s:O}", "text", entry) : json_incref(entry);
-        if (wanted_db && !text_equal(field_text(record, "db_id"), wanted_db))
-            continue;
-        if (json_array_append_new(items, kind_of(call)->make(record, &call->why)) != 0) {
-            fail(&call->why, KIND_INVALID_REQUEST, "%s, record %zu: %s; nothing was added",
-                 call->arguments[0], index + 1, call->why.message);
-            return NULL;
-        }
-    }
-    return json_incref(items);
+        field_set_text(record, kind->columns[index].names[0], call->arguments[index]);
+    json_auto_t *item = note_from_record(list, record, &call->why);
+    if (!item)
+        return fail(&call->why, KIND_USAGE, "cannot add the %s: %s", kind->noun, call->why.message);
+    return teaching_edit(call, (edit_order){.action = EDIT_ADD,
+                                            .source = invocation_database(call),
+                                            .list = list,
+                                            .record = item});
 }
 
 bool command_note_import(invocation *call)
 {
-    const note_kind *kind = kind_of(call);
-    const char *line_key = kind->list == NOTES_EXAMPLES ? NULL : "text";
-    json_auto_t *records = records_read(call->arguments[0], kind->headers, line_key, &call->why);
-    json_auto_t *items = records ? items_from_records(call, records) : NULL;
-    if (items && json_array_size(items) == 0) {
-        return fail(&call->why, KIND_INVALID_REQUEST, "%s holds nothing to add",
-                    call->arguments[0]);
+    AUTO_BUFFER buffer content = {0};
+    return file_read_text(call->arguments[0], RECORDS_MAX_BYTES, &content, &call->why) &&
+           teaching_edit(call, (edit_order){.action = EDIT_ADD_FILE,
+                                            .source = invocation_database(call),
+                                            .list = list_of(call),
+                                            .file_name = call->arguments[0],
+                                            .content = &content,
+                                            .db_id = field_text(call->flags, "db_id")});
+}
+
+/* A column that no note fills is left out. */
+static void print_notes(note_list list, const json_t *items)
+{
+    json_auto_t *rows = json_array();
+    json_auto_t *filled = json_object();
+    size_t index;
+    json_t *item;
+    json_array_foreach (items, index, item) {
+        json_t *row = note_with_id(list, item);
+        field_set_integer(row, "number", (int64_t)index + 1);
+        if (field(row, "plan"))
+            field_set_text(row, "sql", "(a plan)");
+        json_object_update(filled, row);
+        json_array_append_new(rows, row);
     }
-    return items && store_items(call, items);
+    const char *shown[NOTE_COLUMNS_MAX + 2] = {"number"};
+    size_t count = 1;
+    for (const note_column *column = note_kind_of(list)->columns; column->names[0]; column++) {
+        const char *name = column->names[0];
+        bool is_used = column->role == COLUMN_REQUIRED || json_object_get(filled, name);
+        if (is_used && !text_in(name, NAMES("plan", "evidence")))
+            shown[count++] = name;
+    }
+    print_records(rows, shown);
 }
 
 bool command_note_list(invocation *call)
 {
-    const note_kind *kind = kind_of(call);
+    note_list list = list_of(call);
     const char *database = invocation_database(call);
     AUTO_NOTES source_notes notes = {0};
     if (!database || !invocation_broker(call) ||
         !notes_read(call->broker, database, &notes, &call->why))
         return false;
-    json_t *items = notes_items(&notes, kind->list);
-    if (call->json) {
-        json_auto_t *listing = json_pack("{s:O?}", note_list_name(kind->list), items);
+    json_auto_t *items = json_array();
+    json_array_extend(items, notes_items(&notes, list));
+    json_auto_t *listing = json_pack("{s:O}", note_list_name(list), items);
+    if (call->json)
         print_json(listing);
-        return true;
-    }
-    json_auto_t *rows = json_array();
-    size_t index;
-    json_t *item;
-    json_array_foreach (items, index, item) {
-        json_t *row =
-            json_is_object(item) ? json_incref(item) : json_pack("{s:O}", "question", item);
-        field_set_integer(row, "number", (int64_t)index + 1);
-        if (field(row, "plan"))
-            field_set_text(row, "sql", "(a plan)");
-        json_array_append_new(rows, row);
-    }
-    print_records(rows, kind->shown);
+    else
+        print_notes(list, items);
     return true;
-}
-
-static bool remove_items(source_notes *notes, void *argument, failure *why)
-{
-    list_change *change = argument;
-    change->count = notes_remove(notes, change->list, change->which);
-    return change->count > 0 || !change->which ||
-           fail(why, KIND_NOT_FOUND, "\"%s\" is not in the %s", change->which,
-                note_list_name(change->list));
 }
 
 bool command_note_remove(invocation *call)
 {
-    list_change change = {.list = kind_of(call)->list, .which = call->arguments[0]};
-    if (field_flag(call->flags, "all") == (change.which != NULL))
+    const char *which = call->arguments[0];
+    if (field_flag(call->flags, "all") == (which != NULL))
         return fail(&call->why, KIND_USAGE, "give either a number, the exact text, or --all");
-    if (!apply(call, remove_items, &change))
+    return teaching_edit(call, (edit_order){.action = EDIT_REMOVE,
+                                            .source = invocation_database(call),
+                                            .list = list_of(call),
+                                            .which = which});
+}
+
+static void print_import(const json_t *outcome)
+{
+    printf("Added %" PRId64 ", replaced %" PRId64 ", removed %" PRId64 ", unchanged %" PRId64 ".\n",
+           field_integer(outcome, "added", 0), field_integer(outcome, "replaced", 0),
+           field_integer(outcome, "removed", 0), field_integer(outcome, "unchanged", 0));
+    size_t index;
+    json_t *skipped;
+    json_array_foreach (field(outcome, "skipped"), index, skipped) {
+        if (index == 0)
+            say(stdout, STYLE_BOLD, "Skipped:\n");
+        say(stdout, STYLE_PLAIN, "  %s %s", field_text(skipped, "kind"),
+            field_text(skipped, "note"));
+        say(stdout, STYLE_DIM, ": %s\n", field_text(skipped, "reason"));
+    }
+}
+
+bool command_db_import(invocation *call)
+{
+    AUTO_BUFFER buffer content = {0};
+    if (!file_read_text(call->arguments[1], MANIFEST_MAX_BYTES, &content, &call->why))
         return false;
-    printf(call->json ? "{\"removed\":%zu}\n" : "Removed %zu.\n", change.count);
+    json_auto_t *outcome = run_edit(call, (edit_order){.action = EDIT_IMPORT,
+                                                       .source = call->arguments[0],
+                                                       .file_name = call->arguments[1],
+                                                       .content = &content});
+    if (outcome && call->json)
+        print_json(outcome);
+    else if (outcome)
+        print_import(outcome);
+    return outcome != NULL;
+}
+
+bool command_db_export(invocation *call)
+{
+    AUTO_NOTES source_notes notes = {0};
+    if (!invocation_broker(call) ||
+        !notes_read(call->broker, call->arguments[0], &notes, &call->why))
+        return false;
+    AUTO_BUFFER buffer text = {0};
+    notes_export(&notes, &text);
+    if (terminal_is_live(stdout))
+        say(stdout, STYLE_PLAIN, "%s", buffer_text(&text));
+    else
+        (void)fputs(buffer_text(&text), stdout);
     return true;
 }

@@ -39,7 +39,7 @@ static json_t *in_lower_case(const json_t *names)
 json_t *database_table_names(const eval_dataset *dataset, const char *database, failure *why)
 {
     AUTO_FREE char *path = dataset_path(dataset, dataset_benchmark(dataset)->tables);
-    json_auto_t *schemas = records_read(path, (const char *const[]){"db_id", NULL}, NULL, why);
+    json_auto_t *schemas = records_read(path, (const char *const[]){"db_id", NULL}, why);
     if (!schemas)
         return NULL;
     for (size_t index = 0; index < json_array_size(schemas); index++) {

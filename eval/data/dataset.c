@@ -160,7 +160,7 @@ bool dataset_questions(const eval_dataset *dataset, row_store *out, failure *why
     const benchmark *layout = dataset_benchmark(dataset);
     AUTO_FREE char *path =
         layout ? dataset_path(dataset, layout->questions) : text_copy(dataset->file);
-    json_auto_t *records = records_read(path, (const char *const[]){"question", NULL}, NULL, why);
+    json_auto_t *records = records_read(path, (const char *const[]){"question", NULL}, why);
     if (!records)
         return false;
     if (json_array_size(records) == 0)

@@ -48,7 +48,7 @@ json_t *examples_from_training(const eval_dataset *dataset, const row_list *ques
                                size_t *refused, failure *why)
 {
     AUTO_FREE char *path = dataset_path(dataset, dataset_benchmark(dataset)->training);
-    json_auto_t *records = records_read(path, (const char *const[]){"question", NULL}, NULL, why);
+    json_auto_t *records = records_read(path, (const char *const[]){"question", NULL}, why);
     if (!records) {
         fail(why, KIND_INVALID_REQUEST,
              "%s. Examples come from this training split; `--option examples=0` does without",

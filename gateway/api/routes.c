@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include "gateway/api/assets.h"
 #include "gateway/api/downloads.h"
-#include "gateway/api/examples.h"
+#include "gateway/api/notes.h"
 #include "gateway/api/probes.h"
 #include "gateway/api/relay.h"
 #include "gateway/api/runs.h"
@@ -12,7 +12,7 @@
 
 typedef struct {
     const char *method;
-    const char *pattern; /* one {name} may stand for a segment, or a final {path} for several */
+    const char *pattern; /* a {name} stands for a segment, or a final {path} for several */
     exchange_handler *handler;
     relay relay; /* when there is no handler */
     bool keyless;
@@ -36,8 +36,18 @@ static const route routes[] = {
                                                         {"password", "options"}}},
     {"DELETE", "/databases/{name}",           .relay = {"source.remove", relay_nothing, {0}}},
     {"POST",   "/databases/{name}/refresh",   .relay = {"source.refresh", relay_changed, {0}}},
-    {"GET",    "/databases/{name}/questions", .handler = examples_list_questions},
-    {"POST",   "/databases/{name}/examples",  .handler = examples_save},
+    {"GET",    "/databases/{name}/questions", .handler = notes_list_questions},
+    {"POST",   "/databases/{name}/examples",  .handler = notes_save_example},
+
+    {"GET",    "/databases/{name}/notes",               .handler = notes_list_all},
+    {"GET",    "/databases/{name}/notes/{kind}",        .handler = notes_list_kind},
+    {"POST",   "/databases/{name}/notes/{kind}",        .handler = notes_add_one},
+    {"POST",   "/databases/{name}/notes/{kind}/import", .handler = notes_add_file},
+    {"PUT",    "/databases/{name}/notes/{kind}/{id}",   .handler = notes_replace_one},
+    {"DELETE", "/databases/{name}/notes/{kind}/{id}",   .handler = notes_remove_one},
+    {"GET",    "/databases/{name}/misfits",             .handler = notes_list_misfits},
+    {"GET",    "/databases/{name}/export",              .handler = notes_send_export},
+    {"POST",   "/databases/{name}/import",              .handler = notes_take_import},
 
     {"GET",    "/keys",                       .relay = {"key.list", relay_fields, {0}}},
     {"POST",   "/keys",                       .relay = {"key.create", relay_new_key,
@@ -54,6 +64,8 @@ static const route routes[] = {
     {"GET",    "/status",                     .relay = {"status", relay_fields, {0}}},
     {"GET",    "/eval/latest",                .relay = {"report.get", relay_document, {0}}},
     {"POST",   "/mcp",                        .handler = mcp_serve_http},
+    {"GET",    "/mcp/sse",                    .handler = mcp_serve_stream},
+    {"POST",   "/mcp/messages",               .handler = mcp_serve_stream_post},
 
     {"GET",    "/artifacts/{token}",          .handler = downloads_artifact, .keyless = true},
     {"GET",    "/exports/csv/{token}",        .handler = downloads_csv,      .keyless = true},
@@ -72,6 +84,7 @@ typedef struct {
     size_t size;
 } span;
 
+/* The first open segment is the argument. */
 static bool path_matches(const char *pattern, const char *path, span *argument)
 {
     const char *open = strchr(pattern, '{');
@@ -82,7 +95,9 @@ static bool path_matches(const char *pattern, const char *path, span *argument)
         return false;
     argument->text = path + before;
     argument->size = strcspn(argument->text, text_equal(open, "{path}") ? "" : "/");
-    return argument->size > 0 && text_equal(strchr(open, '}') + 1, argument->text + argument->size);
+    span later;
+    return argument->size > 0 &&
+           path_matches(strchr(open, '}') + 1, argument->text + argument->size, &later);
 }
 
 static void follow(const route *found, exchange *http, span argument)

@@ -139,7 +139,7 @@ static ssize_t read_events(void *context, uint64_t position, char *out, size_t r
     exchange *self = context;
     if (self->place.deserted)
         return MHD_CONTENT_READER_END_WITH_ERROR;
-    size_t left = self->events.size - self->events_sent;
+    size_t left = exchange_unread_bytes(self);
     if (left > 0) {
         size_t size = left < room ? left : room;
         memcpy(out, self->events.data + self->events_sent, size);
@@ -176,6 +176,11 @@ void exchange_send_event(exchange *self, const char *name, const char *data, boo
     self->stream_ended = last;
     self->keep_alive_at_ms = clock_monotonic_ms() + KEEP_ALIVE_MS;
     waiting_room_leave(self->room, &self->place);
+}
+
+size_t exchange_unread_bytes(const exchange *self)
+{
+    return self->events.size - self->events_sent;
 }
 
 void exchange_tick(exchange *self)

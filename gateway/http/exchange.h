@@ -51,3 +51,5 @@ void exchange_respond(exchange *self, response outgoing);
 void exchange_fail(exchange *self, const failure *why);
 /* Sends a server-sent event, starting the stream with the first. */
 void exchange_send_event(exchange *self, const char *name, const char *data, bool last);
+/* Of the events that the client has not yet taken. */
+size_t exchange_unread_bytes(const exchange *self);

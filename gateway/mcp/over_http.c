@@ -4,8 +4,9 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "gateway/documents.h"
+#include "gateway/mcp/event_stream.h"
 #include "gateway/mcp/rpc.h"
-#include "gateway/mcp/tool_call.h"
+#include "gateway/mcp/session.h"
 #include <string.h>
 
 /* A page elsewhere must not reach a local server, whatever name it has pointed at this address. */
@@ -42,6 +43,9 @@ static json_t *check_headers(const exchange *http, const json_t *request)
 {
     const char *version = exchange_header(http, "MCP-Protocol-Version");
     const char *method = field_text(request, "method");
+    if (json_is_array(request) && version && !text_equal(version, "2025-03-26") &&
+        !text_equal(version, "2024-11-05"))
+        return rpc_error(NULL, RPC_INVALID_REQUEST, "this protocol version has no batches");
     if (!field(request, "id") || !method)
         return NULL;
     if (!rpc_stated_version(request)) {
@@ -79,26 +83,32 @@ static unsigned status_of(const exchange *http, const json_t *answer)
     }
 }
 
-static void respond(void *http, const json_t *answer)
+typedef struct {
+    exchange *http;
+    mcp_session *session;
+    bool is_stateless;
+    bool is_streaming;
+} posting;
+
+/* The first notification turns the response into a stream of events. */
+static void send_to_client(void *context, const json_t *outgoing, bool is_answer)
 {
-    exchange_respond(http, response_json(status_of(http, answer), answer));
+    posting *self = context;
+    self->is_streaming |= !is_answer && mcp_accepts_events(self->http);
+    if (self->is_streaming)
+        mcp_send_event(self->http, outgoing, is_answer);
+    else if (is_answer)
+        exchange_respond(self->http, response_json(status_of(self->http, outgoing), outgoing));
 }
 
 /* In the stateless generation, a client cancels by leaving. */
-static void end_call(void *state)
+static void end_posting(void *state)
 {
-    tool_call *call = state;
-    if (rpc_stated_version(tool_call_request(call)))
-        tool_call_cancel(call);
-    tool_call_destroy(&call);
-}
-
-static void start_call(exchange *http, json_t *request)
-{
-    tool_call *call =
-        tool_call_new(exchange_gateway(http)->broker, exchange_key(http), request, respond, http);
-    exchange_attach(http, call, end_call);
-    tool_call_start(call);
+    posting *self = state;
+    if (self->is_stateless)
+        mcp_session_cancel_all(self->session);
+    mcp_session_destroy(&self->session);
+    free(self);
 }
 
 static void on_known_key(exchange *http, const message *reply)
@@ -107,22 +117,23 @@ static void on_known_key(exchange *http, const message *reply)
     const buffer *body = exchange_body(http);
     failure why;
     json_auto_t *request = document_parse(buffer_text(body), body->size, &why);
-    json_auto_t *answer = request ? check_headers(http, request)
-                                  : rpc_error(NULL, RPC_PARSE_ERROR, "%s", why.message);
-    switch (answer ? RPC_ANSWERED : rpc_read(request, &answer)) {
-    case RPC_ANSWERED:
-        respond(http, answer);
-        break;
-    case RPC_NO_ANSWER:
-        exchange_respond(http, response_empty(MHD_HTTP_ACCEPTED));
-        break;
-    case RPC_TOOL_CALL:
-        start_call(http, request);
-        break;
+    json_auto_t *refusal = request ? check_headers(http, request)
+                                   : rpc_error(NULL, RPC_PARSE_ERROR, "%s", why.message);
+    if (refusal) {
+        exchange_respond(http, response_json(status_of(http, refusal), refusal));
+        return;
     }
+    posting *state = NEW(posting);
+    state->http = http;
+    state->is_stateless = rpc_stated_version(request) != NULL;
+    state->session =
+        mcp_session_new(exchange_gateway(http)->broker, exchange_key(http), send_to_client, state);
+    exchange_attach(http, state, end_posting);
+    if (!mcp_session_take(state->session, request))
+        exchange_respond(http, response_empty(MHD_HTTP_ACCEPTED));
 }
 
-void mcp_serve_http(exchange *http)
+static void admit(exchange *http, reply_handler *on_admitted)
 {
     if (!origin_is_ours(http)) {
         exchange_respond(http, response_error(MHD_HTTP_FORBIDDEN, KIND_UNAUTHORIZED,
@@ -131,5 +142,20 @@ void mcp_serve_http(exchange *http)
     }
     /* A wrong key is an HTTP 401 from the first message on, which is where clients look for it. */
     message *request = message_new("whoami");
-    exchange_call(http, &request, on_known_key);
+    exchange_call(http, &request, on_admitted);
+}
+
+void mcp_serve_http(exchange *http)
+{
+    admit(http, on_known_key);
+}
+
+void mcp_serve_stream(exchange *http)
+{
+    admit(http, mcp_stream_open);
+}
+
+void mcp_serve_stream_post(exchange *http)
+{
+    admit(http, mcp_stream_post);
 }

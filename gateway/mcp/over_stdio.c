@@ -6,104 +6,55 @@
 #include "common/text.h"
 #include "gateway/documents.h"
 #include "gateway/mcp/rpc.h"
-#include "gateway/mcp/tool_call.h"
+#include "gateway/mcp/session.h"
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 #include <unistd.h>
 
 enum { READ_BYTES = 64 << 10, CALLS_MAX = 1000 };
 
-typedef struct session session;
-
-typedef struct open_call {
-    session *owner;
-    tool_call *call;
-    TAILQ_ENTRY(open_call) others;
-} open_call;
-
-struct session {
+typedef struct {
     calls *broker;
-    TAILQ_HEAD(, open_call) open_calls;
+    mcp_session *session;
     buffer line;
     size_t line_max_bytes;
     bool line_too_long;
     bool input_ended;
     bool output_closed;
-};
+} pipes;
 
-static void send_line(session *self, const json_t *answer)
+static void send_line(void *context, const json_t *outgoing, bool is_answer)
 {
+    (void)is_answer;
+    pipes *self = context;
     AUTO_BUFFER buffer text = {0};
-    json_append(&text, answer);
+    json_append(&text, outgoing);
     buffer_append_char(&text, '\n');
     if (!file_write_all(STDOUT_FILENO, text.data, text.size))
         self->output_closed = true;
 }
 
-static void close_call(session *self, open_call *open)
-{
-    TAILQ_REMOVE(&self->open_calls, open, others);
-    tool_call_destroy(&open->call);
-    free(open);
-}
-
-static void on_done(void *context, const json_t *answer)
-{
-    open_call *open = context;
-    send_line(open->owner, answer);
-    close_call(open->owner, open);
-}
-
-static void start_call(session *self, json_t *request)
-{
-    open_call *open = NEW(open_call);
-    open->owner = self;
-    open->call = tool_call_new(self->broker, NULL, request, on_done, open);
-    TAILQ_INSERT_TAIL(&self->open_calls, open, others);
-    tool_call_start(open->call);
-}
-
-static void cancel_call(session *self, const json_t *id)
-{
-    open_call *open = NULL;
-    TAILQ_FOREACH (open, &self->open_calls, others) {
-        if (json_equal(field(tool_call_request(open->call), "id"), id)) {
-            tool_call_cancel(open->call);
-            close_call(self, open);
-            return;
-        }
-    }
-}
-
-static void read_message(session *self)
+static void read_message(pipes *self)
 {
     failure why;
-    json_auto_t *request = document_parse(self->line.data, self->line.size, &why);
-    json_auto_t *answer = request ? NULL : rpc_error(NULL, RPC_PARSE_ERROR, "%s", why.message);
-    switch (answer ? RPC_ANSWERED : rpc_read(request, &answer)) {
-    case RPC_ANSWERED:
-        send_line(self, answer);
-        break;
-    case RPC_NO_ANSWER:
-        if (text_equal(field_text(request, "method"), "notifications/cancelled"))
-            cancel_call(self, field(field(request, "params"), "requestId"));
-        break;
-    case RPC_TOOL_CALL:
-        start_call(self, request);
-        break;
+    json_auto_t *incoming = document_parse(self->line.data, self->line.size, &why);
+    if (incoming) {
+        mcp_session_take(self->session, incoming);
+        return;
     }
+    json_auto_t *answer = rpc_error(NULL, RPC_PARSE_ERROR, "%s", why.message);
+    send_line(self, answer, true);
 }
 
-static void end_line(session *self)
+static void end_line(pipes *self)
 {
     if (self->line_too_long) {
         json_auto_t *answer = rpc_error(NULL, RPC_INVALID_REQUEST,
                                         "the message is larger than %zu KiB (http_body_kb)",
                                         self->line_max_bytes >> 10);
-        send_line(self, answer);
+        send_line(self, answer, true);
     } else if (strspn(buffer_text(&self->line), " \t\r") < self->line.size) {
         read_message(self);
     }
@@ -111,7 +62,7 @@ static void end_line(session *self)
     self->line_too_long = false;
 }
 
-static void read_input(session *self)
+static void read_input(pipes *self)
 {
     char block[READ_BYTES];
     ssize_t got = read(STDIN_FILENO, block, sizeof block);
@@ -134,7 +85,7 @@ static void read_input(session *self)
     }
 }
 
-static void serve(session *self)
+static void serve(pipes *self)
 {
     const connection *broker = calls_connection(self->broker);
     for (;;) {
@@ -158,16 +109,13 @@ bool mcp_serve_stdio(failure *why)
     connection *broker = connection_from_settings(why);
     if (!broker)
         return false;
-    session self = {
+    pipes self = {
         .broker = calls_new(&broker),
         .line_max_bytes = (size_t)setting_integer("http_body_kb") << 10,
     };
-    TAILQ_INIT(&self.open_calls);
+    self.session = mcp_session_new(self.broker, NULL, send_line, &self);
     serve(&self);
-    for (open_call *open = TAILQ_FIRST(&self.open_calls), *next = NULL; open; open = next) {
-        next = TAILQ_NEXT(open, others);
-        close_call(&self, open);
-    }
+    mcp_session_destroy(&self.session);
     buffer_release(&self.line);
     calls_destroy(&self.broker);
     return true;

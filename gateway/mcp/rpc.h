@@ -3,6 +3,7 @@
 #pragma once
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum {
     RPC_PARSE_ERROR = -32700,
@@ -32,3 +33,5 @@ json_t *rpc_result(const json_t *request, json_t *result);
 __attribute__((format(printf, 3, 4))) json_t *rpc_error(const json_t *request, int code,
                                                         const char *format, ...);
 json_t *rpc_unsupported_version(const json_t *request, const char *version);
+/* A new notification; NULL when the request did not ask for progress. */
+json_t *rpc_progress(const json_t *request, int64_t count, const char *text);

@@ -5,6 +5,8 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "gateway/documents.h"
+#include "gateway/mcp/abridge.h"
+#include "gateway/mcp/description.h"
 #include "gateway/mcp/rpc.h"
 #include "gateway/mcp/tools.h"
 #include <stdlib.h>
@@ -18,27 +20,31 @@ struct tool_call {
     char *key;
     json_t *request;
     json_t *arguments;
-    tool_call_done *done;
+    tool_call_listener *tell;
     void *context;
     int64_t call;
     continuation *next;
     json_t *run;
     json_t *images;
     size_t next_artifact;
+    description *describing;
+    char *stage; /* the last that the client was told of */
+    int64_t stages_told;
 };
 
 /* Each of the three finishers may destroy the call. */
 static void finish(tool_call *self, json_t *content, bool is_error)
 {
+    json_auto_t *abridged = self->describing ? abridge_database(content) : abridge_run(content);
     AUTO_BUFFER buffer text = {0};
-    json_append(&text, content);
+    json_append(&text, abridged);
     json_t *shown =
         json_pack("[{ss so}]", "type", "text", "text", json_text(buffer_text(&text), text.size));
     json_array_extend(shown, self->images);
     json_auto_t *answer =
         rpc_result(self->request, json_pack("{so sO sb}", "content", shown, "structuredContent",
                                             content, "isError", is_error));
-    self->done(self->context, answer);
+    self->tell(self->context, answer, true);
 }
 
 static void finish_refused(tool_call *self, const failure *why)
@@ -52,13 +58,26 @@ static void finish_run(tool_call *self)
     finish(self, self->run, !text_equal(field_text(self->run, "state"), "success"));
 }
 
+static void tell_progress(tool_call *self, const json_t *run)
+{
+    AUTO_FREE char *stage = text_format("%s: waiting for %s", field_text_or(run, "state", ""),
+                                        field_text_or(run, "waiting_for", "the answer"));
+    if (text_equal(stage, self->stage))
+        return;
+    free(self->stage);
+    self->stage = text_copy(stage);
+    json_auto_t *notification = rpc_progress(self->request, ++self->stages_told, stage);
+    if (notification)
+        self->tell(self->context, notification, false);
+}
+
 static void receive(void *context, const message *incoming)
 {
     tool_call *self = context;
     failure why;
     if (!message_is(incoming, "reply"))
-        return;
-    if (reply_accepted(incoming, &why))
+        tell_progress(self, field(incoming->head, "run"));
+    else if (reply_accepted(incoming, &why))
         self->next(self, incoming);
     else if (self->run)
         finish_run(self); /* a figure that cannot be fetched does not spoil the answer */
@@ -89,76 +108,26 @@ static void on_databases(tool_call *self, const message *reply)
     finish(self, content, false);
 }
 
-static bool is_wanted(const json_t *names, const json_t *listed)
+static void step_description(void *context, const message *reply)
 {
-    size_t index = 0;
-    json_t *name = NULL;
-    json_array_foreach (names, index, name)
-        if (json_equal(name, field(listed, "name")))
-            return true;
-    return json_array_size(names) == 0;
-}
-
-static bool has_table(const json_t *tables, const json_t *name)
-{
-    size_t index = 0;
-    json_t *listed = NULL;
-    json_array_foreach (tables, index, listed)
-        if (json_equal(name, field(listed, "name")))
-            return true;
-    return false;
-}
-
-/* Left out in silence, a misspelt table would look like one that the database lacks. */
-static bool check_wanted(const json_t *names, const json_t *tables, failure *why)
-{
-    if (names && !json_is_array(names))
-        return fail(why, KIND_INVALID_REQUEST, "tables must be a list of names");
-    size_t index = 0;
-    json_t *name = NULL;
-    json_array_foreach (names, index, name) {
-        if (!json_is_string(name))
-            return fail(why, KIND_INVALID_REQUEST, "tables must be a list of names");
-        if (!has_table(tables, name))
-            return fail(why, KIND_NOT_FOUND,
-                        "there is no table named '%.100s'; leave out tables to see them all",
-                        json_string_value(name));
-    }
-    return true;
-}
-
-static void drop_samples(json_t *listed)
-{
-    size_t index = 0;
-    json_t *column = NULL;
-    json_array_foreach (field(listed, "columns"), index, column)
-        json_object_del(column, "samples");
-}
-
-static void on_schema(tool_call *self, const message *reply)
-{
-    failure why;
-    json_auto_t *database = document_of_database(reply, &why);
-    if (!database ||
-        !check_wanted(field(self->arguments, "tables"), field(database, "tables"), &why)) {
-        finish_refused(self, &why);
+    tool_call *self = context;
+    message *request = description_step(self->describing, reply);
+    if (request) {
+        self->call = calls_start(self->broker, self->key, &request, step_description, self);
         return;
     }
-    AUTO_SOURCE listed_source source = source_of_reply(reply);
-    json_t *tables = json_array();
-    size_t index = 0;
-    json_t *listed = NULL;
-    json_array_foreach (field(database, "tables"), index, listed) {
-        if (source.options.privacy == PRIVACY_LEVEL_SCHEMA)
-            drop_samples(listed);
-        if (is_wanted(field(self->arguments, "tables"), listed))
-            json_array_append(tables, listed);
-    }
-    json_auto_t *content = json_object();
-    fields_copy(content, database,
-                (const char *[]){"name", "dialect", "server_version", "timezone", NULL});
-    json_object_set_new(content, "tables", tables);
-    finish(self, content, false);
+    failure why;
+    json_t *content = description_result(self->describing, &why);
+    if (content)
+        finish(self, content, false);
+    else
+        finish_refused(self, &why);
+}
+
+static void describe(tool_call *self)
+{
+    self->describing = description_new(self->arguments);
+    step_description(self, NULL);
 }
 
 static void fetch_next_image(tool_call *self);
@@ -225,7 +194,7 @@ static void submit_if_permitted(tool_call *self, const message *reply)
                on_run);
 }
 
-tool_call *tool_call_new(calls *broker, const char *key, json_t *request, tool_call_done *done,
+tool_call *tool_call_new(calls *broker, const char *key, json_t *request, tool_call_listener *tell,
                          void *context)
 {
     json_t *given = field(field(request, "params"), "arguments");
@@ -235,7 +204,7 @@ tool_call *tool_call_new(calls *broker, const char *key, json_t *request, tool_c
         .key = text_copy(key),
         .request = json_incref(request),
         .arguments = given ? json_copy(given) : json_object(),
-        .done = done,
+        .tell = tell,
         .context = context,
         .images = json_array(),
     };
@@ -255,8 +224,7 @@ void tool_call_start(tool_call *self)
     else if (text_equal(name, "list_databases"))
         ask_broker(self, "source.list", NULL, on_databases);
     else if (text_equal(name, "describe_database"))
-        ask_broker(self, "source.show", json_pack("{sO}", "name", field(self->arguments, "db")),
-                   on_schema);
+        describe(self);
     else
         ask_broker(self, "source.list", NULL, submit_if_permitted);
 }
@@ -277,6 +245,8 @@ void tool_call_destroy(tool_call **self)
     json_decref(ended->arguments);
     json_decref(ended->run);
     json_decref(ended->images);
+    description_destroy(&ended->describing);
+    free(ended->stage);
     free(ended->key);
     free(ended);
     *self = NULL;

@@ -38,8 +38,10 @@ static void drop_idle_beyond(size_t kept_max)
 
 static entry *find_or_add(const source_info *source, const index_kind *kind)
 {
+    /* Where anything is hidden, the catalog decides which notes are seen. */
+    bool follows_catalog = kind->reads_catalog || source_options_hide(&source->options);
     char *version = text_format("%d %s %s", source->options.privacy, source->notes,
-                                kind->reads_catalog ? source->catalog : "");
+                                follows_catalog ? source->catalog : "");
     entry *found = NULL;
     for (entry *each = TAILQ_FIRST(&entries); each; each = TAILQ_NEXT(each, by_use)) {
         if (each->kind != kind || !text_equal(each->source, source->id))

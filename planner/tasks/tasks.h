@@ -3,6 +3,7 @@
 #include "planner/job.h"
 
 job_body plan_task;
+job_body verified_or_plan_task;
 job_body context_task;
 job_body caption_task;
 job_body critique_task;

@@ -87,6 +87,9 @@ static bool conclude(run *self)
     const candidate *chosen = run_choose(self).chosen;
     int64_t number = chosen - self->candidates.items;
     bool has_rows = candidate_answer(self, chosen) && candidate_rank(self, chosen) > RANK_EMPTY;
+    /* Its owner has judged it, so no model is asked about it. */
+    if (candidate_answer(self, chosen) && run_result_at(self, chosen->planning)->is_verified)
+        return true;
     bool may_critique =
         (self->limits.repairs > 0 && self->limits.critique) || chosen->critique != NO_STEP;
     if (has_rows && may_critique && !settle(self, run_review(self, number, STEP_CRITIQUE)))

@@ -138,6 +138,8 @@ static json_t *answer_view(const run *self, const step_output *output, bool with
         field_set_text(answer, "rationale", planned->rationale);
         set_new(answer, "tables_used", tables);
     }
+    if (run_result_at(self, shown->planning)->is_verified)
+        field_set_flag(answer, "verified", true);
     const char *origin;
     field_set_text(answer, "caption", run_result_at(self, shown->caption)->caption);
     field_set_number(answer, "confidence", confidence_of(self, &origin));

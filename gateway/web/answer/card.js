@@ -82,14 +82,15 @@ function facts({ answer, created_at: start, finished_at: end, warnings = [] }) {
     answer &&
       h("span", { class: answer.truncated && "doubt" }, t(rows, { count: answer.row_count })),
     end && h("span", {}, duration(Date.parse(end) - Date.parse(start))),
+    answer?.verified && h("span", { class: "saved" }, icon("check"), t("answer.verified")),
     typeof answer?.confidence === "number" &&
       h("span", { class: doubtful && "doubt" }, t(trust, { share: percent(answer.confidence) })),
   );
 }
 
 /** @param {Run} run @param {string} question @param {HTMLElement} errors */
-function saveButton({ db, plan, state }, question, errors) {
-  if (!question || !plan || state !== "success") return null;
+function saveButton({ db, plan, state, answer }, question, errors) {
+  if (!question || !plan || state !== "success" || answer?.verified) return null;
   const button = actionButton([icon("check"), t("answer.save")], errors, async () => {
     await api.post(path`/databases/${db}/examples`, { question, ...planOrQuery(plan) });
     const saved = h("span", { class: "saved", tabindex: -1 }, icon("check"), t("answer.saved"));

@@ -9,7 +9,7 @@
  * @typedef {Table & {
  *   format: string, row_count: number, truncated: boolean, sql?: string, rationale?: string,
  *   tables_used?: string[], caption?: string, confidence?: number | null,
- *   confidence_source?: string, csv_url?: string, json_url?: string,
+ *   confidence_source?: string, verified?: boolean, csv_url?: string, json_url?: string,
  * }} Answer
  */
 

@@ -1,17 +1,16 @@
 // Drives askq with the official SDK's client. Standard input holds {command, url, key, calls};
 // standard output gets what each transport and protocol generation made of the calls.
 import { text } from "node:stream/consumers";
-import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { Client, SSEClientTransport, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
 const { command, url, key, calls } = JSON.parse(await text(process.stdin));
 
+const requestInit = { headers: { Authorization: `Bearer ${key}` } };
 const transports = {
   stdio: () => new StdioClientTransport({ command, args: ["mcp"], env: process.env }),
-  http: () =>
-    new StreamableHTTPClientTransport(new URL(url), {
-      requestInit: { headers: { Authorization: `Bearer ${key}` } },
-    }),
+  http: () => new StreamableHTTPClientTransport(new URL(url), { requestInit }),
+  sse: () => new SSEClientTransport(new URL(`${url}/sse`), { requestInit }),
 };
 const generations = {
   handshake: {},
@@ -24,16 +23,19 @@ async function converse(transport, options) {
   const version = client.getNegotiatedProtocolVersion();
   const { tools } = await client.listTools();
   const results = {};
+  const progress = [];
+  await client.callTool(calls.ask, { onprogress: (step) => progress.push(step) });
   for (const [label, call] of Object.entries(calls)) {
     results[label] = await client.callTool(call).catch((error) => ({ code: error.code }));
   }
   await client.close();
-  return { version, tools, results };
+  return { version, tools, results, progress };
 }
 
 const seen = {};
 for (const [carrier, transport] of Object.entries(transports)) {
   for (const [generation, options] of Object.entries(generations)) {
+    if (carrier === "sse" && generation === "stateless") continue;
     seen[`${carrier} ${generation}`] = await converse(transport(), options);
   }
 }

@@ -88,6 +88,11 @@ def bodies_for(template, victim):
         "/databases": [{"name": "copy", "target": their_file}],
         "/databases/{name}": [{"options": {"privacy": "schema"}}],
         "/databases/{name}/examples": [{"question": "Planted?", "sql": "SELECT 1"}],
+        "/databases/{name}/notes/{kind}": [{"text": "Planted"}],
+        "/databases/{name}/notes/{kind}/import": [{"text": "Planted"}],
+        "/databases/{name}/notes/{kind}/{id}": [{"text": "Planted"}],
+        "/databases/{name}/import": [{"hints": ["Planted"]}],
+        "/mcp/messages": [{"jsonrpc": "2.0", "id": 1, "method": "ping"}],
         "/keys": [{"name": "planted", "tenant": victim.team.name}],
         "/tenants": [{"name": victim.team.name}],
         "/tenants/{name}": [{"limits": {"questions": 0}}],
@@ -102,7 +107,7 @@ def test_no_route_reaches_another_tenant(victim, neighbour):
     api = neighbour()
     theirs = [victim.asked, victim.wrote, victim.open, "private", "spare", victim.team.name]
     for (method, template), operation in OPERATIONS.items():
-        urls = {re.sub(r"\{\w+\}", name, template) for name in theirs}
+        urls = {re.sub(r"\{\w+\}", name, template.replace("{kind}", "hints")) for name in theirs}
         urls |= {f"{url}?tenant={victim.team.name}" for url in urls}
         for url in urls:
             for body in bodies_for(template, victim) if "requestBody" in operation else [None]:
@@ -135,6 +140,7 @@ def test_no_message_reaches_another_tenant(system, victim, neighbour):
     kinds = documented_message_types()
     assert {"submit", "artifact", "source.show", "tenant.remove", "redeem"} <= set(kinds)
     common = {"question": "Anything?", "filter": None, "version": "", "options": {}, "sign": True}
+    common["queries"] = ["SELECT * FROM orders"]
     aims = [
         {"run": victim.asked, "name": "private", "request": submissions(victim)[0]},
         {"run": victim.wrote, "name": "file.txt", "request": submissions(victim)[2]},

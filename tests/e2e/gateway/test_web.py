@@ -332,3 +332,11 @@ def test_signing_in_and_out_by_keyboard_alone(visit, system, model):
     expect(page.get_by_label("Accurate")).to_be_checked()
     page.get_by_role("button", name="Sign out").press("Enter")
     expect(page.get_by_label("API key")).to_have_value("")
+
+
+def test_a_verified_query_is_marked_as_one(visit, system, model):
+    admin = Team(system).admin
+    admin.post("/databases/shop/examples", {"question": "Regions?", "sql": BY_REGION}).ok()
+    turn = ask(visit(admin.key), "Regions?")
+    expect(turn).to_contain_text("Verified query, no model")
+    assert model.requests == []

@@ -51,7 +51,9 @@ def test_only_what_the_level_allows_leaves(system, model, services, postgres, le
     services.reset()
     system.add(level, postgres.url(postgres.create_database(SETUP)), "--privacy", level)
     example = {"question": f"Who has the code {MARKER}?", "sql": f"SELECT '{MARKER}'"}
-    add_notes(system, level, "example", [example] + [{"question": q, "sql": "x"} for q in "abcd"])
+    add_notes(
+        system, level, "example", [example] + [{"question": q, "sql": "SELECT 0"} for q in "abcd"]
+    )
     failures = [
         f"SELECT CAST(both_ AS integer) FROM ({BOTH}) AS t",
         "SELECT CAST(front || back AS regclass) FROM people",
