@@ -104,7 +104,7 @@ static bool append_filtered(writer *self, const json_t *model, const char *value
 }
 
 /* What comes before the value, whose bracket it opens. The caller frees it. NULL if unknown. */
-static char *aggregate_opening(const json_t *measure, const char *value)
+static char *aggregate_opening(const char *dialect_name, const json_t *measure, const char *value)
 {
     static const char *const openings[][2] = {
         {"sum", "SUM("},     {"sum_boolean", "SUM("},
@@ -116,6 +116,8 @@ static char *aggregate_opening(const json_t *measure, const char *value)
     const json_t *parameters = field(measure, "agg_params");
     if (text_equal(aggregate, "sum") && text_equal(value, "1"))
         return text_copy("COUNT(");
+    if (text_equal(aggregate, "median") && !text_equal(dialect_name, "postgres"))
+        return text_copy("median(");
     if (text_equal(aggregate, "percentile") && field(parameters, "percentile"))
         return text_format("percentile_%s(%g) WITHIN GROUP (ORDER BY ",
                            field_flag(parameters, "use_discrete_percentile") ? "disc" : "cont",
@@ -138,7 +140,8 @@ static bool append_aggregate(writer *self, const json_t *model, const json_t *me
     self->made.table = table;
     if (field(measure, "non_additive_dimension"))
         return give_up(self, "it does not add up over time");
-    AUTO_FREE char *opening = aggregate_opening(measure, expression);
+    AUTO_FREE char *opening =
+        aggregate_opening(self->project->catalog->dialect, measure, expression);
     if (!opening)
         return give_up(self, "askq does not know its aggregate");
     bool counts_flags = text_equal(field_text(measure, "agg"), "sum_boolean");

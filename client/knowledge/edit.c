@@ -4,6 +4,7 @@
 #include "client/sources.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "proto/pack.h"
 #include <assert.h>
 
 /* Takes in a reply, and gives the next request. NULL ends the edit. */
@@ -115,8 +116,16 @@ static message *on_notes_to_change(note_edit *self, const message *reply)
     self->outcome = change_notes(self, &notes);
     if (!self->outcome)
         return give_up(self);
+    message *request = notes_put_request(self->source, reply, &notes);
+    /* A plan or a draft may be nested too deeply to be read back, and all would be lost with it. */
+    const bytes *packed = message_part(request, 0);
+    json_auto_t *read_back = unpack_document(bytes_data(packed), bytes_size(packed), &self->why);
     self->awaited = on_written;
-    return notes_put_request(self->source, reply, &notes);
+    if (read_back)
+        return request;
+    message_destroy(&request);
+    fail(&self->why, KIND_INVALID_REQUEST, "the notes cannot be stored: %s", self->why.message);
+    return give_up(self);
 }
 
 static message *refuse_first_problem(note_edit *self)

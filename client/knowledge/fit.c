@@ -105,16 +105,18 @@ static void split_subject(const source_catalog *catalog, json_t *item)
     field_set_text(item, "column", dot + 1);
 }
 
-/* SQL has the text twice, in brackets and in a CASE, which only a whole expression passes. */
+/* SQL has the text twice, in brackets and in a CASE, which only a whole expression passes. It
+ * begins a line, so that an error's column is its own. */
 static char *query_around(const dialect *language, const catalog_table *entry, const char *text,
                           bool is_condition)
 {
     const char *from = entry->sql_name;
     if (language->is_sql && is_condition)
-        return text_format("SELECT 1 FROM %s WHERE (%s\n) AND CASE WHEN %s\nTHEN 1 END = 1", from,
+        return text_format("SELECT 1 FROM %s WHERE (\n%s\n) AND CASE WHEN %s\nTHEN 1 END = 1", from,
                            text, text);
     if (language->is_sql)
-        return text_format("SELECT (%s\n), CASE WHEN 1 = 1 THEN %s\nEND FROM %s", text, text, from);
+        return text_format("SELECT (\n%s\n), CASE WHEN 1 = 1 THEN %s\nEND FROM %s", text, text,
+                           from);
     if (language->starts_with_table)
         return text_format("%s | %s %s", from, is_condition ? "where" : "extend", text);
     return text_format("FROM %s | %s %s", from, is_condition ? "WHERE" : "EVAL", text);
@@ -125,7 +127,8 @@ static bool check_begins_as_query(const dialect *language, const char *query, fa
 {
     static const char *const reading[] = {"select", "with", "values", NULL};
     query += strspn(query, " \t\r\n(");
-    for (const char *const *word = language->is_sql ? reading : language->first_words; *word; word++)
+    for (const char *const *word = language->is_sql ? reading : language->first_words; *word;
+         word++)
         if (strncasecmp(query, *word, strlen(*word)) == 0 &&
             !isalnum((unsigned char)query[strlen(*word)]))
             return true;

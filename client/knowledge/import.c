@@ -139,8 +139,11 @@ static void apply_list(const note_import *self, const vetting *batch, note_list 
             continue;
         note_id id = note_id_of(list, item);
         const json_t *earlier = field(stored, id.text);
-        if (field(taken, id.text))
+        if (field(taken, id.text)) {
+            if (!self->origin) /* a manifest often says a thing in two ways */
+                skip(counts, note, "", "the file has it twice, and the first is kept");
             continue;
+        }
         field_set_flag(taken, id.text, true);
         if (earlier && self->origin && !field(earlier, "origin")) {
             skip(counts, note, "", "what a person wrote here is kept");

@@ -65,14 +65,16 @@ static const note_column values_columns[] = {
 static const note_kind kinds[NOTES_LISTS] = {
     [NOTES_HINTS] = {"hint", "hint", &note_hint_shape, hint_columns, .has_lines = true},
     [NOTES_GLOSSARY] = {"glossary", "term", &note_term_shape, term_columns, .has_lines = true},
-    [NOTES_EXAMPLES] = {"example", "example", &note_example_shape, example_columns},
+    [NOTES_EXAMPLES] = {"example", "example", &note_example_shape, example_columns,
+                        .has_lines = false},
     [NOTES_QUESTIONS] = {"question", "question", NULL, question_columns, .has_lines = true},
-    [NOTES_FILTERS] = {"filter", "filter", &note_filter_shape, filter_columns},
+    [NOTES_FILTERS] = {"filter", "filter", &note_filter_shape, filter_columns, .has_lines = false},
     [NOTES_DESCRIPTIONS] = {"description", "description", &note_description_shape,
-                            description_columns},
+                            description_columns, .has_lines = false},
     [NOTES_RELATIONSHIPS] = {"relationship", "relationship", &note_relationship_shape,
-                             relationship_columns},
-    [NOTES_VALUES] = {"values", "list of values", &note_values_shape, values_columns},
+                             relationship_columns, .has_lines = false},
+    [NOTES_VALUES] = {"values", "list of values", &note_values_shape, values_columns,
+                      .has_lines = false},
 };
 
 const note_kind *note_kind_of(note_list list)

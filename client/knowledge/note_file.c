@@ -219,16 +219,27 @@ static void warn_of_ignored(const note_kind *kind, const json_t *records, json_t
     }
 }
 
+/* Text that was copied with Markdown's fence round it. The caller frees the result. */
+static char *without_fence(const char *text)
+{
+    const char *start = text + strspn(text, " \t\r\n");
+    if (!text_starts_with(start, "```"))
+        return text_copy(text);
+    start = next_line(start);
+    const char *end = strstr(start, "\n```");
+    bool closes_last = end && end[strspn(end, "` \t\r\n")] == '\0';
+    return closes_last ? text_copy_size(start, (size_t)(end - start)) : text_copy(text);
+}
+
 json_t *note_file_records(note_list list, const char *name, const buffer *content, json_t *warnings,
                           failure *why)
 {
     const note_kind *kind = note_kind_of(list);
     if (!records_check_encoding(content, why))
         return NULL;
-    const char *text = buffer_text(content);
-    json_auto_t *values = records_are_json(name, text)
-                              ? records_parse_json(text, content->size, why)
-                              : parse_text(kind, name, text, why);
+    AUTO_FREE char *text = without_fence(buffer_text(content));
+    json_auto_t *values = records_are_json(name, text) ? records_parse_json(text, strlen(text), why)
+                                                       : parse_text(kind, name, text, why);
     if (!values)
         return NULL;
     json_t *records = unwrap(list, values);

@@ -52,6 +52,7 @@ static void a_table_of_hints_is_found_in_any_file(void **state)
     (void)state;
     static const char *const files[][2] = {
         {"h.txt", "text\ttable\ttriggers\nRevenue is net\torders\trevenue\n"},
+        {"h.csv", "```csv\ntext,table,triggers\nRevenue is net,orders,revenue\n```\n"},
         {"h.csv", "Hint,Table name,Trigger words\r\nRevenue is net,orders,revenue\r\n"},
         {"-", "Our hints\n\nhint;table_name;trigger\nRevenue is net;orders;revenue"},
         {"h.md", "# Hints\n\n| Hint | Table | Triggers |\n|---|:--|---|\n| Revenue is net | orders "
@@ -149,7 +150,7 @@ static void a_source_does_not_take_a_models_table(void **state)
 
 #define WHERE(dimension)                                                                           \
     "'filter': {'where_filters': [{'where_sql_template': '{{ Dimension(`" dimension "`) }} > "     \
-                                                                                    "9'}]}"
+    "9'}]}"
 
 static void a_metric_has_sql_only_when_that_is_exact(void **state)
 {
