@@ -1,4 +1,6 @@
 #include "common/clock.h"
+#include "common/text.h"
+#include <stdlib.h>
 #include <time.h>
 
 static int64_t read_us(clockid_t clock)
@@ -44,4 +46,26 @@ iso_time clock_format(int64_t wall_us)
     for (int64_t ms = wall_us / 1000 % 1000; ms > 0; ms /= 10)
         *digit-- = (char)('0' + ms % 10);
     return result;
+}
+
+static void set_zone(const char *zone)
+{
+    if (zone)
+        setenv("TZ", zone, 1);
+    else
+        unsetenv("TZ");
+    tzset();
+}
+
+char *clock_enter_zone(const char *zone)
+{
+    char *before = text_copy(getenv("TZ"));
+    set_zone(zone);
+    return before;
+}
+
+void clock_leave_zone(char **before)
+{
+    set_zone(*before);
+    free(*before);
 }

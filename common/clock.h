@@ -1,6 +1,7 @@
 /* Time. */
 #pragma once
 #include <stdint.h>
+#include <time.h>
 
 /* For deadlines and durations. */
 int64_t clock_monotonic_us(void);
@@ -14,3 +15,9 @@ typedef struct {
 
 /* Such as 2024-01-31T10:00:00.250Z. */
 iso_time clock_format(int64_t wall_us);
+
+/* Makes `zone` the local one of this process until the result, the zone before, leaves its scope.
+ */
+char *clock_enter_zone(const char *zone);
+void clock_leave_zone(char **before);
+#define AUTO_ZONE __attribute__((cleanup(clock_leave_zone), unused))

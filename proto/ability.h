@@ -7,5 +7,7 @@
 #define ABILITY_TRACES "traces"
 /* A planner that takes `warm` tasks. */
 #define ABILITY_WARM "warm"
+/* A sandbox that gives Python times in a task's `timezone`, and reads a table's `meanings`. */
+#define ABILITY_LOCAL_VALUES "local_values"
 
 /* An executor also announces, by their names, the dialects that lack `needs_no_ability`. */

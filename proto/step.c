@@ -52,9 +52,11 @@ const step_traits *step_traits_of(step_kind kind)
 static const shape_field output_fields[] = {
     {"columns", AS_JSON(step_output, columns)},
     {"types", AS_JSON(step_output, types)},
+    {"meanings", AS_JSON(step_output, meanings)},
     {"row_count", AS_INTEGER(step_output, row_count), .fallback = -1},
     {"truncated", AS_FLAG(step_output, truncated)},
     {"format", AS_CHARS(step_output, format)},
+    {"chart", AS_OBJECT(step_output, chart)},
     {"digest", AS_TEXT(step_output, digest)},
     {"blob", AS_CHARS(step_output, part.name)},
     {"bytes", AS_INTEGER(step_output, part.size)},

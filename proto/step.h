@@ -43,9 +43,11 @@ typedef struct {
 typedef struct {
     json_t *columns;
     json_t *types;
+    json_t *meanings;  /* NULL when no column has one */
     int64_t row_count; /* -1 when unknown */
     bool truncated;
     char format[32];
+    json_t *chart; /* as proto/chart/chart.h has it, or NULL */
     char *digest;
     kept_part part;
 } step_output;

@@ -31,6 +31,7 @@ static const char *const type_names[] = {
 typedef struct {
     char *name;
     column_type type;
+    char meaning[MEANING_MAX_BYTES + 1];
     msgpack_object_bin strips[STRIP_COUNT];
 } column_view;
 
@@ -118,6 +119,18 @@ static bool read_column(column_view *column, const msgpack_object *name,
            cells_are_sound(column, row_count);
 }
 
+/* Most tables have none. One that is malformed counts as absent. */
+static void read_meanings(table *self, const msgpack_object *meanings)
+{
+    for (size_t i = 0; meanings && i < meanings->via.array.size && i < self->column_count; i++) {
+        const msgpack_object *meaning = &meanings->via.array.ptr[i];
+        if (meaning->type == MSGPACK_OBJECT_STR && meaning->via.str.size > 0 &&
+            meaning->via.str.size <= MEANING_MAX_BYTES &&
+            text_is_utf8(meaning->via.str.ptr, meaning->via.str.size))
+            memcpy(self->columns[i].meaning, meaning->via.str.ptr, meaning->via.str.size);
+    }
+}
+
 static bool read_table(table *self, const msgpack_object *map)
 {
     const msgpack_object *names = member(map, "columns", MSGPACK_OBJECT_ARRAY);
@@ -136,6 +149,7 @@ static bool read_table(table *self, const msgpack_object *map)
     self->column_count = count;
     self->row_count = rows->via.u64;
     self->truncated = truncated->via.boolean;
+    read_meanings(self, member(map, "meanings", MSGPACK_OBJECT_ARRAY));
     for (size_t i = 0; i < count; i++) {
         self->columns[i].type = type_named(&types->via.array.ptr[i]);
         if (!read_column(&self->columns[i], &names->via.array.ptr[i], &data->via.array.ptr[i],
@@ -196,6 +210,12 @@ column_type table_column_type(const table *self, size_t column)
 {
     assert(column < self->column_count);
     return self->columns[column].type;
+}
+
+const char *table_column_meaning(const table *self, size_t column)
+{
+    assert(column < self->column_count);
+    return self->columns[column].meaning;
 }
 
 cell table_cell(const table *self, size_t row, size_t column)

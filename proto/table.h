@@ -43,12 +43,17 @@ const char *column_type_name(column_type type);
 /* Writing. Cells are added row by row, left to right. */
 
 typedef struct table_builder table_builder;
+typedef struct table table;
 
 table_builder *table_builder_new(size_t column_count);
+/* With the columns of `model`, and no rows. */
+table_builder *table_builder_like(const table *model);
 void table_builder_destroy(table_builder **self);
 /* May be called again at any time before table_builder_finish. */
 void table_builder_set_column(table_builder *self, size_t column, const char *name,
                               column_type type);
+/* See proto/meaning.h. */
+void table_builder_set_meaning(table_builder *self, size_t column, const char *meaning);
 /* The type that a column's cells so far call for: COLUMN_MIXED when they differ, and `if_empty`
  * when all are null. */
 column_type table_builder_observed_type(const table_builder *self, size_t column,
@@ -62,8 +67,6 @@ bytes *table_builder_finish(table_builder **self, bool truncated);
 
 /* Reading. */
 
-typedef struct table table;
-
 /* Checks untrusted bytes completely, and shares them. NULL when they are no table. */
 table *table_open(bytes *encoded, failure *why);
 void table_destroy(table **self);
@@ -73,6 +76,8 @@ size_t table_row_count(const table *self);
 bool table_truncated(const table *self);
 const char *table_column_name(const table *self, size_t column);
 column_type table_column_type(const table *self, size_t column);
+/* "" for none. */
+const char *table_column_meaning(const table *self, size_t column);
 /* Text is borrowed from the table. */
 cell table_cell(const table *self, size_t row, size_t column);
 /* True for an integer, a finite float or a finite decimal, whose value goes to *number. */

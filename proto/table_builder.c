@@ -9,6 +9,7 @@
 typedef struct {
     buffer name;
     column_type type;
+    char meaning[MEANING_MAX_BYTES + 1];
     unsigned kinds_seen; /* a bit for each cell_kind */
     buffer strips[STRIP_COUNT];
 } column_draft;
@@ -26,6 +27,17 @@ table_builder *table_builder_new(size_t column_count)
     table_builder *self = NEW(table_builder);
     self->columns = memory_new(column_count, sizeof *self->columns);
     self->column_count = column_count;
+    return self;
+}
+
+table_builder *table_builder_like(const table *model)
+{
+    table_builder *self = table_builder_new(table_column_count(model));
+    for (size_t column = 0; column < self->column_count; column++) {
+        table_builder_set_column(self, column, table_column_name(model, column),
+                                 table_column_type(model, column));
+        table_builder_set_meaning(self, column, table_column_meaning(model, column));
+    }
     return self;
 }
 
@@ -52,6 +64,12 @@ void table_builder_set_column(table_builder *self, size_t column, const char *na
     buffer_release(&self->columns[column].name);
     self->columns[column].name = mended;
     self->columns[column].type = type;
+}
+
+void table_builder_set_meaning(table_builder *self, size_t column, const char *meaning)
+{
+    assert(column < self->column_count && strlen(meaning) <= MEANING_MAX_BYTES);
+    memcpy(self->columns[column].meaning, meaning, strlen(meaning) + 1);
 }
 
 column_type table_builder_observed_type(const table_builder *self, size_t column,
@@ -170,6 +188,22 @@ static void pack_shape(msgpack_packer *packer, const table_builder *self, bool t
         msgpack_pack_false(packer);
 }
 
+static bool has_meanings(const table_builder *self)
+{
+    for (size_t i = 0; i < self->column_count; i++)
+        if (self->columns[i].meaning[0])
+            return true;
+    return false;
+}
+
+static void pack_meanings(msgpack_packer *packer, const table_builder *self)
+{
+    pack_text(packer, "meanings");
+    msgpack_pack_array(packer, self->column_count);
+    for (size_t i = 0; i < self->column_count; i++)
+        pack_text(packer, self->columns[i].meaning);
+}
+
 static void pack_data(msgpack_packer *packer, table_builder *self)
 {
     pack_text(packer, "data");
@@ -192,7 +226,9 @@ bytes *table_builder_finish(table_builder **self, bool truncated)
     buffer encoded = {0};
     buffer_reserve(&encoded, (*self)->size + FRAMING_BYTES_PER_COLUMN * (*self)->column_count);
     msgpack_packer packer = pack_into(&encoded);
-    msgpack_pack_map(&packer, FIELD_COUNT);
+    msgpack_pack_map(&packer, FIELD_COUNT + has_meanings(*self));
+    if (has_meanings(*self))
+        pack_meanings(&packer, *self);
     pack_shape(&packer, *self, truncated);
     pack_data(&packer, *self);
     table_builder_destroy(self);

@@ -1,5 +1,6 @@
 #include "proto/table_header.h"
 #include "common/json.h"
+#include "proto/chart/chart.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -56,6 +57,24 @@ digest table_digest(const table *self)
     return digest_of(sums, sizeof sums);
 }
 
+void table_header_add_format(json_t *header, const table *self, const result_origin *origin)
+{
+    AUTO_CHART chart drawing = chart_choose(self, origin);
+    field_set_text(header, "format", chart_format(&drawing, self));
+    if (drawing.kind != CHART_NONE)
+        json_object_set_new(header, "chart", shape_to_json(&chart_shape, &drawing));
+}
+
+static void add_meanings(json_t *header, const table *self)
+{
+    json_auto_t *meanings = json_array();
+    for (size_t i = 0; i < table_column_count(self); i++) {
+        json_array_append_new(meanings, json_string(table_column_meaning(self, i)));
+        if (*table_column_meaning(self, i))
+            field_set(header, "meanings", meanings);
+    }
+}
+
 json_t *table_header(const table *self, bool with_format, bool with_digest)
 {
     json_t *names = json_array();
@@ -67,10 +86,11 @@ json_t *table_header(const table *self, bool with_format, bool with_digest)
     json_t *header = json_object();
     json_object_set_new(header, "columns", names);
     json_object_set_new(header, "types", types);
+    add_meanings(header, self);
     field_set_integer(header, "row_count", (int64_t)table_row_count(self));
     field_set_flag(header, "truncated", table_truncated(self));
     if (with_format)
-        field_set_text(header, "format", table_pick_format(self));
+        table_header_add_format(header, self, NULL);
     if (with_digest)
         field_set_text(header, "digest", table_digest(self).hex);
     return header;

@@ -14,5 +14,7 @@ typedef union {
     } span;
 } stored_value;
 
+enum { MEANING_MAX_BYTES = 15 };
+
 /* The three strings of a column. */
 enum { STRIP_KINDS, STRIP_VALUES, STRIP_TEXT, STRIP_COUNT };

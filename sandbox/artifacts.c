@@ -25,6 +25,7 @@ static const file_type FILE_TYPES[] = {
     {".jpeg", "image/jpeg", "\xff\xd8\xff"},
     {".svg", "image/svg+xml", ""},
     {".pdf", "application/pdf", "%PDF-"},
+    {".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "PK\x03\x04"},
     {".csv", "text/csv", ""},
     {".tsv", "text/tab-separated-values", ""},
     {".json", "application/json", ""},

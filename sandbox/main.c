@@ -19,6 +19,7 @@ int main(int argc, char **argv)
     }
     worker_role role = {
         .role = "sandbox",
+        .abilities = (const char *const[]){ABILITY_LOCAL_VALUES, NULL},
         .slots = (int)setting_integer("sandbox_slots"),
         .start = sandbox_task_start,
         .cancel = sandbox_task_cancel,

@@ -79,17 +79,14 @@ static bytes *sentence_table(const char *text, size_t size, bool cut)
 static bytes *first_rows(const table *whole, size_t cap, bool cut)
 {
     size_t columns = table_column_count(whole);
-    table_builder *builder = table_builder_new(columns);
-    for (size_t column = 0; column < columns; column++)
-        table_builder_set_column(builder, column, table_column_name(whole, column),
-                                 table_column_type(whole, column));
+    table_builder *builder = table_builder_like(whole);
     for (size_t row = 0; row < table_row_count(whole) && row < cap; row++)
         for (size_t column = 0; column < columns; column++)
             table_builder_add(builder, table_cell(whole, row, column));
     return table_builder_finish(&builder, cut || table_row_count(whole) > cap);
 }
 
-/* The answer of a last block that declares no output: what it printed, else its first input. */
+/* The answer of a last block that returns nothing: what it printed, else its first input. */
 static bool add_implied_output(const block_request *request, bool cut, message *done, failure *why)
 {
     const char *printed = field_text_or(done->head, "stdout", "");
@@ -110,8 +107,16 @@ static bool add_implied_output(const block_request *request, bool cut, message *
 }
 
 /* A jail chooses the words of these warnings, but not their kind. */
-static void add_precision_warnings(const message *reply, message *done)
+static void add_warnings(const message *reply, message *done)
 {
+    const char *missing = field_text_or(reply->head, "missing", "");
+    if (*missing)
+        json_array_append_new(
+            field(done->head, "warnings"),
+            notice_new("missing_glyphs",
+                       "a chart shows empty boxes in place of characters that the "
+                       "sandbox has no font for: %.*s",
+                       WARNING_MAX_BYTES, missing));
     const json_t *texts = field(reply->head, "precision_lost");
     for (size_t i = 0; i < json_array_size(texts) && i < WARNINGS_MAX; i++) {
         const char *text = json_string_value(json_array_get(texts, i));
@@ -124,13 +129,17 @@ static void add_precision_warnings(const message *reply, message *done)
 bool outputs_accept(const block_request *request, const message *reply, message *done, failure *why)
 {
     size_t declared = json_array_size(field(request->fields, "outputs"));
+    bool owes_answer = declared == 0 && field_flag(request->fields, "last");
+    /* The value of its last line. */
+    if (owes_answer && reply->part_count == 1)
+        declared = 1;
     if (reply->part_count != declared)
         return fail(why, KIND_SANDBOX_FAILED, "the block returned %zu outputs, but declares %zu",
                     reply->part_count, declared);
     json_object_set_new(done->head, "outputs", json_array());
-    add_precision_warnings(reply, done);
+    add_warnings(reply, done);
     bool cut = any_input_is_cut(request);
-    if (declared == 0 && field_flag(request->fields, "last"))
+    if (owes_answer && declared == 0)
         return add_implied_output(request, cut, done, why);
     for (size_t i = 0; i < declared; i++)
         if (!add_output(request, reply->parts[i], cut, done, why))

@@ -103,7 +103,8 @@ typedef struct {
 } job_kind;
 
 static const job_kind JOB_KINDS[] = {
-    {"python", on_python, (const char *const[]){"code", "inputs", "outputs", "row_cap", NULL}},
+    {"python", on_python,
+     (const char *const[]){"code", "inputs", "outputs", "row_cap", "last", "timezone", NULL}},
     {"compile", on_compile, (const char *const[]){"blocks", NULL}},
     {"probe", on_probe, (const char *const[]){NULL}},
 };

@@ -107,6 +107,7 @@ static void begin_run(admission *asking)
     SET_CHARS(admitted->tenant, asking->who.tenant);
     SET_CHARS(admitted->user, asking->who.user);
     SET_CHARS(admitted->source_id, subject->id);
+    admitted->timezone = text_copy(subject->options.timezone);
     admitted->history = json_incref(asking->history);
     metrics_count(env->metrics, COUNTER_SUBMITTED, "", 1);
     source_refresh_if_stale(self->on.known, subject);

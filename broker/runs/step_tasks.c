@@ -1,5 +1,6 @@
 /* Gives each ready step a task, and follows what becomes of it. */
 #include "broker/runs/state.h"
+#include "proto/ability.h"
 
 static active_run *active_of(const task *self)
 {
@@ -97,6 +98,23 @@ static const task_handlers handlers = {
     .cached = cached,
 };
 
+/* An older sandbox would group such times in UTC, and add up money by joining its text. */
+static bool needs_local_values(const run *owner, const step *python)
+{
+    bool has_zone = owner->timezone && !text_equal(owner->timezone, "UTC");
+    for (size_t i = 0; i < python->inputs.count; i++) {
+        const step_output *input = run_input(owner, python->inputs.items[i]);
+        if (input->meanings)
+            return true;
+        size_t index;
+        json_t *type;
+        json_array_foreach (input->types, index, type)
+            if (has_zone && text_equal(json_string_value(type), "timestamptz"))
+                return true;
+    }
+    return false;
+}
+
 static void start(active_run *active, int64_t number)
 {
     const runs *self = active->owner;
@@ -107,6 +125,8 @@ static void start(active_run *active, int64_t number)
     step_task *made = NEW(step_task);
     *made = (step_task){source_task(subject, traits->role, traits->task), active, number, NULL};
     made->task.handlers = &handlers;
+    if (ready->kind == STEP_PYTHON && needs_local_values(owner, ready))
+        made->task.ability = ABILITY_LOCAL_VALUES;
     made->task.for_owner = text_equal(owner->user, OWNER_USER);
     made->task.urgent = owner->started;
     made->task.losses = ready->losses;

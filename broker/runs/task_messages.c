@@ -74,6 +74,7 @@ static void describe_block(json_t *head, const step_task *sent)
         json_object_set_new(head, "inputs", names_to_json(&block->inputs));
         json_object_set_new(head, "outputs", names_to_json(&block->outputs));
         field_set_flag(head, "last", last);
+        field_set_text(head, "timezone", owner->timezone);
     }
     field_set_integer(head, "row_cap", (int64_t)row_cap);
     field_set_integer(head, "timeout_ms", (int64_t)fmax(ceil(timeout_ms), 1));

@@ -8,6 +8,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "proto/table_zone.h"
 #include <string.h>
 
 enum { TERMINAL_ROWS_MAX = 100 };
@@ -25,8 +26,10 @@ static void print_paragraph(style look, const char *text)
         say(stdout, look, "\n%s%s", text, text[size - 1] == '\n' ? "" : "\n");
 }
 
-static void print_rows(const json_t *run, const table *rows)
+static void print_rows(const json_t *run, const table *stored)
 {
+    AUTO_TABLE table *local = table_in_zone(stored, field_text(field(run, "answer"), "timezone"));
+    const table *rows = local ? local : stored;
     const char *format = field_text(field(run, "answer"), "format");
     size_t count = table_row_count(rows);
     if (text_equal(format, "sentence") && count == 1 && table_column_count(rows) == 1) {
@@ -47,7 +50,7 @@ static void print_rows(const json_t *run, const table *rows)
     if (table_truncated(rows))
         say(stdout, STYLE_WARNING, "Truncated: this is not the whole result.\n");
     if (live)
-        print_plot(rows, format);
+        print_plot(field(run, "answer"), rows);
 }
 
 static void print_working(const json_t *run)

@@ -1,11 +1,13 @@
 #include "client/cli/figures.h"
 #include "client/cli/progress.h"
+#include "client/cli/show/figure.h"
 #include "client/console/terminal.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "proto/table_zone.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -93,6 +95,23 @@ bool figures_check_chart(invocation *call)
     return true;
 }
 
+/* The answer's chart if it has one, and else its first rows. */
+static void add_drawn(json_t *drawn, const json_t *answer, const table *stored)
+{
+    AUTO_TABLE table *local = table_in_zone(stored, field_text(answer, "timezone"));
+    const table *rows = local ? local : stored;
+    AUTO_FIGURE figure drawing = figure_of(answer, rows, CHART_ROWS_MAX);
+    bool is_chart = drawing.plan.kind != CHART_NONE;
+    size_t limit = is_chart ? CHART_ROWS_MAX : PICTURED_TABLE_ROWS_MAX;
+    if (is_chart)
+        json_object_set_new(drawn, "figure", figure_to_json(&drawing));
+    else
+        json_object_set_new(drawn, "rows", table_rows_to_json(rows, limit));
+    size_t count = table_row_count(rows);
+    field_set_integer(drawn, "shown_count", (int64_t)(count < limit ? count : limit));
+    fields_copy(drawn, answer, NAMES("format", "columns", "row_count", "truncated"));
+}
+
 /* Python that draws the answer: chart.py, then a call with the answer as a string literal. */
 static bool append_chart_code(buffer *code, const json_t *run, const table *rows, const char *name,
                               failure *why)
@@ -101,12 +120,7 @@ static bool append_chart_code(buffer *code, const json_t *run, const table *rows
     if (!file_read(script, SCRIPT_MAX_BYTES, code, why))
         return false;
     json_auto_t *answer = json_object();
-    fields_copy(answer, field(run, "answer"),
-                NAMES("format", "columns", "types", "row_count", "truncated"));
-    bool is_table = text_equal(field_text(answer, "format"), "table");
-    json_object_set_new(
-        answer, "rows",
-        table_rows_to_json(rows, is_table ? PICTURED_TABLE_ROWS_MAX : CHART_ROWS_MAX));
+    add_drawn(answer, field(run, "answer"), rows);
     field_set(answer, "title", field(run, "question"));
     field_set_text(answer, "file", name);
     AUTO_BUFFER buffer text = {0};
@@ -135,6 +149,7 @@ static bool draw_chart(invocation *call, const json_t *run, const table *rows, c
     if (!reply)
         return false;
     const json_t *drawing = field(reply->head, "run");
+    print_warnings(field(drawing, "warnings"));
     bool saved = field(drawing, "error")
                      ? failure_from_json(&call->why, field(drawing, "error"))
                      : figures_fetch(call, field_text(drawing, "id"), name, path);

@@ -155,6 +155,7 @@ static void start_table(collector *self, const PGresult *result)
         self->types[i] =
             postgres_column_type(PQftype(result, (int)i), field(self->call->guard, "text_types"));
         table_builder_set_column(self->rows, i, PQfname(result, (int)i), self->types[i]);
+        postgres_set_meaning(self->rows, i, PQftype(result, (int)i), self->call->guard);
     }
 }
 

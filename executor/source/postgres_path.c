@@ -6,9 +6,10 @@
 enum { NAMED_MAX = 50 };
 
 /* This runs on the role's own search path, so every name in it is qualified. */
-enum { S_PATH, S_ZONE };
+enum { S_PATH, S_ZONE, S_MONEY_DECIMALS };
 static const char session_sql[] = "SELECT pg_catalog.to_json(pg_catalog.current_schemas(false)),"
-                                  " pg_catalog.current_setting('TimeZone')";
+                                  " pg_catalog.current_setting('TimeZone'),"
+                                  " pg_catalog.scale('0'::pg_catalog.money::pg_catalog.numeric)";
 
 /* The guard relies on a built-in's name meaning the built-in, so pg_catalog is always searched
  * first, and the system's other schemas never. */
@@ -30,6 +31,7 @@ bool postgres_read_path(postgres_link *link, source_call *call, json_t *guard, f
     }
     json_object_set_new(guard, "search_path", path);
     field_set_text(guard, "timezone", PQgetvalue(rows, 0, S_ZONE));
+    field_set_text(guard, "money_decimals", PQgetvalue(rows, 0, S_MONEY_DECIMALS));
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "executor/source/postgres_values.h"
 #include "common/json.h"
 #include "common/memory.h"
+#include "proto/meaning.h"
 #include <ctype.h>
 #include <string.h>
 #include <time.h>
@@ -35,6 +36,19 @@ column_type postgres_column_type(Oid type, const json_t *text_types)
     char key[16];
     snprintf(key, sizeof key, "%u", type);
     return field(text_types, key) ? COLUMN_TEXT : COLUMN_OTHER;
+}
+
+void postgres_set_meaning(table_builder *rows, size_t column, Oid type, const json_t *guard)
+{
+    enum { MONEY_OID = 790, INTERVAL_OID = 1186 };
+    const char *decimals = field_text(guard, "money_decimals");
+    if (type == INTERVAL_OID) {
+        table_builder_set_meaning(rows, column, MEANING_INTERVAL);
+    } else if (type == MONEY_OID && decimals) {
+        char meaning[sizeof MEANING_MONEY "10"];
+        (void)snprintf(meaning, sizeof meaning, MEANING_MONEY "%s", decimals);
+        table_builder_set_meaning(rows, column, meaning);
+    }
 }
 
 /* Reads a number and the one character after it. */

@@ -1,5 +1,4 @@
 #include "planner/context/today.h"
-#include "common/memory.h"
 #include "common/text.h"
 #include <stdlib.h>
 #include <time.h>
@@ -18,11 +17,8 @@ iso_time today_in(const char *zone)
     if (!zone || text_equal(zone, "UTC")) {
         gmtime_r(&now, &parts);
     } else {
-        AUTO_FREE char *usual = text_copy(getenv("TZ"));
-        setenv("TZ", zone, 1);
-        tzset();
+        AUTO_ZONE char *usual = clock_enter_zone(zone);
         localtime_r(&now, &parts);
-        setenv("TZ", usual, 1);
     }
     iso_time today;
     strftime(today.text, sizeof today.text, "%Y-%m-%d (%A)", &parts);

@@ -7,6 +7,7 @@
 #include "planner/reply/find_query.h"
 #include "planner/reply/wrapping.h"
 #include "proto/plan.h"
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -222,11 +223,30 @@ static bool assigns_result(const char *code)
     return false;
 }
 
+/* Whether the last line is a bare name or expression, whose value the sandbox takes as the answer.
+ */
+static bool ends_in_expression(const char *code)
+{
+    bool is_expression = false;
+    int depth = 0;
+    for (const char *at = code; *at; at++) {
+        if (depth == 0 && (at == code || at[-1] == '\n') && !strchr("#\r\n", *at))
+            is_expression = !isspace((unsigned char)*at) && !strstr(at, "inplace");
+        if (*at == '#')
+            at = strchrnul(at, '\n') - 1;
+        depth += (strchr("([{", *at) != NULL) - (strchr(")]}", *at) != NULL);
+        bool compares = at[1] == '=' || (at > code && strchr("=!<>", at[-1]));
+        is_expression &= depth > 0 || *at != '=' || compares;
+    }
+    return is_expression;
+}
+
 bool reply_has_mute_python(const char *reply)
 {
     static const char *const showing[] = {"print(", "plt.", "plot", NULL};
     AUTO_FREE char *code = find_python(reply_after_reasoning(reply));
-    return code && !assigns_result(code) && !contains_any(code, showing);
+    return code && !assigns_result(code) && !contains_any(code, showing) &&
+           !ends_in_expression(code);
 }
 
 /* Python that reads `df` and comes after the query is the plan's second block. */

@@ -12,5 +12,5 @@ const char *reply_after_reasoning(const char *reply);
 bool reply_read_plan(const char *reply, const dialect *language, step_result *result, failure *why);
 /* Whether the reply has Python that ignores the query's rows, and so is left out of its plan. */
 bool reply_has_stray_python(const char *reply);
-/* Whether it has fenced Python that does not assign `result`, print or draw. */
+/* Whether it has fenced Python that does not assign `result`, print, draw or end in a value. */
 bool reply_has_mute_python(const char *reply);

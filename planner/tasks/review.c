@@ -11,6 +11,7 @@
 #include "planner/provider/chat.h"
 #include "planner/reply/reply.h"
 #include "planner/tasks/tasks.h"
+#include "proto/table_zone.h"
 
 enum {
     CELL_MAX_BYTES = 80,
@@ -19,6 +20,16 @@ enum {
     /* A small local model may ramble. A hosted one may need its whole cap to reason. */
     LOCAL_REPLY_MAX_TOKENS = 160,
 };
+
+/* As the person who reads the caption sees it. */
+static table *open_answer(job *self)
+{
+    table *answer = table_open(task_part(self->task, 0), &self->why);
+    table *local = answer ? table_in_zone(answer, self->input.source->options.timezone) : NULL;
+    if (local)
+        table_destroy(&answer);
+    return local ? local : answer;
+}
 
 static void append_cell(buffer *out, size_t column, const char *text)
 {
@@ -96,7 +107,7 @@ bool caption_task(job *self, json_t *result)
 {
     if (self->privacy < PRIVACY_LEVEL_RESULTS)
         return true;
-    AUTO_TABLE table *answer = table_open(task_part(self->task, 0), &self->why);
+    AUTO_TABLE table *answer = open_answer(self);
     if (answer && captions_are_by_rule()) {
         write_by_rule(self, answer, result);
         return true;
@@ -123,7 +134,7 @@ bool critique_task(job *self, json_t *result)
     plan_append_for_model(&plan, self->input.plan, self->language, PYTHON_IN_JSON);
     json_auto_t *values = json_object();
     field_set_text(values, "plan", buffer_text(&plan));
-    AUTO_TABLE table *answer = table_open(task_part(self->task, 0), &self->why);
+    AUTO_TABLE table *answer = open_answer(self);
     AUTO_OUTCOME chat_outcome outcome = {0};
     if (!answer || !models_usable(&self->why) ||
         !ask_about(self, "critique", model_for_candidate(0), answer, values, &outcome))

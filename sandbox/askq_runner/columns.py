@@ -10,3 +10,4 @@ class Column(NamedTuple):
     kinds: bytes
     values: bytes
     text: bytes = b""
+    meaning: str = ""

@@ -10,6 +10,7 @@ import pandas as pd
 
 from .columns import BINARY, BOOLEAN, FLOAT, INTEGER, NULL, TEXT, Column
 from .labels import label_codes, repeats_labels
+from .meanings import INTERVAL, MONEY, ReadColumn
 
 SIXTEEN_DIGITS = re.compile(rb"[1-9][0-9]{14,}?[1-9]")
 EXACT_FLOAT_MAX = 2**53
@@ -141,7 +142,9 @@ def choose_reader(column: Column) -> Callable[[Column], Any]:
 class Inputs:
     """A block's inputs, and what its outputs and messages need to know about them."""
 
-    def __init__(self) -> None:
+    def __init__(self, zone: str = "UTC") -> None:
+        self.zone = zone
+        self.read_columns: list[ReadColumn] = []
         self.frames: dict[str, Any] = {}
         self.column_names: dict[str, list[str]] = {}
         self.types: dict[str, str] = {}
@@ -151,11 +154,13 @@ class Inputs:
     def add(self, name: str, encoded: bytes) -> None:
         table = msgpack.unpackb(encoded)
         names = table["columns"]
+        meanings = table.get("meanings") or [""] * len(names)
         arrays = {}
         for position, (type_name, data) in enumerate(
             zip(table["types"], table["data"], strict=True)
         ):
-            arrays[position] = self._read(name, names[position], Column(type_name, *data))
+            column = Column(type_name, *data)._replace(meaning=meanings[position])
+            arrays[position] = self._read(name, names[position], column)
         frame = pd.DataFrame(arrays, index=pd.RangeIndex(table["row_count"]), copy=False)
         frame.columns = pd.Index(names, dtype=object)
         self.frames[name] = frame
@@ -163,13 +168,24 @@ class Inputs:
         self.types.update(zip(names, table["types"], strict=True))
         self.truncated |= table["truncated"]
 
+    def _read_meaning(self, table: str, name: str, column: Column) -> Any:
+        read = ReadColumn(name, column.meaning, as_objects(column))
+        self.read_columns.append(read)
+        if read.caveat:
+            self.precision_lost.append(f'column "{name}" of {table} {read.caveat}')
+        return read.values.copy()
+
     def _read(self, table: str, name: str, column: Column) -> Any:
         reader = choose_reader(column)
         try:
+            if column.meaning.startswith((INTERVAL, MONEY)):
+                return self._read_meaning(table, name, column)
             array = reader(column)
         except ValueError:
             # Such as the date "infinity": text keeps the value, where NaT would hide it.
             return as_objects(column)
+        if reader is as_times and column.type == "timestamptz" and self.zone != "UTC":
+            return array.tz_convert(self.zone)
         if reader is as_floats and loses_digits(column):
             self.precision_lost.append(
                 f'column "{name}" of {table} has numbers of more than 15 digits, '

@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 
 from .columns import BINARY, BOOLEAN, FLOAT, INTEGER, NULL, TEXT, Column
+from .decode import Inputs
+from .meanings import INTERVAL
 
 INT64 = range(-(2**63), 2**63)
 CONTAINERS = (list, tuple, set, frozenset, np.ndarray, pd.Series, pd.Index)
@@ -159,12 +161,21 @@ def encode_column(series: Any, name: str, input_types: dict[str, str]) -> Column
     return cell_column(objects.tolist())
 
 
+def encode_with_meaning(series: Any, name: str, inputs: Inputs) -> Column:
+    """Money and intervals that a block only passes on keep the database's text."""
+    for read in inputs.read_columns:
+        if (texts := read.texts_of_rows(series)) is not None:
+            return encode_column(texts, name, {})._replace(type="other", meaning=read.meaning)
+    column = encode_column(series, name, inputs.types)
+    return column._replace(meaning=INTERVAL) if series.dtype.kind == "m" else column
+
+
 def encode_table(
-    columns: list[tuple[str, Any]], rows: int, truncated: bool, input_types: dict[str, str]
+    columns: list[tuple[str, Any]], rows: int, truncated: bool, inputs: Inputs
 ) -> bytes:
     """Encodes the first `rows` of each named Series."""
     encoded = [
-        encode_column(series.iloc[:rows] if len(series) > rows else series, name, input_types)
+        encode_with_meaning(series.iloc[:rows] if len(series) > rows else series, name, inputs)
         for name, series in columns
     ]
     table = {
@@ -172,6 +183,8 @@ def encode_table(
         "types": [column.type for column in encoded],
         "row_count": rows,
         "truncated": truncated,
-        "data": [column[1:] for column in encoded],
+        "data": [(column.kinds, column.values, column.text) for column in encoded],
     }
+    if any(column.meaning for column in encoded):
+        table["meanings"] = [column.meaning for column in encoded]
     return bytes(msgpack.packb(table, unicode_errors="replace"))

@@ -47,7 +47,7 @@ def hint(error: BaseException, columns: dict[str, list[str]]) -> str:
     if isinstance(error, TypeError) and "'Period'" in str(error):
         return "matplotlib cannot draw periods. Use astype(str) or to_timestamp() on them first."
     if isinstance(error, ImportError):
-        return "Use pandas, numpy, matplotlib and the standard library."
+        return "Use pandas, numpy, matplotlib, seaborn, scipy, sklearn and the standard library."
     if isinstance(error, (KeyError, AttributeError, NameError)):
         listed = [f"{name} with columns {names}" for name, names in columns.items()]
         return shorten(f"Inputs: {'; '.join(listed) or 'none'}.", CAUSE_MAX_CHARACTERS)

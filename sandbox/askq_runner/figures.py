@@ -14,8 +14,6 @@ from matplotlib import cbook, font_manager
 from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
 
-# Used, where installed, for the scripts that the default font lacks.
-FALLBACK_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei", "Noto Sans")
 FORMULA = re.compile(r"\$[^$]*(\\[A-Za-z]|\^|_\{)[^$]*\$|^\$[A-Za-z](_\w)?\$$")
 
 _real_savefig = Figure.savefig
@@ -105,8 +103,6 @@ def _is_formula(text: Any) -> bool:
 
 
 def install() -> None:
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    plt.rcParams["font.family"] = ["sans-serif", *(f for f in FALLBACK_FONTS if f in installed)]
     plt.rcParams["date.converter"] = "concise"  # full dates overlap
     replacements = (
         (plt, "show", lambda *_, **__: gallery.capture_open()),

@@ -5,13 +5,14 @@ import os
 import platform
 import sys
 import tempfile
+import time
 from typing import BinaryIO
 
 import matplotlib
 import numpy as np
 import pandas as pd
 
-from . import block, envelope, errors
+from . import block, envelope, errors, lettering, meanings
 from .decode import Inputs
 from .envelope import Head
 from .figures import gallery
@@ -19,21 +20,31 @@ from .figures import gallery
 Reply = tuple[Head, list[bytes]]
 
 
+def enter_zone(zone: str) -> None:
+    """For datetime.now() and the like."""
+    os.environ["TZ"] = zone
+    time.tzset()
+
+
 def run_python(job: Head, pipe: BinaryIO) -> Reply:
-    inputs = Inputs()
+    inputs = Inputs(job.get("timezone") or "UTC")
+    enter_zone(inputs.zone)
     # Given back after a failure, so that running out of memory can still be described.
     reserve = bytes(4 << 20)
     try:
         for name, size in zip(job.get("inputs") or [], job["parts"], strict=True):
             inputs.add(name, pipe.read(size))
+        if inputs.read_columns:
+            meanings.allow_string_methods(inputs.read_columns)
         row_cap = job.get("row_cap") or sys.maxsize
-        tables = block.run(job["code"], inputs, job.get("outputs") or [], row_cap)
+        outputs = job.get("outputs") or []
+        tables = block.run(job["code"], inputs, outputs, row_cap, bool(job.get("last")))
     except block.BlockError as error:
         return {"error": str(error)}, []
     except BaseException as error:
         del reserve
         return {"error": errors.describe(error, job["code"], inputs.column_names)}, []
-    return {"precision_lost": inputs.precision_lost}, tables
+    return {"precision_lost": inputs.precision_lost, "missing": lettering.missing_letters()}, tables
 
 
 def run_compile(job: Head, _: BinaryIO) -> Reply:

@@ -73,10 +73,41 @@ def exact_series(items: abc.Iterable[Any]) -> Any:
     return pd.Series(array, dtype=object)
 
 
+def holds_tables(value: Any) -> bool:
+    if isinstance(value, abc.Mapping):
+        return any(map(holds_tables, value.values()))
+    return isinstance(value, (pd.DataFrame, pd.Series))
+
+
+def part_columns(key: Any, part: Any) -> dict[tuple[str, int], Any]:
+    """By name and by how many of that name came before, so that no column hides another."""
+    columns = to_columns(part, "value")
+    rows = len(columns[0][1]) if columns else 0
+    found: dict[tuple[str, int], Any] = {("key", 0): exact_series([key] * rows)}
+    for name, values in columns:
+        found[name, sum(name == earlier for earlier, _ in found)] = values
+    return found
+
+
+def stacked_columns(mapping: abc.Mapping[Any, Any]) -> Columns:
+    """The rows of several tables, one table below another, each row with its table's key."""
+    parts = [part_columns(label_text(key), part) for key, part in mapping.items()]
+    columns = []
+    for name in dict.fromkeys(name for part in parts for name in part):
+        pieces = [part.get(name, exact_series([None] * len(part["key", 0]))) for part in parts]
+        # Left to itself, pandas would turn integers beside floats into floats.
+        if len({str(piece.dtype) for piece in pieces}) > 1:
+            pieces = [piece.astype(object) for piece in pieces]
+        columns.append((name[0], pd.concat(pieces, ignore_index=True)))
+    return columns
+
+
 def mapping_columns(mapping: abc.Mapping[Any, Any]) -> Columns:
     values = list(mapping.values())
     if values and all(isinstance(value, pd.Series) for value in values):
         return frame_columns(pd.DataFrame(mapping))
+    if holds_tables(mapping):
+        return stacked_columns(mapping)
     if values and all(isinstance(value, abc.Mapping) for value in values):
         return [("key", exact_series(mapping)), *record_columns(values)]
     if all(isinstance(value, LISTS) for value in values) and len(set(map(len, values))) == 1:
@@ -92,6 +123,8 @@ def record_columns(records: list[Any]) -> Columns:
 
 
 def list_columns(items: list[Any], name: str) -> Columns:
+    if any(isinstance(item, pd.DataFrame) for item in items):
+        return stacked_columns(dict(enumerate(items, 1)))
     if items and all(isinstance(item, (abc.Mapping, pd.Series)) for item in items):
         return record_columns([dict(item) for item in items])
     if items and all(isinstance(item, LISTS) for item in items):

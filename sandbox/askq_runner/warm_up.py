@@ -12,7 +12,18 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from . import block, corrections, figures, jobs, nullable, spellings, widening
+from . import (
+    block,
+    corrections,
+    figures,
+    in_place,
+    jobs,
+    lettering,
+    nullable,
+    spellings,
+    spreadsheets,
+    widening,
+)
 from .decode import Inputs
 
 IDLE_MS = 150
@@ -47,6 +58,9 @@ def prepare() -> set[str]:
     """Returns the paths of the data that the libraries read later."""
     quieten()
     figures.install()
+    lettering.install()
+    in_place.install()
+    spreadsheets.install()
     nullable.install()
     widening.install()
     corrections.install()

@@ -38,6 +38,7 @@ static const shape_field run_fields[] = {
     {"request", AS_STRUCT(run, request, run_request_shape)},
     {"warnings", AS_JSON(run, warnings)},
     {"history", AS_JSON(run, history)},
+    {"timezone", AS_TEXT(run, timezone)},
     {"cached", AS_TEXTS(run, cached)},
     {"row_cap", AS_INTEGER(run, limits.row_cap)},
     {"timeout_us", AS_INTEGER(run, limits.timeout)},

@@ -72,6 +72,7 @@ typedef struct {
     json_t *warnings; /* about the request, or NULL */
     json_t *history;  /* of the runs that it follows, as planners are told it, or NULL */
     text_list cached; /* keys of the model replies that it put in the cache */
+    char *timezone;   /* that the owner had set for its source, or NULL */
     run_limits limits;
     int64_t created;
     int64_t deadline;

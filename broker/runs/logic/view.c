@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "proto/chart/chart.h"
 #include "proto/pack.h"
 #include <math.h>
 #include <string.h>
@@ -112,13 +113,27 @@ static double confidence_of(const run *self, const char **origin)
     return stated >= 0 ? stated : NAN;
 }
 
-static json_t *table_view(const step_output *output, bool with_columns)
+static void set_chart(json_t *view, const step_output *output)
+{
+    AUTO_CHART chart implied = chart_of_format(output->format, json_array_size(output->columns));
+    if (output->chart)
+        field_set(view, "chart", output->chart);
+    else if (implied.kind != CHART_NONE)
+        set_new(view, "chart", shape_to_json(&chart_shape, &implied));
+}
+
+static json_t *table_view(const run *self, const step_output *output, bool with_columns)
 {
     json_t *view = json_object();
     field_set_text(view, "format", output->format[0] ? output->format : "table");
     if (with_columns) {
         field_set(view, "columns", output->columns);
         field_set(view, "types", output->types);
+        if (output->meanings)
+            field_set(view, "meanings", output->meanings);
+        if (self->timezone)
+            field_set_text(view, "timezone", self->timezone);
+        set_chart(view, output);
     }
     set_new(view, "row_count", row_count_of(output));
     field_set_flag(view, "truncated", output->truncated);
@@ -128,7 +143,7 @@ static json_t *table_view(const step_output *output, bool with_columns)
 static json_t *answer_view(const run *self, const step_output *output, bool with_working)
 {
     const candidate *shown = shown_candidate(self);
-    json_t *answer = table_view(output, with_working);
+    json_t *answer = table_view(self, output, with_working);
     if (with_working) {
         const step_result *planned = run_result_at(self, shown->planning);
         json_t *tables = json_array();
@@ -305,7 +320,7 @@ const step_output *run_show_block(const run *self, const char *block_id, json_t 
             fail(why, KIND_NOT_FOUND, "step %s has no result", block_id);
             return NULL;
         }
-        json_t *answer = table_view(output, true);
+        json_t *answer = table_view(self, output, true);
         field_set_text(answer, "sql", block->sql);
         set_new(view, "answer", answer);
         return output;

@@ -161,8 +161,9 @@ bool print_table(const table *rows, size_t row_limit)
         grid_make(table_column_count(rows), row_count);
     for (size_t column = 0; column < self.column_count; column++) {
         column_type type = table_column_type(rows, column);
-        self.columns[column].to_the_right =
-            type == COLUMN_INTEGER || type == COLUMN_FLOAT || type == COLUMN_DECIMAL;
+        self.columns[column].to_the_right = type == COLUMN_INTEGER || type == COLUMN_FLOAT ||
+                                            type == COLUMN_DECIMAL ||
+                                            *table_column_meaning(rows, column);
         self.columns[column].whole = self.columns[column].to_the_right;
         const char *name = table_column_name(rows, column);
         grid_add(&self, column, name, strlen(name));

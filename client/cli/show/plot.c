@@ -1,10 +1,10 @@
 #include "client/cli/show/plot.h"
+#include "client/cli/show/figure.h"
 #include "client/console/terminal.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     PLOT_WIDTH_MAX = 72,
@@ -36,21 +36,24 @@ static double range_share(range self, double value)
     return span > 0 ? (value / 2 - self.low / 2) / span : 0.5;
 }
 
-static range range_of_series(const table *rows, range start)
+/* The series that share an axis. */
+typedef struct {
+    const figure *whole;
+    LIST_OF(chart_series) series;
+} panel;
+
+static range range_of_series(const panel *self, range start)
 {
-    for (size_t row = 0; row < table_row_count(rows); row++) {
-        for (size_t column = 1; column < table_column_count(rows); column++) {
-            double value;
-            if (table_cell_number(rows, row, column, &value))
-                range_include(&start, value);
-        }
-    }
+    /* fmin and fmax pass over a NaN. */
+    for (size_t at = 0; at < self->whole->points.count; at++)
+        for (size_t i = 0; i < self->series.count; i++)
+            range_include(&start, figure_value(self->whole, &self->series.items[i], at));
     return start;
 }
 
-static style series_style(size_t column)
+static style series_style(const chart_series *series)
 {
-    return (style)(STYLE_SERIES + (column - 1) % SERIES_STYLES);
+    return (style)(STYLE_SERIES + (series->column - 1) % SERIES_STYLES);
 }
 
 static size_t width_beside(size_t taken)
@@ -60,22 +63,23 @@ static size_t width_beside(size_t taken)
     return left < PLOT_WIDTH_MAX ? left : PLOT_WIDTH_MAX;
 }
 
-static char *label_of(const table *rows, size_t row)
+static char *label_of(const figure *drawing, size_t at)
 {
-    AUTO_BUFFER buffer raw = {0};
-    cell_append_text(&raw, table_cell(rows, row, 0));
+    AUTO_FREE char *raw = figure_label(drawing, at);
     buffer label = {0};
-    append_harmless(&label, buffer_text(&raw), raw.size);
+    append_harmless(&label, raw, strlen(raw));
     return buffer_take(&label);
 }
 
-static void print_legend(const table *rows)
+/* A lone series with no unit is named by the table above. */
+static void print_legend(const panel *self)
 {
-    if (table_column_count(rows) <= 2)
+    if (self->whole->plan.series.count == 1 && !self->series.items[0].unit[0])
         return;
-    for (size_t column = 1; column < table_column_count(rows); column++) {
-        say(stdout, series_style(column), "■ ");
-        say(stdout, STYLE_PLAIN, "%s  ", table_column_name(rows, column));
+    for (size_t i = 0; i < self->series.count; i++) {
+        AUTO_FREE char *name = figure_series_name(self->whole, &self->series.items[i]);
+        say(stdout, series_style(&self->series.items[i]), "■ ");
+        say(stdout, STYLE_PLAIN, "%s  ", name);
     }
     putchar('\n');
 }
@@ -93,63 +97,35 @@ static void print_bar(range values, double value, size_t width, style look)
     say(stdout, look, "%*s%s%s", (int)start, "", buffer_text(&bar), eighths[length % 8]);
 }
 
-static void print_bars(const table *rows, bool as_shares)
+static void print_bars(const panel *self)
 {
+    const figure *whole = self->whole;
     size_t label_width = 0;
     double total = 0;
-    for (size_t row = 0; row < table_row_count(rows); row++) {
-        AUTO_FREE char *label = label_of(rows, row);
+    for (size_t at = 0; at < whole->points.count; at++) {
+        AUTO_FREE char *label = label_of(whole, at);
         label_width = text_width(label) > label_width ? text_width(label) : label_width;
-        double value;
-        total += table_cell_number(rows, row, 1, &value) ? value : 0;
+        total += fmax(0, figure_value(whole, self->series.items, at));
     }
     label_width = label_width < LABEL_WIDTH_MAX ? label_width : LABEL_WIDTH_MAX;
-    range values = range_of_series(rows, (range){0, 0});
+    range values = range_of_series(self, (range){0, 0});
     size_t width = width_beside(label_width + VALUE_WIDTH + 2);
-    for (size_t row = 0; row < table_row_count(rows); row++) {
-        AUTO_FREE char *label = label_of(rows, row);
-        for (size_t column = 1; column < table_column_count(rows); column++) {
-            size_t used = print_within(stdout, STYLE_PLAIN, column == 1 ? label : "", label_width);
+    for (size_t at = 0; at < whole->points.count; at++) {
+        AUTO_FREE char *label = label_of(whole, at);
+        for (size_t i = 0; i < self->series.count; i++) {
+            size_t used = print_within(stdout, STYLE_PLAIN, i == 0 ? label : "", label_width);
             printf("%*s", (int)(label_width - used + 2), "");
-            double value;
-            if (table_cell_number(rows, row, column, &value)) {
-                print_bar(values, value, width, series_style(column));
-                if (as_shares && total > 0)
+            double value = figure_value(whole, &self->series.items[i], at);
+            if (isfinite(value)) {
+                print_bar(values, value, width, series_style(&self->series.items[i]));
+                if (whole->plan.kind == CHART_PIE && total > 0)
                     say(stdout, STYLE_DIM, " %.1f%%", 100 * value / total);
                 else
-                    say(stdout, STYLE_DIM, " %.7g", value);
+                    say(stdout, STYLE_DIM, fabs(value) >= 1e7 ? " %.12g" : " %.7g", value);
             }
             putchar('\n');
         }
     }
-}
-
-typedef struct {
-    double x;
-    size_t row;
-} place;
-
-static int compare_places(const void *left, const void *right)
-{
-    double difference = ((const place *)left)->x - ((const place *)right)->x;
-    return (difference > 0) - (difference < 0);
-}
-
-static bool position_of(const table *rows, size_t row, double *x)
-{
-    cell value = table_cell(rows, row, 0);
-    if (table_cell_number(rows, row, 0, x))
-        return true;
-    /* strptime keeps the fields that it has read, so a year or a month alone works too. */
-    struct tm moment = {.tm_mday = 1};
-    const char *rest = value.kind == CELL_TEXT ? strptime(value.text, "%Y", &moment) : NULL;
-    if (!rest)
-        return false;
-    rest = strptime(rest, "-%m-%d", &moment);
-    if (rest && *rest)
-        (void)strptime(rest + 1, "%H:%M:%S", &moment);
-    *x = (double)timegm(&moment);
-    return true;
 }
 
 typedef struct {
@@ -204,52 +180,53 @@ static void print_canvas(const canvas *self, range values, const char *left, con
         (int)(used < self->width ? self->width - used : 1), "", right);
 }
 
-static void print_points(const table *rows, bool joined)
+static void print_points(const panel *self)
 {
-    AUTO_FREE place *places = memory_new(table_row_count(rows), sizeof *places);
-    size_t count = 0;
-    for (size_t row = 0; row < table_row_count(rows); row++) {
-        places[count].row = row;
-        count += position_of(rows, row, &places[count].x);
-    }
-    range values = range_of_series(rows, (range){INFINITY, -INFINITY});
+    const figure *whole = self->whole;
+    size_t count = whole->points.count;
+    range values = range_of_series(self, (range){INFINITY, -INFINITY});
     if (count < 2 || values.low > values.high)
         return;
-    qsort(places, count, sizeof *places, compare_places);
-    range positions = {places[0].x, places[count - 1].x};
+    range places = {whole->points.items[0].place, whole->points.items[count - 1].place};
     canvas picture = {.width = width_beside(VALUE_WIDTH + 1)};
-    for (size_t column = 1; column < table_column_count(rows); column++) {
+    for (size_t i = 0; i < self->series.count; i++) {
+        const chart_series *series = &self->series.items[i];
         point previous = {NAN, NAN};
-        for (size_t index = 0; index < count; index++) {
-            double value;
-            if (!table_cell_number(rows, places[index].row, column, &value)) {
+        for (size_t at = 0; at < count; at++) {
+            double value = figure_value(whole, series, at);
+            if (!isfinite(value)) {
                 previous.up = NAN;
                 continue;
             }
-            point here = {range_share(positions, places[index].x), range_share(values, value)};
-            draw_dot(&picture, here, series_style(column));
-            if (joined && !isnan(previous.up))
-                draw_line(&picture, previous, here, series_style(column));
+            point here = {range_share(places, whole->points.items[at].place),
+                          range_share(values, value)};
+            draw_dot(&picture, here, series_style(series));
+            if (whole->plan.kind == CHART_LINE && !isnan(previous.up))
+                draw_line(&picture, previous, here, series_style(series));
             previous = here;
         }
     }
-    AUTO_FREE char *left = label_of(rows, places[0].row);
-    AUTO_FREE char *right = label_of(rows, places[count - 1].row);
+    AUTO_FREE char *left = label_of(whole, 0);
+    AUTO_FREE char *right = label_of(whole, count - 1);
     print_canvas(&picture, values, left, right);
 }
 
-void print_plot(const table *rows, const char *format)
+void print_plot(const json_t *answer, const table *rows)
 {
-    if (table_column_count(rows) < 2 || table_row_count(rows) == 0)
+    AUTO_FIGURE figure whole = figure_of(answer, rows, SIZE_MAX);
+    bool is_bars = whole.plan.kind == CHART_BAR || whole.plan.kind == CHART_PIE;
+    if (is_bars && whole.points.count * whole.plan.series.count > BARS_MAX)
         return;
-    bool is_bars = text_equal(format, "bar") || text_equal(format, "pie");
-    if (is_bars && table_row_count(rows) * (table_column_count(rows) - 1) <= BARS_MAX) {
+    for (size_t number = 0; number < whole.panel_count; number++) {
+        panel drawn = {.whole = &whole};
+        for (size_t i = 0; i < whole.plan.series.count; i++)
+            if ((size_t)whole.plan.series.items[i].panel == number)
+                *LIST_ADD(&drawn.series) = whole.plan.series.items[i];
         putchar('\n');
-        print_bars(rows, text_equal(format, "pie"));
-        print_legend(rows);
-    } else if (text_equal(format, "line") || text_equal(format, "scatter")) {
-        putchar('\n');
-        print_points(rows, text_equal(format, "line"));
-        print_legend(rows);
+        print_legend(&drawn);
+        (is_bars ? print_bars : print_points)(&drawn);
+        free(drawn.series.items);
     }
+    if (whole.apart.size > 0)
+        say(stdout, STYLE_DIM, "%s\n", whole.apart.data);
 }

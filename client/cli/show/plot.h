@@ -2,5 +2,5 @@
 #pragma once
 #include "proto/table.h"
 
-/* Draws an answer whose format is bar, pie, line or scatter. Any other prints nothing. */
-void print_plot(const table *rows, const char *format);
+/* Draws the answer's chart. Without one, it prints nothing. */
+void print_plot(const json_t *answer, const table *rows);

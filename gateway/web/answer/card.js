@@ -6,13 +6,13 @@ import { cellText, duration, groupedNumber, isNumeric, percent } from "../core/f
 import { t, term } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
 import { notice } from "../core/notices.js";
+import { inOwnZone } from "../core/values.js";
 import { canDraw, chart, isChart } from "./chart.js";
 import { downloadButtons, figures } from "./files.js";
 import { resultTable } from "./table.js";
 import { planOrQuery, workingView } from "./working.js";
 
-/** @import { Answer, Run } from "../core/types.js" */
-/** @import { ChartKind } from "./chart.js" */
+/** @import { Answer, Chart, ChartKind, Run } from "../core/types.js" */
 
 /**
  * `exampleQuestion` is what the run would be saved under; empty when it cannot be saved.
@@ -23,21 +23,22 @@ const PIE_MAX_SLICES = 10;
 /** These end a run without anything having gone wrong. */
 const CALM_ERRORS = ["cancelled", "needs_clarification", "unanswerable"];
 
-/** @param {Answer} answer @param {ChartKind} format @returns {(ChartKind | "table")[]} */
-function viewsOf({ columns, rows }, format) {
-  if (format === "scatter") return ["scatter", "table"];
-  if (format === "line") return ["line", "bar", "table"];
+/** @param {Answer} answer @param {Chart} plan @returns {(ChartKind | "table")[]} */
+function viewsOf({ columns, rows }, { kind }) {
+  if (kind === "scatter") return ["scatter", "table"];
+  if (kind === "line") return ["line", "bar", "table"];
   const shares = rows.length <= PIE_MAX_SLICES && rows.every((row) => Number(row[1]) >= 0);
-  const fitsPie = format === "pie" || (columns.length === 2 && shares);
+  const fitsPie = kind === "pie" || (columns.length === 2 && shares);
   return fitsPie ? ["bar", "pie", "table"] : ["bar", "table"];
 }
 
-/** @param {Answer} answer @param {ChartKind} format @param {string} firstView */
-function chartOrTable(answer, format, firstView) {
+/** @param {Answer} answer @param {Chart} plan @param {string} firstView */
+function chartOrTable(answer, plan, firstView) {
   const stage = h("div");
   /** @param {string} view */
-  const show = (view) => fill(stage, isChart(view) ? chart(view, answer) : resultTable(answer));
-  const choices = viewsOf(answer, format).map((view) => ({
+  const show = (view) =>
+    fill(stage, isChart(view) ? chart(view, answer, plan) : resultTable(answer));
+  const choices = viewsOf(answer, plan).map((view) => ({
     value: view,
     text: term("view", view),
     icon: view,
@@ -56,8 +57,8 @@ function answerView(answer, hasFigure) {
     const value = isNumeric(types[0]) ? groupedNumber(first) : cellText(first);
     return h("p", { class: "scalar" }, h("small", {}, columns[0]), h("strong", {}, value));
   }
-  if (!canDraw || !isChart(format)) return resultTable(answer);
-  return chartOrTable(answer, format, hasFigure ? "table" : format);
+  if (!canDraw || !answer.chart) return resultTable(answer);
+  return chartOrTable(answer, answer.chart, hasFigure ? "table" : answer.chart.kind);
 }
 
 /** @param {Run} run */
@@ -127,7 +128,7 @@ export function answerCard(first, { exampleQuestion, submit }) {
     { class: "content" },
     heading,
     pictures,
-    first.answer && answerView(first.answer, pictures.length > 0),
+    first.answer && answerView(inOwnZone(first.answer), pictures.length > 0),
     first.answer && footer,
     errors,
   );

@@ -1,10 +1,11 @@
 // Line, bar, pie and scatter charts, drawn by Chart.js.
 import { h } from "../core/dom.js";
-import { cellText, percent } from "../core/format.js";
+import { percent } from "../core/format.js";
 import { language, t } from "../core/i18n.js";
+import { figureOf } from "./figure.js";
 
-/** @import { Cell, Table } from "../core/types.js" */
-/** @typedef {"line" | "bar" | "pie" | "scatter"} ChartKind */
+/** @import { Chart as Plan, ChartKind, Table } from "../core/types.js" */
+/** @import { Panel } from "./figure.js" */
 /** @typedef {{ type: string, data: object, options: object }} Drawing */
 
 /** Each stands out on the light and on the dark theme. */
@@ -14,6 +15,8 @@ const LABEL_MAX_CHARACTERS = 28;
 const UPRIGHT_BARS_MAX_CHARACTERS = 60;
 const SIDEWAYS_BARS_MAX = 40;
 const LINE_TICKS = 8;
+/** Of stacked panels, so that their periods line up. */
+const STACKED_AXIS_PIXELS = 96;
 const DOTTED_LINE_MAX_POINTS = 40;
 
 /** Set by /web/chart.js, which is absent where the package is not installed. */
@@ -23,23 +26,17 @@ export const canDraw = Boolean(Chart);
 /** @param {number} index */
 const colour = (index) => COLOURS[index % COLOURS.length];
 
-/** @param {Cell} cell */
-const toNumber = (cell) => (cell !== null && Number.isFinite(Number(cell)) ? Number(cell) : null);
-
 /** @param {string} label */
 const shortened = (label) =>
   label.length > LABEL_MAX_CHARACTERS ? `${label.slice(0, LABEL_MAX_CHARACTERS - 1)}…` : label;
 
-/** @param {Table} table */
-const labelsOf = ({ rows }) => rows.map((row) => cellText(row[0]));
-
-/** @param {Table} table */
-const seriesOf = ({ columns, rows }) =>
-  columns.slice(1).map((label, index) => ({
-    label,
-    data: rows.map((row) => toNumber(row[index + 1])),
-    backgroundColor: colour(index),
-    borderColor: colour(index),
+/** @param {Panel} panel */
+const seriesOf = ({ series }) =>
+  series.map(({ name, column, values }) => ({
+    label: name,
+    data: values,
+    backgroundColor: colour(column - 1),
+    borderColor: colour(column - 1),
   }));
 
 /** @param {string} title Empty for none. */
@@ -50,50 +47,47 @@ const valueAxis = (title) => ({
   title: { display: title !== "", text: title },
 });
 
-/** With one series there is no legend, so the axis names it. @param {Table} table */
-const seriesAxis = ({ columns }) => valueAxis(columns.length === 2 ? columns[1] : "");
+/** @param {{ width: number, isHorizontal: () => boolean }} axis */
+function widenToStack(axis) {
+  if (!axis.isHorizontal()) axis.width = Math.max(axis.width, STACKED_AXIS_PIXELS);
+}
 
-/** Labels that would crowd the bottom axis go down the side. @param {Table} table */
-const isSideways = (table) =>
-  table.rows.length <= SIDEWAYS_BARS_MAX &&
-  labelsOf(table).join("").length > UPRIGHT_BARS_MAX_CHARACTERS;
+/** With one series there is no legend, so the axis names it. @param {Panel} panel */
+const seriesAxis = ({ series, isStacked }) => ({
+  ...valueAxis(series.length === 1 ? series[0].name : ""),
+  ...(isStacked && { afterFit: widenToStack }),
+});
 
-/** @param {Table} table @returns {Drawing} */
-function bar(table) {
-  const labels = labelsOf(table);
+/** Labels that would crowd the bottom axis go down the side, unless they are periods. @param {Panel} panel */
+const isSideways = ({ labels, isOverTime }) =>
+  !isOverTime &&
+  labels.length <= SIDEWAYS_BARS_MAX &&
+  labels.join("").length > UPRIGHT_BARS_MAX_CHARACTERS;
+
+/** @param {Panel} panel @returns {Drawing} */
+function bar(panel) {
+  const { labels } = panel;
   /** @param {number} index */
   const callback = (index) => shortened(labels[index]);
   const names = { grid: { display: false }, ticks: { callback } };
-  const datasets = seriesOf(table).map((one) => ({ ...one, borderRadius: 5, maxBarThickness: 56 }));
-  const values = seriesAxis(table);
-  const options = isSideways(table)
+  const datasets = seriesOf(panel).map((one) => ({ ...one, borderRadius: 5, maxBarThickness: 56 }));
+  const values = seriesAxis(panel);
+  const options = isSideways(panel)
     ? { indexAxis: "y", scales: { x: values, y: names } }
     : { scales: { x: names, y: values } };
   return { type: "bar", data: { labels, datasets }, options };
 }
 
-/**
- * Where each label lies along the axis, so that a gap in time shows as one.
- * @param {string[]} labels
- */
-function positionsOf(labels) {
-  const positions = labels.map((label) =>
-    /^\d{4}-\d\d/.test(label) ? Date.parse(label) : Number(label),
-  );
-  return positions.every(Number.isFinite) ? positions : labels.map((_, index) => index);
-}
-
-/** @param {Table} table @returns {Drawing} */
-function line(table) {
-  const labels = labelsOf(table);
-  const positions = positionsOf(labels);
-  const labelAt = new Map(positions.map((position, index) => [position, labels[index]]));
+/** @param {Panel} panel @returns {Drawing} */
+function line(panel) {
+  const { labels, places, series } = panel;
+  const labelAt = new Map(places.map((place, index) => [place, labels[index]]));
   // A shaded area reads as an amount, so it needs an axis from zero, which flattens a narrow range.
-  const values = table.rows.map((row) => Number(row[1])).sort((a, b) => a - b);
-  const shaded = table.columns.length === 2 && values[0] <= values[values.length - 1] / 2;
-  const datasets = seriesOf(table).map((one) => ({
+  const values = series[0].values.filter((value) => value !== null).sort((a, b) => a - b);
+  const shaded = series.length === 1 && values[0] <= values[values.length - 1] / 2;
+  const datasets = seriesOf(panel).map((one) => ({
     ...one,
-    data: one.data.map((y, index) => ({ x: positions[index], y })).sort((a, b) => a.x - b.x),
+    data: one.data.map((y, index) => ({ x: places[index], y })),
     fill: shaded && {
       target: "origin",
       above: `${one.borderColor}1f`,
@@ -101,10 +95,9 @@ function line(table) {
     },
     borderWidth: 2.5,
     pointRadius: labels.length > DOTTED_LINE_MAX_POINTS ? 0 : 2.5,
-    cubicInterpolationMode: "monotone",
   }));
   const stride = Math.ceil(labelAt.size / LINE_TICKS);
-  const marked = [...labelAt.keys()].sort((a, b) => a - b).filter((_, at) => at % stride === 0);
+  const marked = [...labelAt.keys()].filter((_, at) => at % stride === 0);
   const x = {
     type: "linear",
     bounds: "data",
@@ -117,31 +110,32 @@ function line(table) {
   /** @param {{ parsed: { x: number } }[]} points */
   const title = (points) => labelAt.get(points[0].parsed.x);
   const options = {
-    scales: { x, y: { ...seriesAxis(table), beginAtZero: shaded } },
+    scales: { x, y: { ...seriesAxis(panel), beginAtZero: shaded } },
     interaction: { mode: "index", intersect: false },
     plugins: { tooltip: { callbacks: { title } } },
   };
   return { type: "line", data: { datasets }, options };
 }
 
-/** @param {Table} table @returns {Drawing} */
-function pie(table) {
-  const [{ data }] = seriesOf(table);
+/** @param {Panel} panel @returns {Drawing} */
+function pie(panel) {
+  const [{ data }] = seriesOf(panel);
   const backgroundColor = data.map((_, index) => colour(index));
   const datasets = [{ data, backgroundColor, borderWidth: 0 }];
   const options = { cutout: "58%", plugins: { legend: { display: true, position: "right" } } };
   const whole = data.map(Number).reduce((sum, part) => sum + part, 0) || 1;
-  const labels = labelsOf(table).map(
-    (label, index) => `${shortened(label)} · ${percent(Number(data[index]) / whole)}`,
+  const labels = panel.labels.map(
+    // The isolate keeps a right-to-left label from taking in the number after it.
+    (label, index) => `\u2068${shortened(label)}\u2069 · ${percent(Number(data[index]) / whole)}`,
   );
   return { type: "doughnut", data: { labels, datasets }, options };
 }
 
-/** @param {Table} table @returns {Drawing} */
-function scatter({ columns, rows }) {
-  const data = rows.map((row) => ({ x: toNumber(row[0]), y: toNumber(row[1]) }));
+/** @param {Panel} panel @returns {Drawing} */
+function scatter({ axis, places, series: [{ name, values }] }) {
+  const data = places.map((x, index) => ({ x, y: values[index] }));
   const datasets = [{ data, backgroundColor: `${colour(0)}b3`, borderWidth: 0, pointRadius: 4 }];
-  const options = { scales: { x: valueAxis(columns[0]), y: valueAxis(columns[1]) } };
+  const options = { scales: { x: valueAxis(axis), y: valueAxis(name) } };
   return { type: "scatter", data: { datasets }, options };
 }
 
@@ -150,42 +144,40 @@ const DRAWINGS = { bar, line, pie, scatter };
 /** @param {string} format @returns {format is ChartKind} */
 export const isChart = (format) => Object.hasOwn(DRAWINGS, format);
 
-/** @param {HTMLCanvasElement} canvas @param {ChartKind} kind @param {Table} table */
-function draw(canvas, kind, table) {
+/** @param {HTMLCanvasElement} canvas @param {ChartKind} kind @param {Panel} panel */
+function draw(canvas, kind, panel) {
   const style = getComputedStyle(canvas);
   Chart.defaults.color = style.color;
   Chart.defaults.borderColor = style.borderColor;
   Chart.defaults.font.family = style.fontFamily;
   const legend = {
-    display: table.columns.length > 2,
+    display: panel.series.length > 1,
     labels: { usePointStyle: true, boxHeight: 7 },
   };
   const shared = { locale: language(), animation: false, maintainAspectRatio: false };
-  const drawing = DRAWINGS[kind](table);
+  const drawing = DRAWINGS[kind](panel);
   const options = Chart.helpers.merge({ ...shared, plugins: { legend } }, drawing.options);
   return new Chart(canvas, { ...drawing, options });
 }
 
 /** A chart takes its colours from the page, so it lives only while it is in the page. */
 class ChartBox extends HTMLElement {
-  /** @param {ChartKind} kind @param {Table} table */
-  constructor(kind, table) {
+  /** @param {ChartKind} kind @param {Panel} panel */
+  constructor(kind, panel) {
     super();
     this.kind = kind;
-    this.table = table;
+    this.panel = panel;
   }
 
   connectedCallback() {
-    const label = t("chart.label", {
-      columns: this.table.columns.join(", "),
-      rows: this.table.rows.length,
-    });
+    const { axis, labels, series } = this.panel;
+    const label = t("chart.label", { columns: [axis, ...series.map(({ name }) => name)].join(", ") });
     const canvas = h("canvas", { role: "img", "aria-label": label, "data-kind": this.kind });
-    if (this.kind === "bar" && isSideways(this.table)) {
-      this.style.setProperty("--bars", String(this.table.rows.length));
+    if (this.kind === "bar" && isSideways(this.panel)) {
+      this.style.setProperty("--bars", String(labels.length));
     }
     this.replaceChildren(canvas);
-    this.chart = draw(canvas, this.kind, this.table);
+    this.chart = draw(canvas, this.kind, this.panel);
   }
 
   disconnectedCallback() {
@@ -194,5 +186,14 @@ class ChartBox extends HTMLElement {
 }
 customElements.define("chart-box", ChartBox);
 
-/** @param {ChartKind} kind @param {Table} table @returns {HTMLElement} */
-export const chart = (kind, table) => new ChartBox(kind, table);
+/**
+ * `kind` is the plan's own, or another that the user has picked.
+ * @param {ChartKind} kind
+ * @param {Table} table
+ * @param {Plan} plan
+ */
+export function chart(kind, table, plan) {
+  const { panels, apart } = figureOf(table, plan);
+  const boxes = panels.map((panel) => new ChartBox(kind, panel));
+  return h("div", { class: "panels" }, boxes, apart && h("p", { class: "apart" }, apart));
+}

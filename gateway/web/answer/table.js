@@ -3,6 +3,7 @@ import { scroller } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
 import { cellText, isNumeric } from "../core/format.js";
 import { language, t } from "../core/i18n.js";
+import { amountOf, momentOf } from "../core/values.js";
 
 /** @import { Cell, Table } from "../core/types.js" */
 
@@ -23,26 +24,37 @@ function compareNumbers(left, right) {
   return Number(x - y);
 }
 
+/** @param {Table} table @param {number} column @returns {(left: Cell, right: Cell) => number} */
+function comparison({ types, meanings }, column) {
+  const meaning = meanings?.[column];
+  if (isNumeric(types[column])) return compareNumbers;
+  if (meaning) return (left, right) => amountOf(left, meaning) - amountOf(right, meaning) || 0;
+  const { compare } = new Intl.Collator(language(), { numeric: types[column] === "mixed" });
+  // When clocks go back, a later time has the earlier text.
+  const moment = types[column] === "timestamptz" ? momentOf : () => 0;
+  return (left, right) =>
+    moment(String(left)) - moment(String(right)) || compare(String(left), String(right));
+}
+
 /**
  * Nulls come last in both directions.
  * @param {Table} table
  * @param {number} column
  * @param {number} direction
  */
-function sortedRows({ rows, types }, column, direction) {
-  const collator = new Intl.Collator(language(), { numeric: types[column] === "mixed" });
-  return [...rows].sort(({ [column]: left }, { [column]: right }) => {
+function sortedRows(table, column, direction) {
+  const compare = comparison(table, column);
+  return [...table.rows].sort(({ [column]: left }, { [column]: right }) => {
     if (left === null || right === null) return Number(left === null) - Number(right === null);
-    const order = isNumeric(types[column])
-      ? compareNumbers(left, right)
-      : collator.compare(String(left), String(right));
-    return direction * order;
+    return direction * compare(left, right);
   });
 }
 
 /** @param {Table} table */
 export function resultTable(table) {
-  const alignments = table.types.map((type) => isNumeric(type) && "number");
+  const alignments = table.types.map(
+    (type, column) => (isNumeric(type) || Boolean(table.meanings?.[column])) && "number",
+  );
   const body = h("tbody");
   const more = h("button", { type: "button", class: "more", onclick: showMore });
   let rows = table.rows;

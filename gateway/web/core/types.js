@@ -3,13 +3,22 @@
 /** @typedef {string | number | boolean | null} Cell */
 /** @typedef {{ kind: string, message: string, retry_after_s?: number }} Notice */
 /** @typedef {{ tenant: string, user: string, admin: boolean, owner: boolean }} Identity */
-/** @typedef {{ columns: string[], types: string[], rows: Cell[][] }} Table */
+/** @typedef {{ columns: string[], types: string[], meanings?: string[], rows: Cell[][] }} Table */
+/** @typedef {"line" | "bar" | "pie" | "scatter"} ChartKind */
+
+/**
+ * @typedef {{
+ *   kind: ChartKind, places?: (number | null)[],
+ *   series: { column: number, panel: number, unit?: string, divisor?: number }[],
+ * }} Chart
+ */
 
 /**
  * @typedef {Table & {
  *   format: string, row_count: number, truncated: boolean, sql?: string, rationale?: string,
  *   tables_used?: string[], caption?: string, confidence?: number | null,
  *   confidence_source?: string, verified?: boolean, csv_url?: string, json_url?: string,
+ *   chart?: Chart, timezone?: string,
  * }} Answer
  */
 

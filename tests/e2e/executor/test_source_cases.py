@@ -24,6 +24,8 @@ def test_sql_case(system, postgres, case):
     else:
         assert rows_of(run) is not None
         expected = {key: value for key, value in case["expect"].items() if key != "or_flagged"}
+        if formats := expected.pop("format_in", None):
+            assert run["answer"]["format"] in formats
         assert {key: run["answer"][key] for key in expected} == expected
 
 

@@ -95,6 +95,12 @@ def test_raw_rows_are_not_passed_off_as_a_statistic(system, model):
     assert "assign its answer to result" in questions(model)[1].text
 
 
+def test_a_statistic_may_be_the_last_line(system, model):
+    model.script(with_python("big = df[df.total >= 15]\nbig.total.sum(\n  skipna=True)  # a = b"))
+    run = ask(system, "What do the outliers add up to?")
+    assert (rows(run), run["usage"]["repairs"]) == ([[20]], 0)
+
+
 def test_failed_python_is_shown_again_in_fences(system, model):
     model.script([with_python("result = df.amount.std()"), with_python("result = len(df)")])
     assert rows(ask(system, "What is the variance of the totals?")) == [[3]]

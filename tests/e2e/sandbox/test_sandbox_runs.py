@@ -41,9 +41,11 @@ def test_field_case(system, request, case):
         system.add(case["id"], postgres.url(postgres.create_database(case["setup"])))
     run = system.json("run", "-d", case["id"], "-", stdin=case["plan"])
     expected = case["expect"]
-    assert run["state"] == expected["state"], run["error"]
+    assert run["state"] == expected.get("state", "success"), run["error"]
     if "rows" in expected:
         assert run["answer"]["rows"] == expected["rows"]
+    cells = [cell for row in run["answer"]["rows"] for cell in row]
+    assert all(cell in cells for cell in expected.get("cells", []))
     assert [each["media_type"] for each in run["artifacts"]] == expected.get("artifacts", [])
     assert expected.get("stdout_contains", "") in run["steps"][-1]["stdout"]
 

@@ -68,30 +68,11 @@ static void digests_compare_rows_in_any_order(void **state)
     assert_false(agree(TABLE(1, WHOLE(1)), TABLE(1, WORDS("1"))));
 }
 
-static void expect_format(table *shown, const char *format)
-{
-    assert_string_equal(table_pick_format(shown), format);
-    table_destroy(&shown);
-}
-
-static void the_format_follows_the_shape(void **state)
-{
-    (void)state;
-    expect_format(table_of(1, NULL, 0), "sentence");
-    expect_format(TABLE(1, WHOLE(1)), "scalar");
-    expect_format(TABLE(2, WORDS("2024-01"), WHOLE(1), WORDS("2024-02"), WHOLE(5)), "line");
-    expect_format(TABLE(2, WORDS("north"), WHOLE(12), WORDS("south"), WHOLE(7)), "bar");
-    expect_format(TABLE(2, WORDS("north"), REAL(0.6), WORDS("south"), REAL(0.4)), "pie");
-    expect_format(TABLE(2, REAL(1.5), WHOLE(12), REAL(2.5), WHOLE(7)), "scatter");
-    expect_format(TABLE(2, WORDS("a"), WORDS("b"), WORDS("c"), WORDS("d")), "table");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_reach_json_exactly),
         cmocka_unit_test(digests_compare_rows_in_any_order),
-        cmocka_unit_test(the_format_follows_the_shape),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
