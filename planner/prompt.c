@@ -185,3 +185,8 @@ int64_t tokens_in_bytes(size_t size)
 {
     return (int64_t)((size + BYTES_PER_TOKEN - 1) / BYTES_PER_TOKEN);
 }
+
+size_t bytes_in_tokens(int64_t tokens)
+{
+    return tokens > 0 ? (size_t)tokens * BYTES_PER_TOKEN : 0;
+}

@@ -29,3 +29,4 @@ size_t messages_size(const json_t *messages);
 
 /* On the high side for English and for code, whatever the tokenizer. */
 int64_t tokens_in_bytes(size_t size);
+size_t bytes_in_tokens(int64_t tokens);

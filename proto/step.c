@@ -92,6 +92,7 @@ static const shape_field result_fields[] = {
     {"verified", AS_FLAG(step_result, is_verified)},
     {"rationale", AS_TEXT(step_result, rationale)},
     {"tables_used", AS_TEXTS(step_result, tables_used)},
+    {"definitions", AS_TEXTS(step_result, definitions)},
     {"confidence", AS_NUMBER(step_result, confidence), .fallback = -1},
     {"problem", AS_TEXT(step_result, problem)},
     {"caption", AS_TEXT(step_result, caption)},

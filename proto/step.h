@@ -84,7 +84,8 @@ typedef struct {
     char *rationale;
     bool is_verified; /* the plan is an example's, and no model's */
     text_list tables_used;
-    double confidence; /* below 0 when none was stated */
+    text_list definitions; /* the glossary terms that the question calls for */
+    double confidence;     /* below 0 when none was stated */
     char *problem;
     char *caption;
     json_t *trace;

@@ -13,7 +13,9 @@ static errand_order order_about(const source *subject, role which, const char *k
 
 static void relay(void *state, const message *result, const failure *error)
 {
-    static const char *const relayed[] = {"tables", "prompt", "descriptions", "checks", NULL};
+    static const char *const relayed[] = {"tables",       "prompt", "context",
+                                          "definitions",  "tokens", "warnings",
+                                          "descriptions", "checks", NULL};
     if (error) {
         refuse_with(state, error);
         return;

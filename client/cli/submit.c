@@ -143,5 +143,7 @@ bool command_context(invocation *call)
         print_reply(reply);
     else if (reply)
         say(stdout, STYLE_PLAIN, "%s\n", field_text_or(reply->head, "prompt", ""));
+    if (reply && !call->json)
+        print_warnings(field(reply->head, "warnings"));
     return reply != NULL;
 }

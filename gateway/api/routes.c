@@ -48,6 +48,8 @@ static const route routes[] = {
     {"GET",    "/databases/{name}/misfits",             .handler = notes_list_misfits},
     {"GET",    "/databases/{name}/export",              .handler = notes_send_export},
     {"POST",   "/databases/{name}/import",              .handler = notes_take_import},
+    {"POST",   "/databases/{name}/context",   .relay = {"context", relay_fields,
+                                                        {"question", "evidence", "options"}}},
 
     {"GET",    "/keys",                       .relay = {"key.list", relay_fields, {0}}},
     {"POST",   "/keys",                       .relay = {"key.create", relay_new_key,

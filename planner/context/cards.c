@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "planner/context/columns.h"
-#include "planner/context/words.h"
+#include "planner/context/remarks.h"
 #include "planner/excerpt.h"
 
 enum {
@@ -14,8 +14,9 @@ enum {
     ENUM_LABELS_SHOWN = 50,
     REFERRERS_SHOWN = 12,
     OUTLINE_COLUMNS_MAX = 50,
-    VALUE_MAX_BYTES = 40,
-    REMARK_MAX_BYTES = 1000,
+    STAMPED_TABLES_MIN = 5,
+    PATH_MAX_BYTES = 100,
+    FILTER_MAX_BYTES = 4000,
 };
 
 typedef struct {
@@ -26,51 +27,67 @@ typedef struct {
     bool shows_data;
 } card;
 
-/* Starts the next of several remarks. */
-static buffer *next_remark(buffer *remarks)
+static bool is_rich(const card *self)
 {
-    if (remarks->size > 0)
-        buffer_append_text(remarks, "; ");
-    return remarks;
+    return self->format->form == CARD_DEFINITION || self->format->form == CARD_MSCHEMA;
 }
 
-static void add_remark(buffer *remarks, const char *text)
+static void add_paths(const card *self, buffer *remarks, const catalog_column *column)
 {
-    if (text[0])
-        excerpt_append_line(next_remark(remarks), text, REMARK_MAX_BYTES);
-}
-
-/* With a NULL `column`, every value is quoted. */
-static void append_values(buffer *out, const dialect *language, const catalog_column *column,
-                          const text_list *values, size_t most)
-{
-    for (size_t i = 0; i < values->count && i < most; i++) {
-        const char *value = values->items[i];
-        buffer_append_text(out, i > 0 ? ", " : "");
-        if (column && column_is_numeric(column) && !value[strspn(value, "0123456789.+-e")])
-            excerpt_append(out, value, VALUE_MAX_BYTES);
-        else
-            excerpt_append_literal(out, value, language->quote, VALUE_MAX_BYTES);
+    size_t count = column->paths.count;
+    for (size_t i = 0; i < count && i < CARD_PATHS_MAX; i++) {
+        AUTO_FREE char *path = catalog_path_text(&column->paths.items[i]);
+        buffer_append_text(i > 0 ? remarks : remark_next(remarks), i > 0 ? ", " : "JSON with ");
+        excerpt_append_line(remarks, path, PATH_MAX_BYTES);
+        append_path_contents(remarks, self->database->dialect, &column->paths.items[i]);
     }
+    if (count > CARD_PATHS_MAX)
+        buffer_printf(remarks, " and %zu more", count - CARD_PATHS_MAX);
+}
+
+static void add_samples(const card *self, buffer *remarks, const catalog_column *column)
+{
+    int64_t distinct = count_or(column->distinct_count, 0);
+    int64_t rows = count_or(self->table->entry->row_count, 0);
+    bool is_whole = distinct > SAMPLES_SHOWN && column_is_small_category(self->table, column);
+    /* One date shows how all are written. */
+    size_t most = is_whole ? (size_t)distinct : column->earliest ? 1 : SAMPLES_SHOWN;
+    AUTO_TEXTS text_list values = column_known_values(column, most);
+    bool is_mschema = self->format->form == CARD_MSCHEMA;
+    buffer_append_text(remark_next(remarks), is_mschema ? "Examples: [" : "e.g. ");
+    append_values(remarks, self->database->dialect, column, &values, most);
+    buffer_append_text(remarks, is_mschema ? "]" : "");
+    if (distinct > SAMPLES_SHOWN && distinct < rows && !column_is_numeric(column) &&
+        !column->earliest)
+        buffer_printf(remark_next(remarks), "%s%lld distinct",
+                      self->table->entry->is_sampled ? "about " : "", (long long)distinct);
 }
 
 static void add_data_remarks(const card *self, buffer *remarks, const catalog_column *column)
 {
-    const text_list *samples = &column->samples;
-    int64_t distinct = count_or(column->distinct_count, 0);
-    int64_t rows = count_or(self->table->entry->row_count, 0);
-    int64_t nulls = count_or(column->null_count, 0);
     bool is_plain_id = column_is_numeric(column) && column_is_key(self->table, column);
-    if (samples->count > 0 && !is_plain_id && column->labels.count == 0) {
-        bool is_mschema = self->format->form == CARD_MSCHEMA;
-        buffer_append_text(next_remark(remarks), is_mschema ? "Examples: [" : "e.g. ");
-        append_values(remarks, self->database->dialect, column, samples, SAMPLES_SHOWN);
-        buffer_append_text(remarks, is_mschema ? "]" : "");
-        if (distinct > SAMPLES_SHOWN && distinct < rows && !column_is_numeric(column))
-            buffer_printf(next_remark(remarks), "%lld distinct", (long long)distinct);
-    }
+    bool is_told =
+        column->labels.count > 0 || column->paths.count > 0 || column_has_telling_cells(column);
+    remark_add_form(remarks, column);
+    add_paths(self, remarks, column);
+    if (column->samples.count > 0 && !is_plain_id && !is_told)
+        add_samples(self, remarks, column);
+    remark_add_range(remarks, column);
+    int64_t nulls = count_or(column->null_count, 0);
     if (nulls > 0)
-        buffer_printf(next_remark(remarks), "%lld null", (long long)nulls);
+        buffer_printf(remark_next(remarks), "%s%lld null",
+                      self->table->entry->is_sampled ? "about " : "", (long long)nulls);
+}
+
+/* A few of many values only show how they are written, which a date's type says too. */
+static bool deserves_examples(const card *self, const catalog_column *column)
+{
+    static const char *const time_types[] = {"date", "time", NULL};
+    if (!self->format->is_for_one_question)
+        return true;
+    if (column->earliest)
+        return column->form != STORED_PLAINLY || !contains_any(or_empty(column->type), time_types);
+    return name_is_asked(column->name, self->format->question);
 }
 
 static void add_telling_values(const card *self, buffer *remarks, const catalog_column *column)
@@ -80,20 +97,46 @@ static void add_telling_values(const card *self, buffer *remarks, const catalog_
     if (count == 0 || column->labels.count > 0)
         return;
     bool are_all = count > 1 && count_or(column->distinct_count, 0) == (int64_t)count;
-    buffer_append_text(next_remark(remarks), are_all ? "" : "e.g. ");
+    if (!are_all && !column_is_small_category(self->table, column) &&
+        !deserves_examples(self, column))
+        return;
+    buffer_append_text(remark_next(remarks), are_all ? "" : "e.g. ");
     append_values(remarks, self->database->dialect, column, &values, count);
+}
+
+/* An inferred key rests on the rows, and a small model's whole schema does without it. */
+static bool shows_key(const card *self, const catalog_key *key)
+{
+    bool has_room =
+        is_rich(self) || (self->format->form == CARD_COMPACT && self->format->is_for_one_question);
+    return !key->is_inferred || (has_room && self->database->privacy > PRIVACY_LEVEL_SCHEMA);
+}
+
+static bool has_inferred_key(const card *self, const catalog_column *column)
+{
+    const catalog_table *entry = self->table->entry;
+    for (size_t i = 0; i < entry->foreign_keys.count; i++) {
+        const catalog_key *key = &entry->foreign_keys.items[i];
+        if (key->is_inferred && shows_key(self, key) && text_list_has(&key->columns, column->name))
+            return true;
+    }
+    return false;
 }
 
 static void add_column_remarks(const card *self, buffer *remarks, const catalog_column *column)
 {
     if (self->format->form == CARD_BARE)
         return;
-    add_remark(remarks, column_remark(self->table, column));
+    remark_add(remarks, column_remark(self->table, column));
     const text_list *labels = &column->labels;
     if (labels->count > 0) {
-        buffer_append_text(next_remark(remarks), "one of ");
+        buffer_append_text(remark_next(remarks), "one of ");
         append_values(remarks, self->database->dialect, NULL, labels, ENUM_LABELS_SHOWN);
         buffer_append_text(remarks, labels->count > ENUM_LABELS_SHOWN ? ", ..." : "");
+    }
+    if (is_rich(self)) {
+        remark_add_check(remarks, column);
+        remark_add(remarks, has_inferred_key(self, column) ? "join inferred from the data" : "");
     }
     if (self->shows_data && self->format->form == CARD_COMPACT)
         add_telling_values(self, remarks, column);
@@ -105,21 +148,25 @@ static void add_table_remarks(const card *self, buffer *remarks)
 {
     if (self->format->form == CARD_BARE)
         return;
-    const char *kind = or_empty(self->table->entry->kind);
-    add_remark(remarks, strstr(kind, "view") ? kind : "");
-    int64_t rows = self->table->entry->row_count;
+    const catalog_table *entry = self->table->entry;
+    const char *kind = or_empty(entry->kind);
+    remark_add(remarks, strstr(kind, "view") ? kind : "");
+    int64_t rows = entry->row_count;
     /* A small model answers "how many" from a count, with no query. */
     if (self->shows_data && rows >= 0 && self->format->form != CARD_COMPACT)
-        buffer_printf(next_remark(remarks), "%lld rows", (long long)rows);
-    add_remark(remarks, self->table->remark);
+        buffer_printf(remark_next(remarks), "%s%lld rows", entry->is_estimate ? "about " : "",
+                      (long long)rows);
+    remark_add(remarks, self->table->remark);
     for (size_t i = 0; self->format->hints && i < self->table->hints.count; i++)
-        add_remark(remarks, self->table->hints.items[i]);
-}
-
-static const char *column_sql_name(const schema_table *table, const char *name)
-{
-    const catalog_column *column = table ? catalog_find_column(table->entry, name) : NULL;
-    return column ? column->sql_name : name;
+        remark_add(remarks, self->table->hints.items[i]);
+    for (size_t i = 0; self->format->hints && i < self->table->filters.count; i++) {
+        buffer_append_text(remark_next(remarks), "unless asked otherwise, filter by ");
+        excerpt_append_line(remarks, self->table->filters.items[i], FILTER_MAX_BYTES);
+    }
+    if (is_rich(self))
+        remark_add_definition(remarks, entry);
+    if (is_rich(self) && self->shows_data)
+        remark_add_rows(remarks, self->database->dialect, entry);
 }
 
 /* Such as (order_id, line). `table` may be NULL. */
@@ -144,7 +191,8 @@ static void append_column_keys(const card *self, buffer *out, const catalog_colu
         buffer_append_text(out, " PRIMARY KEY");
     for (size_t i = 0; i < entry->foreign_keys.count; i++) {
         const catalog_key *key = &entry->foreign_keys.items[i];
-        if (key->columns.count == 1 && text_list_has(&key->columns, column->name))
+        if (key->columns.count == 1 && text_list_has(&key->columns, column->name) &&
+            shows_key(self, key))
             append_key_target(self, out, key);
     }
 }
@@ -159,7 +207,7 @@ static void append_composite_keys(const card *self)
     }
     for (size_t i = 0; i < entry->foreign_keys.count; i++) {
         const catalog_key *key = &entry->foreign_keys.items[i];
-        if (key->columns.count < 2)
+        if (key->columns.count < 2 || !shows_key(self, key))
             continue;
         buffer_append_text(self->out, "  FOREIGN KEY ");
         append_column_list(self->out, self->table, &key->columns);
@@ -171,11 +219,12 @@ static void append_composite_keys(const card *self)
 static void append_referrers(const card *self)
 {
     size_t shown = 0;
-    for (size_t n = 0; n < self->table->neighbour_count && shown < REFERRERS_SHOWN; n++) {
-        const schema_table *child = &self->database->tables[self->table->neighbours[n]];
+    for (size_t n = 0; n < self->table->links.count && shown < REFERRERS_SHOWN; n++) {
+        const schema_table *child = &self->database->tables[self->table->links.items[n].table];
         for (size_t i = 0; i < child->entry->foreign_keys.count; i++) {
             const catalog_key *key = &child->entry->foreign_keys.items[i];
-            if (schema_find_table(self->database, key->table) != self->table)
+            if (schema_find_table(self->database, key->table) != self->table ||
+                !shows_key(self, key))
                 continue;
             buffer_printf(self->out, "%s%s", shown++ ? ", " : " -- referenced by ",
                           child->entry->sql_name);
@@ -199,14 +248,35 @@ static void append_column(const card *self, const catalog_column *column)
                       remarks.size > 0 ? " -- " : "", buffer_text(&remarks));
 }
 
-static bool is_asked_about(const card *self, const catalog_column *column)
+static bool is_in_notes(const schema_table *table, const catalog_column *column)
 {
-    AUTO_FREE char *words = words_split_names(column->name);
-    char *rest = words;
-    for (const char *word; (word = words_next(&rest));)
-        if (word_weight(word) > 0 && words_contain(self->format->question, word))
-            return true;
+    const text_list *const lists[] = {&table->filters, &table->hints};
+    for (size_t l = 0; l < COUNT_OF(lists); l++)
+        for (size_t i = 0; i < lists[l]->count; i++)
+            if (strstr(lists[l]->items[i], column->name))
+                return true;
     return false;
+}
+
+static bool is_wanted(const card *self, const catalog_column *column)
+{
+    return is_in_notes(self->table, column) || strstr(self->format->notes, column->name) ||
+           name_is_asked(column->name, self->format->question);
+}
+
+static bool is_summed_up(const card *self, const catalog_column *column)
+{
+    return self->format->form == CARD_COMPACT && self->format->is_for_one_question &&
+           self->shows_data && column_is_idle(self->table, column) &&
+           !column_remark(self->table, column)[0] && !is_wanted(self, column);
+}
+
+/* Such as a loader's batch number, which every table has. A column that only the sample found
+ * empty may well be one like deleted_at. */
+static bool is_stamp(const card *self, const catalog_column *column)
+{
+    return field_integer(self->database->column_uses, column->name, 0) >= STAMPED_TABLES_MIN &&
+           (column->null_count == 0 || !self->table->entry->is_sampled);
 }
 
 static void append_columns(const card *self)
@@ -214,14 +284,20 @@ static void append_columns(const card *self)
     const catalog_table *entry = self->table->entry;
     size_t most = self->format->columns_max;
     size_t shown = 0;
+    AUTO_BUFFER buffer idle = {0};
     for (size_t i = 0; i < entry->columns.count; i++) {
         const catalog_column *column = &entry->columns.items[i];
         if (most && i >= most && !column_is_key(self->table, column) &&
-            (shown >= 2 * most || !is_asked_about(self, column)))
+            !has_inferred_key(self, column) && (shown >= 2 * most || !is_wanted(self, column)))
             continue;
-        append_column(self, column);
+        if (!is_summed_up(self, column))
+            append_column(self, column);
+        else if (!is_stamp(self, column))
+            buffer_printf(&idle, "%s%s", idle.size > 0 ? ", " : "", column->sql_name);
         shown++;
     }
+    if (idle.size > 0)
+        buffer_printf(self->out, "  -- rarely used: %s\n", idle.data);
     if (shown < entry->columns.count)
         buffer_printf(self->out, "  -- and %zu more columns\n", entry->columns.count - shown);
     append_composite_keys(self);
@@ -245,7 +321,7 @@ void card_append(buffer *out, const schema *database, const schema_table *table,
                       buffer_text(&remarks));
     append_columns(&self);
     buffer_append_text(out, format->form == CARD_MSCHEMA ? "]" : ");");
-    if (format->form == CARD_DEFINITION || format->form == CARD_MSCHEMA)
+    if (is_rich(&self))
         append_referrers(&self);
     fiber_breathe();
 }
@@ -283,7 +359,9 @@ void card_append_more_values(buffer *out, const schema *database, const schema_t
     size_t lines = 0;
     for (size_t i = 0; i < entry->columns.count && lines < MORE_VALUES_COLUMNS_MAX; i++) {
         const catalog_column *column = &entry->columns.items[i];
-        if (column_is_numeric(column) || column->labels.count > 0)
+        if (column_is_numeric(column) || column->labels.count > 0 || column->earliest ||
+            column->paths.count > 0 || column->cells.count > 0 ||
+            column_is_small_category(table, column))
             continue;
         AUTO_TEXTS text_list values = column_known_values(column, FEW_VALUES_MAX + 1);
         size_t count = values.count;

@@ -4,13 +4,19 @@
 
 typedef enum { CARD_DEFINITION, CARD_MSCHEMA, CARD_BARE, CARD_COMPACT } card_form;
 
+enum { CARD_PATHS_MAX = 16 }; /* of a JSON column, on a rich card */
+
 typedef struct {
     card_form form;
     bool samples; /* and counts, as far as the source's privacy allows */
     bool hints;
     /* Past this many columns, only keys and those that `question` names are shown; 0 shows all. */
     size_t columns_max;
-    const char *question; /* as words */
+    const char *question; /* as stems */
+    const char *notes;    /* the hints and terms that go with it */
+    /* The card is made anew for each question. So a short one can sum up the columns that are idle
+     * and not asked about, and has room for inferred joins. */
+    bool is_for_one_question;
 } card_format;
 
 void card_append(buffer *out, const schema *database, const schema_table *table,

@@ -1,6 +1,7 @@
 #include "planner/context/columns.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "planner/context/stems.h"
 #include "planner/context/words.h"
 #include "planner/excerpt.h"
 #include <ctype.h>
@@ -10,6 +11,8 @@ enum {
     CATEGORY_SAMPLES = 2,
     LABEL_MAX_BYTES = 30,
     TOKEN_MIN_BYTES = 12,
+    IDLE_ROWS_MIN = 3,
+    INNER_STEM_MIN_BYTES = 5,
 };
 
 int64_t count_or(int64_t count, int64_t fallback)
@@ -33,10 +36,68 @@ bool column_in_primary_key(const schema_table *table, const catalog_column *colu
 
 bool column_is_key(const schema_table *table, const catalog_column *column)
 {
-    for (size_t i = 0; i < table->entry->foreign_keys.count; i++)
-        if (text_list_has(&table->entry->foreign_keys.items[i].columns, column->name))
+    for (size_t i = 0; i < table->entry->foreign_keys.count; i++) {
+        const catalog_key *key = &table->entry->foreign_keys.items[i];
+        if (!key->is_inferred && text_list_has(&key->columns, column->name))
             return true;
+    }
     return column_in_primary_key(table, column);
+}
+
+bool column_is_idle(const schema_table *table, const catalog_column *column)
+{
+    int64_t rows = table->entry->row_count;
+    if (rows < IDLE_ROWS_MIN || column->is_secret || column_is_key(table, column))
+        return false;
+    return column->null_count == rows || (column->null_count == 0 && column->distinct_count == 1);
+}
+
+const char *column_sql_name(const schema_table *table, const char *name)
+{
+    const catalog_column *column = table ? catalog_find_column(table->entry, name) : NULL;
+    return column ? column->sql_name : name;
+}
+
+/* As "custom", the stem of customer, is in dimcustomer. */
+static bool holds_long_stem(const char *word, const char *stems)
+{
+    for (const char *at = stems; *at; at += *at == ' ') {
+        size_t size = strcspn(at, " ");
+        if (size >= INNER_STEM_MIN_BYTES && memmem(word, strlen(word), at, size))
+            return true;
+        at += size;
+    }
+    return false;
+}
+
+bool name_is_asked(const char *name, const char *stems)
+{
+    AUTO_FREE char *words = words_split_names(name);
+    char *rest = words;
+    for (const char *word; (word = words_next(&rest));) {
+        if (word_weight(word) == 0)
+            continue;
+        AUTO_FREE char *stem = stems_of(word);
+        if (stems_hold(stems, stem, 0) || holds_long_stem(word, stems))
+            return true;
+    }
+    return false;
+}
+
+bool column_has_telling_cells(const catalog_column *column)
+{
+    for (size_t i = 1; i < column->cells.count; i++)
+        if (!text_equal(column->cells.items[i], column->cells.items[0]))
+            return true;
+    return false;
+}
+
+size_t table_code_rows(const catalog_table *table)
+{
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (column_has_telling_cells(&table->columns.items[i]))
+            return table->columns.items[i].cells.count;
+    return 0;
 }
 
 text_list column_known_values(const catalog_column *column, size_t most)
@@ -100,6 +161,11 @@ static size_t count_telling_values(const schema_table *table, const catalog_colu
     if (2 * distinct > filled)
         return 0;
     return distinct <= WHOLE_CATEGORY_MAX ? WHOLE_CATEGORY_MAX : CATEGORY_SAMPLES;
+}
+
+bool column_is_small_category(const schema_table *table, const catalog_column *column)
+{
+    return count_telling_values(table, column) == WHOLE_CATEGORY_MAX;
 }
 
 text_list column_telling_values(const schema_table *table, const catalog_column *column)

@@ -156,8 +156,18 @@ static void search_siblings(job *asker, lazy_vector *meaning, shortlist *best)
     }
 }
 
-example_count examples_append(buffer *out, job *asker, bool borrows, lazy_vector *meaning,
-                              size_t most)
+static void append_related_queries(buffer *out, const shortlist *best)
+{
+    for (size_t i = 0; i < best->count && best->scores[i] > 0; i++) {
+        excerpt_append(out, or_empty(best->examples[i]->sql), EXAMPLE_MAX_BYTES);
+        if (best->examples[i]->plan)
+            json_append(out, best->examples[i]->plan);
+        buffer_append_char(out, '\n');
+    }
+}
+
+example_count examples_append(buffer *out, buffer *queries, job *asker, bool borrows,
+                              lazy_vector *meaning, size_t most)
 {
     assert(most <= EXAMPLES_MAX);
     if (most == 0)
@@ -170,6 +180,7 @@ example_count examples_append(buffer *out, job *asker, bool borrows, lazy_vector
 
     append_shortlist(out, &borrowed, "Example from another database", asker->language);
     append_shortlist(out, &own, "Example", asker->language);
+    append_related_queries(queries, &own);
     give_back_indexes(&borrowed);
     give_back_indexes(&own);
     return (example_count){own.count, borrowed.count};

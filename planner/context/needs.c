@@ -63,6 +63,15 @@ static const char *const period_words[] = {
     "месяц*",    "квартал*",  "год*",   "лет",      NULL,
 };
 
+static const char *const calendar_words[] = {
+    "when",     "date",   "time",   "daily",  "monthly",   "yearly",   "earliest",
+    "latest",   "oldest", "newest", "since",  "january",   "february", "march",
+    "april",    "june",   "july",   "august", "september", "october",  "november",
+    "december", "quand",  "когда",  "дат*",   NULL,
+};
+
+enum { YEAR_MIN = 1900, YEAR_MAX = 2100 };
+
 static bool mentions(const char *words, const char *phrase)
 {
     size_t size = strlen(phrase);
@@ -114,4 +123,22 @@ bool needs_todays_date(const char *question)
     AUTO_FREE char *asked = words_fold(question);
     return asks_for(asked, "", now_words) ||
            (asks_for(asked, "", pointing_words) && asks_for(asked, "", period_words));
+}
+
+time_need time_need_of(const char *question)
+{
+    time_need need = {.is_from_now = needs_todays_date(question)};
+    AUTO_FREE char *asked = words_of_name(question);
+    need.is_about_time = need.is_from_now || asks_for(asked, "", period_words) ||
+                         asks_for(asked, "", calendar_words);
+    char *rest = asked;
+    for (const char *word; (word = words_next(&rest));) {
+        long year = strtol(word, NULL, 10);
+        if (year < YEAR_MIN || year > YEAR_MAX)
+            continue;
+        need.is_about_time = true;
+        need.first_year = need.first_year && need.first_year < year ? need.first_year : year;
+        need.last_year = need.last_year > year ? need.last_year : year;
+    }
+    return need;
 }

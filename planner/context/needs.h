@@ -11,3 +11,12 @@ python_need python_need_of(const char *question, python_need last, const char *n
                            const dialect *language);
 /* Whether it speaks of a time from now, such as "last month". */
 bool needs_todays_date(const char *question);
+
+typedef struct {
+    bool is_about_time;
+    bool is_from_now;
+    long first_year; /* of those that it names; both are 0 when it names none */
+    long last_year;
+} time_need;
+
+time_need time_need_of(const char *question);

@@ -1,23 +1,36 @@
-/* Picks the tables that a question needs. */
+/* Puts a schema's tables in order of how likely a question is to need them. */
 #pragma once
 #include "planner/context/schema.h"
 #include "proto/request.h"
 
-enum { SELECTION_MAX = 24 };
-
+/* What is known of a question. Start from {0}. */
 typedef struct {
-    size_t tables[SELECTION_MAX]; /* the likeliest first */
-    size_t count;
-    size_t matched; /* how many of the first were found by the question itself */
-} selection;
-
-typedef struct {
-    const char *text;
-    const value_matches *values;
+    buffer asked;   /* its own words, with any evidence, earlier turns and failed query */
+    buffer defined; /* the terms and hints that it called for */
+    LIST_OF(struct table_pointer {
+        size_t table;
+        float weight; /* 1 is as much as the best match by words */
+    })
+    pointers;
     lazy_vector *meaning; /* NULL for words alone */
-    size_t top;           /* tables taken for their own score */
-    size_t most;          /* with their neighbours */
 } table_search;
 
-void retrieve_tables(job *asker, const schema *database, const table_search *search,
-                     const request_options *options, selection *picked);
+/* Ignores a NULL table. Of several pointers to one table, the strongest counts. */
+void search_point_to(table_search *self, const schema *database, const schema_table *table,
+                     float weight);
+/* To each table whose name stands in the text, such as a query or a hint. */
+void search_point_to_names(table_search *self, const schema *database, const char *text,
+                           float weight);
+void search_release(table_search *self);
+
+typedef struct {
+    size_t *tables; /* all of them, the likeliest first */
+    size_t matched; /* how many of the first were taken for their own score; 0 if nothing matched */
+    size_t related; /* with those that match less well, or are linked to a match */
+    bool *is_likely; /* by table: a query is likely to read it, and not merely might */
+} ranking;
+
+/* At most `top` tables count as matched. The caller releases the result. */
+ranking rank_tables(job *asker, const schema *database, const table_search *search, size_t top,
+                    const request_options *options);
+void ranking_release(ranking *self);

@@ -3,11 +3,12 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "planner/context/index_cache.h"
-#include "planner/context/words.h"
+#include "planner/context/links.h"
 #include "planner/excerpt.h"
 #include <assert.h>
+#include <ctype.h>
 
-enum { EMBEDDED_MAX_BYTES = 1200, COMPOUND_PART_MIN_BYTES = 3 };
+enum { EMBEDDED_MAX_BYTES = 1200, MARKED_TABLES_MIN = 4 };
 
 const char *column_remark(const schema_table *self, const catalog_column *column)
 {
@@ -16,15 +17,46 @@ const char *column_remark(const schema_table *self, const catalog_column *column
     return self->column_remarks[place];
 }
 
+static char *in_lower_case(const char *name)
+{
+    char *lowered = text_copy(name);
+    for (char *at = lowered; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return lowered;
+}
+
 schema_table *schema_find_table(const schema *self, const char *name)
 {
     if (!name)
         return NULL;
     int64_t place = field_integer(self->places, name, -1);
-    for (size_t i = 0; place < 0 && i < self->table_count; i++)
-        if (strcasecmp(self->tables[i].entry->name, name) == 0)
-            place = (int64_t)i;
+    if (place < 0) {
+        AUTO_FREE char *lowered = in_lower_case(name);
+        place = field_integer(self->places, lowered, -1);
+    }
     return place < 0 ? NULL : &self->tables[place];
+}
+
+bool table_list_has(const table_list *self, size_t table)
+{
+    for (size_t i = 0; i < self->count; i++)
+        if (self->items[i] == table)
+            return true;
+    return false;
+}
+
+bool schema_table_has_notes(const schema_table *self)
+{
+    for (size_t i = 0; i < self->entry->columns.count; i++)
+        if (self->column_remarks[i][0])
+            return true;
+    return self->remark[0] || self->hints.count > 0 || self->filters.count > 0;
+}
+
+const char *schema_bare_name(const schema_table *self)
+{
+    const char *dot = strchr(self->entry->name, '.');
+    return dot && dot[1] ? dot + 1 : self->entry->name;
 }
 
 static const char *remark_of(const char *description, const char *comment)
@@ -54,7 +86,28 @@ static void read_tables(schema *self)
         each->entry = &self->catalog.tables.items[i];
         read_remarks(each, &self->notes);
         field_set_integer(self->places, each->entry->name, (int64_t)i);
+        AUTO_FREE char *lowered = in_lower_case(each->entry->name);
+        if (!field(self->places, lowered))
+            field_set_integer(self->places, lowered, (int64_t)i);
     }
+}
+
+/* A warehouse marks each table's role with a prefix. One table called factory proves nothing. */
+static void read_subjects(const schema *self)
+{
+    static const char *const roles[] = {"dim", "fact", "fct", "tbl", "stg", "lkp", "vw"};
+    for (size_t i = 0; i < self->table_count; i++)
+        self->tables[i].subject = schema_bare_name(&self->tables[i]);
+    size_t marked = 0;
+    AUTO_FREE size_t *sizes = memory_new(self->table_count + 1, sizeof(size_t));
+    for (size_t i = 0; i < self->table_count; i++) {
+        for (size_t r = 0; r < COUNT_OF(roles); r++)
+            if (strncasecmp(self->tables[i].subject, roles[r], strlen(roles[r])) == 0)
+                sizes[i] = strlen(roles[r]);
+        marked += sizes[i] > 0;
+    }
+    for (size_t i = 0; marked >= MARKED_TABLES_MIN && i < self->table_count; i++)
+        self->tables[i].subject += sizes[i];
 }
 
 static void read_hints(const schema *self)
@@ -67,24 +120,13 @@ static void read_hints(const schema *self)
     }
 }
 
-static void add_neighbour(schema_table *self, size_t neighbour)
+static void read_filters(const schema *self)
 {
-    for (size_t i = 0; i < self->neighbour_count; i++)
-        if (self->neighbours[i] == neighbour)
-            return;
-    self->neighbours = memory_resize(self->neighbours, self->neighbour_count + 1, sizeof(size_t));
-    self->neighbours[self->neighbour_count++] = neighbour;
-}
-
-static void read_keys(const schema *self, size_t place)
-{
-    schema_table *child = &self->tables[place];
-    for (size_t i = 0; i < child->entry->foreign_keys.count; i++) {
-        schema_table *parent = schema_find_table(self, child->entry->foreign_keys.items[i].table);
-        if (!parent || parent == child)
-            continue;
-        add_neighbour(child, (size_t)(parent - self->tables));
-        add_neighbour(parent, place);
+    for (size_t i = 0; i < self->notes.filters.count; i++) {
+        const note_filter *filter = &self->notes.filters.items[i];
+        schema_table *subject = schema_find_table(self, filter->table);
+        if (subject && filter->condition)
+            text_list_add(&subject->filters, filter->condition);
     }
 }
 
@@ -105,58 +147,44 @@ static char *describe_contents(const schema_table *table)
     return buffer_take(&out);
 }
 
-static void add_to_vocabulary(json_t *vocabulary, const char *words)
+static void index_column(const schema *self, size_t place, const catalog_column *column)
 {
-    AUTO_FREE char *copy = text_copy(words);
-    char *rest = copy;
-    for (const char *word; (word = words_next(&rest));)
-        field_set_flag(vocabulary, word, true);
-}
-
-/* Where a word divides into two that the schema uses elsewhere, the second perhaps in the plural;
- * 0 if nowhere. */
-static size_t compound_joint(const json_t *vocabulary, const char *word)
-{
-    size_t size = strlen(word);
-    for (size_t joint = COMPOUND_PART_MIN_BYTES; joint + COMPOUND_PART_MIN_BYTES <= size; joint++)
-        if (json_object_getn(vocabulary, word, joint) &&
-            (json_object_get(vocabulary, word + joint) ||
-             json_object_getn(vocabulary, word + joint, size - joint - 1)))
-            return joint;
-    return 0;
-}
-
-/* Adds "order line" for orderline, unless the words already hold those two. */
-static char *with_compounds_split(const json_t *vocabulary, const char *words)
-{
-    buffer out = {0};
-    buffer_append_text(&out, words);
-    AUTO_FREE char *copy = text_copy(words);
-    char *rest = copy;
-    for (const char *word; (word = words_next(&rest));) {
-        size_t joint = compound_joint(vocabulary, word);
-        if (!joint)
-            continue;
-        AUTO_FREE char *halves = text_format("%.*s %s", (int)joint, word, word + joint);
-        if (!words_contain(words, halves))
-            buffer_printf(&out, " %s", halves);
+    field_set_integer(self->column_uses, column->name,
+                      field_integer(self->column_uses, column->name, 0) + 1);
+    table_index_add(self->words, place, PLACE_COLUMN_NAME, column->name);
+    const char *remark = column_remark(&self->tables[place], column);
+    table_index_add(self->words, place, PLACE_PROSE, remark);
+    for (size_t i = 0; i < column->labels.count; i++)
+        table_index_add(self->words, place, PLACE_PROSE, column->labels.items[i]);
+    for (size_t i = 0; self->privacy > PRIVACY_LEVEL_SCHEMA && i < column->paths.count; i++) {
+        AUTO_FREE char *path = catalog_path_text(&column->paths.items[i]);
+        table_index_add(self->words, place, PLACE_COLUMN_NAME, path);
     }
-    return buffer_take(&out);
+}
+
+static void index_words(const schema *self, size_t place)
+{
+    const schema_table *table = &self->tables[place];
+    const char *name = table->entry->name;
+    AUTO_FREE char *prefix = text_copy_size(name, (size_t)(schema_bare_name(table) - name));
+    table_index_add(self->words, place, PLACE_TABLE_NAME, table->subject);
+    if (table->subject != schema_bare_name(table))
+        table_index_add(self->words, place, PLACE_PROSE, schema_bare_name(table));
+    table_index_add(self->words, place, PLACE_PROSE, prefix);
+    table_index_add(self->words, place, PLACE_PROSE, table->remark);
+    for (size_t i = 0; i < table->hints.count; i++)
+        table_index_add(self->words, place, PLACE_PROSE, table->hints.items[i]);
+    for (size_t i = 0; i < table->entry->columns.count; i++)
+        index_column(self, place, &table->entry->columns.items[i]);
 }
 
 static void index_tables(schema *self)
 {
-    json_auto_t *vocabulary = json_object();
-    json_auto_t *documents = json_array();
+    self->words = table_index_new(self->table_count);
     json_t *embedded = json_array();
     for (size_t i = 0; i < self->table_count; i++) {
+        index_words(self, i);
         AUTO_FREE char *contents = describe_contents(&self->tables[i]);
-        AUTO_FREE char *title = words_split_names(self->tables[i].entry->name);
-        AUTO_FREE char *body = words_split_names(contents);
-        add_to_vocabulary(vocabulary, title);
-        add_to_vocabulary(vocabulary, body);
-        json_array_append_new(documents, json_pack("{s:s, s:s}", "title", title, "body", body));
-
         AUTO_BUFFER buffer card = {0};
         buffer_printf(&card, "%s: ", self->tables[i].entry->name);
         excerpt_append_line(&card, contents, EMBEDDED_MAX_BYTES);
@@ -164,13 +192,6 @@ static void index_tables(schema *self)
         fiber_breathe();
     }
     self->meanings = vector_index_new(embedded);
-    self->words = text_index_new();
-    for (size_t i = 0; i < self->table_count; i++) {
-        const json_t *document = json_array_get(documents, i);
-        AUTO_FREE char *title = with_compounds_split(vocabulary, field_text(document, "title"));
-        AUTO_FREE char *body = with_compounds_split(vocabulary, field_text(document, "body"));
-        text_index_add(self->words, title, body);
-    }
 }
 
 static void *build(job *asker, const source_info *source)
@@ -189,12 +210,16 @@ static void *build(job *asker, const source_info *source)
     self->dialect = dialect_or_sql(source->dialect);
     self->privacy = source->options.privacy;
     self->places = json_object();
+    self->column_uses = json_object();
     self->whole_texts = json_object();
+    notes_extend_catalog(&self->notes, &self->catalog);
     read_tables(self);
+    read_subjects(self);
     read_hints(self);
-    for (size_t i = 0; i < self->table_count; i++)
-        read_keys(self, i);
+    read_filters(self);
+    links_find(self);
     index_tables(self);
+    self->terms = glossary_new(&self->notes);
     self->values = value_index_new(self->privacy > PRIVACY_LEVEL_SCHEMA ? &self->catalog : NULL);
     return self;
 }
@@ -205,14 +230,17 @@ static void destroy(void *index)
     for (size_t i = 0; i < self->table_count; i++) {
         free((void *)self->tables[i].column_remarks);
         text_list_release(&self->tables[i].hints);
-        free(self->tables[i].neighbours);
+        text_list_release(&self->tables[i].filters);
+        free(self->tables[i].links.items);
     }
     free(self->tables);
-    text_index_destroy(&self->words);
+    table_index_destroy(&self->words);
+    glossary_destroy(&self->terms);
     vector_index_destroy(&self->meanings);
     value_index_destroy(&self->values);
     json_decref(self->whole_texts);
     json_decref(self->places);
+    json_decref(self->column_uses);
     notes_release(&self->notes);
     catalog_release(&self->catalog);
     free(self);

@@ -8,6 +8,8 @@ enum { FIRST_UNSPACED_SCRIPT = 0x3040, FOLDED_MAX = 32 };
 
 typedef enum { SEPARATOR, MARK, LOWER, UPPER, DIGIT, IDEOGRAPH } character_class;
 
+typedef enum { NAME_WHOLE, NAME_PARTS, NAME_PARTS_AND_WHOLE } name_reading;
+
 static const char stop_words[] =
     "a an the of in on at to for from by with and or is are was were be been what which who whom "
     "whose how many much do does did that this these those there their its it as all each me "
@@ -72,16 +74,18 @@ static void append_word(buffer *out, const buffer *word)
     buffer_append_text(out, buffer_text(word));
 }
 
-static void end_word(buffer *out, buffer *whole, buffer *parts)
+static void end_word(buffer *out, buffer *whole, buffer *parts, name_reading reading)
 {
-    if (parts->size > whole->size)
+    bool is_divided = parts->size > whole->size;
+    if (is_divided)
         append_word(out, parts);
-    append_word(out, whole);
+    if (!is_divided || reading != NAME_PARTS)
+        append_word(out, whole);
     buffer_truncate(whole, 0);
     buffer_truncate(parts, 0);
 }
 
-static char *to_words(const char *text, bool splits_names)
+static char *to_words(const char *text, name_reading reading)
 {
     buffer out = {0};
     AUTO_BUFFER buffer whole = {0};
@@ -93,8 +97,8 @@ static char *to_words(const char *text, bool splits_names)
         if (current == MARK)
             continue;
         if (current == SEPARATOR || current == IDEOGRAPH || previous == IDEOGRAPH)
-            end_word(&out, &whole, &parts);
-        if (current != SEPARATOR && splits_names) {
+            end_word(&out, &whole, &parts, reading);
+        if (current != SEPARATOR && reading != NAME_WHOLE) {
             if (whole.size > 0 && starts_part(previous, current, at))
                 buffer_append_char(&parts, ' ');
             append_folded(&parts, character);
@@ -103,18 +107,23 @@ static char *to_words(const char *text, bool splits_names)
             append_folded(&whole, character);
         previous = current;
     }
-    end_word(&out, &whole, &parts);
+    end_word(&out, &whole, &parts, reading);
     return buffer_take(&out);
 }
 
 char *words_fold(const char *text)
 {
-    return to_words(text, false);
+    return to_words(text, NAME_WHOLE);
 }
 
 char *words_split_names(const char *text)
 {
-    return to_words(text, true);
+    return to_words(text, NAME_PARTS_AND_WHOLE);
+}
+
+char *words_of_name(const char *text)
+{
+    return to_words(text, NAME_PARTS);
 }
 
 char *words_next(char **rest)

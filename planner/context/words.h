@@ -6,6 +6,8 @@
 char *words_fold(const char *text);
 /* Also gives the parts of each name: unitPrice2 is "unit price 2 unitprice2". */
 char *words_split_names(const char *text);
+/* Gives the parts alone: "unit price 2". */
+char *words_of_name(const char *text);
 
 /* Cuts the next word from *rest, which it changes. NULL at the end. */
 char *words_next(char **rest);

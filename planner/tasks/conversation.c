@@ -113,8 +113,8 @@ static void add_history(conversation *self)
     field_set_text(self->context.values, "history", buffer_text(&text));
 }
 
-conversation conversation_begin(job *asker, schema *database, const request_options *options,
-                                context_breadth breadth)
+static conversation begin(job *asker, schema *database, const request_options *options,
+                          context_breadth breadth, const text_list *wanted_tables)
 {
     listing_learn_for_plans();
     AUTO_FREE char *clues = gather_clues(&asker->input);
@@ -123,6 +123,7 @@ conversation conversation_begin(job *asker, schema *database, const request_opti
     context_request request = {
         .earlier_questions = buffer_text(&earlier_questions),
         .clues = clues,
+        .wanted_tables = wanted_tables,
         .breadth = breadth,
         .options = options,
     };
@@ -139,6 +140,20 @@ conversation conversation_begin(job *asker, schema *database, const request_opti
     add_instructions(&self);
     add_history(&self);
     return self;
+}
+
+conversation conversation_begin(job *asker, schema *database, const request_options *options,
+                                context_breadth breadth)
+{
+    return begin(asker, database, options, breadth, NULL);
+}
+
+void conversation_reopen(conversation *self, context_breadth breadth,
+                         const text_list *wanted_tables)
+{
+    conversation next = begin(self->asker, self->database, self->options, breadth, wanted_tables);
+    conversation_release(self);
+    *self = next;
 }
 
 void conversation_release(conversation *self)

@@ -6,7 +6,7 @@
 
 typedef struct {
     job *asker;
-    const schema *database;
+    schema *database;
     const request_options *options;
     context_breadth breadth;
     prompt_context context; /* its values are all those that the prompts take */
@@ -21,6 +21,9 @@ typedef struct {
 conversation conversation_begin(job *asker, schema *database, const request_options *options,
                                 context_breadth breadth);
 void conversation_release(conversation *self);
+/* Starts it again with another part of the schema. `wanted_tables` may be NULL. */
+void conversation_reopen(conversation *self, context_breadth breadth,
+                         const text_list *wanted_tables);
 
 #define AUTO_CONVERSATION __attribute__((cleanup(conversation_release)))
 

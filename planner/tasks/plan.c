@@ -134,6 +134,67 @@ static bool read_plan(const conversation *talk, const chat_outcome *outcome, ste
     return true;
 }
 
+/* Asks for a plan and reads it. The caller destroys the result, which is NULL when no model
+ * answered. Unless it has a plan, the job's `why` is set. */
+static step_result *try_plan(conversation *talk, const plan_options *options)
+{
+    AUTO_OUTCOME chat_outcome outcome = {0};
+    bool answered = ask_for_plan(talk, options, &outcome);
+    if (!answered && outcome.fault == FAULT_OVERFLOW && options->chosen.retrieval != OPTION_NEVER) {
+        conversation_reopen(talk, BREADTH_NARROW, NULL);
+        answered = ask_for_plan(talk, options, &outcome);
+    }
+    if (!answered)
+        return NULL;
+    step_result *planned = step_result_decode(NULL);
+    read_plan(talk, &outcome, planned);
+    return planned;
+}
+
+static bool has_plan(const step_result *planned)
+{
+    return planned && planned->plan;
+}
+
+/* A model that saw part of a schema cannot know that the rest has no answer. */
+static bool declined_unseen_tables(const conversation *talk, const step_result *planned)
+{
+    return planned && !has_plan(planned) && failure_is(&talk->asker->why, KIND_UNANSWERABLE) &&
+           talk->context.tables.count < talk->database->table_count;
+}
+
+/* Whether the plan reads a table whose columns the model had to guess, or on which the owner has
+ * said something that the model was not told. */
+static bool reads_unseen_table(const conversation *talk, const step_result *planned)
+{
+    const prompt_context *seen = &talk->context;
+    for (size_t i = 0; field(seen->values, "other_tables") && i < planned->tables_used.count; i++) {
+        const schema_table *table =
+            schema_find_table(talk->database, planned->tables_used.items[i]);
+        if (!table)
+            continue;
+        size_t place = (size_t)(table - talk->database->tables);
+        if (!table_list_has(&seen->tables, place) &&
+            (!table_list_has(&seen->outlined, place) || schema_table_has_notes(table)))
+            return true;
+    }
+    return false;
+}
+
+static json_t *warnings_new(const conversation *talk)
+{
+    json_t *warnings = json_array();
+    if (talk->context.is_guess)
+        json_array_append_new(
+            warnings,
+            notice_new("no_table_matched",
+                       "nothing in the question matches a table, so the model chose from a list of "
+                       "all %zu: use the schema's words, add them to the glossary, or set "
+                       "ASKQ_EMBEDDING_MODEL",
+                       talk->database->table_count));
+    return warnings;
+}
+
 bool plan_task(job *self, json_t *result)
 {
     plan_options options;
@@ -142,26 +203,32 @@ bool plan_task(job *self, json_t *result)
     AUTO_SCHEMA schema *database = schema_borrow(self);
     if (!database)
         return false;
-    AUTO_OUTCOME chat_outcome outcome = {0};
     context_breadth breadth = repair_needs_wider_schema(self->input.repair, self->language)
                                   ? BREADTH_WIDE
                                   : BREADTH_USUAL;
     AUTO_CONVERSATION conversation talk =
         conversation_begin(self, database, &options.chosen, breadth);
-    bool answered = ask_for_plan(&talk, &options, &outcome);
-    if (!answered && outcome.fault == FAULT_OVERFLOW && options.chosen.retrieval != OPTION_NEVER) {
-        conversation_release(&talk);
-        talk = conversation_begin(self, database, &options.chosen, BREADTH_NARROW);
-        answered = ask_for_plan(&talk, &options, &outcome);
+    json_auto_t *warnings = warnings_new(&talk);
+    step_result *planned = try_plan(&talk, &options);
+    if (declined_unseen_tables(&talk, planned)) {
+        step_result_destroy(&planned);
+        conversation_reopen(&talk, BREADTH_SURVEY, NULL);
+        planned = try_plan(&talk, &options);
     }
-    if (!answered)
+    if (has_plan(planned) && reads_unseen_table(&talk, planned)) {
+        conversation_reopen(&talk, BREADTH_USUAL, &planned->tables_used);
+        step_result_destroy(&planned);
+        planned = try_plan(&talk, &options);
+    }
+    if (!planned)
         return false;
 
-    step_result *planned = step_result_decode(NULL);
-    bool has_plan = read_plan(&talk, &outcome, planned);
+    text_list_copy(&planned->definitions, &talk.context.definitions);
+    planned->warnings = json_array_size(warnings) > 0 ? json_incref(warnings) : NULL;
     shape_add_to_json(&step_result_shape, planned, result);
+    bool succeeded = has_plan(planned);
     step_result_destroy(&planned);
-    return has_plan;
+    return succeeded;
 }
 
 bool context_task(job *self, json_t *result)
@@ -178,5 +245,13 @@ bool context_task(job *self, json_t *result)
     AUTO_FREE char *prompt = messages_to_text(messages);
     json_object_set_new(result, "tables", shown_tables_new(&talk));
     field_set_text(result, "prompt", prompt);
+    field_set_integer(result, "tokens", tokens_in_bytes(strlen(prompt)));
+    AUTO_FREE char *context = prompt_render("context", talk.context.values);
+    field_set_text(result, "context", context);
+    json_t *definitions = json_array();
+    for (size_t i = 0; i < talk.context.definitions.count; i++)
+        json_array_append_new(definitions, json_string(talk.context.definitions.items[i]));
+    json_object_set_new(result, "definitions", definitions);
+    json_object_set_new(result, "warnings", warnings_new(&talk));
     return true;
 }

@@ -5,14 +5,17 @@ change that leaves the prompts as they are in seconds and with no model."""
 
 import argparse
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 from reply_recorder import ReplyRecorder
 
-from harness import BUILD, SHARED_DATA, ScriptedModel, System
+from harness import BUILD, SHARED_DATA, Postgres, ScriptedModel, System
+from planner.company_prompts import SUBSCRIPTIONS, import_notes
 
 REPLIES = Path(__file__).parent / "replies"
 SAMPLES = {"spider": 150, "bird": 60}
+DATASETS = [*SAMPLES, "company"]
 REPLY_MAX_TOKENS = 400
 EVALUATION_TIMEOUT_S = 24 * 3600
 
@@ -22,7 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--model", default="granite-3.3-2b-instruct", help="names its replies")
     parser.add_argument("--url", help="a llama-server for the replies that are not kept yet")
     parser.add_argument("--fresh", action="store_true", help="asks again, to measure time")
-    parser.add_argument("--dataset", nargs="+", choices=SAMPLES, default=list(SAMPLES))
+    parser.add_argument("--dataset", nargs="+", choices=DATASETS, default=list(SAMPLES))
     parser.add_argument("--data", type=Path, default=SHARED_DATA, help="holds spider/ and bird/")
     parser.add_argument("--split", default="test")
     parser.add_argument("--sample", type=int)
@@ -33,17 +36,30 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def evaluate(system: System, given: argparse.Namespace, dataset: str, config: str) -> Path:
-    report = given.reports.resolve() / f"{given.model}-{dataset}-{given.split}-{config}.json"
-    flags = {
+def add_company(system: System, servers: ExitStack) -> None:
+    postgres = servers.enter_context(Postgres())
+    database = postgres.create_database((SUBSCRIPTIONS / "schema.sql").read_text(), "company")
+    system.add("company", postgres.url(database))
+    import_notes(system, SUBSCRIPTIONS, "company")
+
+
+def choose_questions(given: argparse.Namespace, dataset: str) -> dict[str, object]:
+    if dataset == "company":
+        sample = {"sample": given.sample} if given.sample else {}
+        return {"questions": SUBSCRIPTIONS / "questions.jsonl", "db": "company", **sample}
+    return {
         "dataset": dataset,
         "data": given.data.resolve() / dataset,
         "split": given.split,
         "sample": given.sample or SAMPLES[dataset],
-        "config": config,
-        "parallel": 1,
-        "output": report,
     }
+
+
+def evaluate(system: System, given: argparse.Namespace, dataset: str, config: str) -> Path:
+    questions = choose_questions(given, dataset)
+    split = questions.get("split", "all")
+    report = given.reports.resolve() / f"{given.model}-{dataset}-{split}-{config}.json"
+    flags = {**questions, "config": config, "parallel": 1, "output": report}
     arguments = [f"--{name}={value}" for name, value in flags.items()]
     arguments += [f"--option={option}" for option in given.option]
     print(system.run("eval", "run", *arguments, timeout=EVALUATION_TIMEOUT_S).check().stdout)
@@ -57,7 +73,7 @@ def main() -> int:
         return 0
     given.reports.mkdir(parents=True, exist_ok=True)
     recorder = ReplyRecorder(REPLIES / f"{given.model}.jsonl", given.url, given.fresh)
-    with ScriptedModel(recorder) as model:
+    with ScriptedModel(recorder) as model, ExitStack() as servers:
         env = {
             "ASKQ_LLM_PROVIDER": "llamacpp",
             "ASKQ_LLM_URL": model.url,
@@ -67,6 +83,8 @@ def main() -> int:
         }
         with System(env=env, sandboxes=1) as system:
             for dataset in given.dataset:
+                if dataset == "company":
+                    add_company(system, servers)
                 reports = [evaluate(system, given, dataset, config) for config in given.config]
                 if len(reports) == 2:
                     print(system.run("eval", "compare", *reports).check().stdout)

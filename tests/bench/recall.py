@@ -1,13 +1,24 @@
 """How often the 12 retrieved tables hold every gold table of Spider dev and BIRD Mini-Dev.
 
+Each share is also given for the first and the second half of the questions, which are about
+different databases.
+
 With the URL and the name of an embedding model as arguments, it measures that too."""
 
+import statistics
 import sys
 
 from harness import SHARED_DATA, System
-from planner.schema_recall import measure_recall
+from planner.schema_recall import measure_holding
 
-LEAST = 0.98
+BARE = "no keys, names run together"
+LEAST = {"words and keys": 0.98, BARE: 0.96}
+
+
+def describe(held: list[bool]) -> str:
+    half = len(held) // 2
+    whole, first, second = map(statistics.mean, (held, held[:half], held[half:]))
+    return f"{whole:.1%} ({first:.1%}, {second:.1%})"
 
 
 def main() -> int:
@@ -15,20 +26,23 @@ def main() -> int:
         print("skipped: the data sets are absent: tests/fetch_data.py spider bird")
         return 0
     configurations = {
-        "BM25 alone (5 tables)": {"embeddings": False, "key_hop": False},
-        "BM25 and keys": {"embeddings": False},
+        "words alone (5 tables)": {"embeddings": False, "key_hop": False},
+        "words and keys": {"embeddings": False},
+        BARE: {"embeddings": False, "is_bare": True},
     }
     env = {}
     if len(sys.argv) == 3:
         url, name = sys.argv[1:]
         env = {"ASKQ_LLM_URL": url, "ASKQ_EMBEDDING_MODEL": name}
         configurations |= {"embeddings and keys": {"bm25": False}, "all three": {}}
-    recalls = {}
+    passes = True
     with System(env=env) as system:
         for label, options in configurations.items():
-            recalls[label] = recall = measure_recall(system, SHARED_DATA, **options)
-            print(f"{label:24} Spider {recall['spider']:.1%}  BIRD {recall['bird']:.1%}")
-    return int(min(recalls["BM25 and keys"].values()) < LEAST)
+            holding = measure_holding(system, SHARED_DATA, **options)
+            spider, bird = describe(holding["spider"]), describe(holding["bird"])
+            print(f"{label:28} Spider {spider}  BIRD {bird}")
+            passes &= min(map(statistics.mean, holding.values())) >= LEAST.get(label, 0)
+    return int(not passes)
 
 
 if __name__ == "__main__":

@@ -235,6 +235,7 @@ export const en = {
   "kind.worker_lost": "A worker was lost",
   "kind.cancelled": "Cancelled",
   "kind.no_caption": "No caption",
+  "kind.no_table_matched": "No table matched the question: check the working",
   "kind.low_confidence": "Low confidence: check the working",
   "kind.truncated": "This answer is incomplete",
   "kind.missing_glyphs": "A chart lacks some characters",

@@ -234,6 +234,7 @@ export const fr = {
   "kind.worker_lost": "Un processus a disparu",
   "kind.cancelled": "Annulé",
   "kind.no_caption": "Pas de légende",
+  "kind.no_table_matched": "Aucune table ne correspond à la question\u00a0: vérifiez le raisonnement",
   "kind.low_confidence": "Confiance faible\u00a0: vérifiez le raisonnement",
   "kind.truncated": "Cette réponse est incomplète",
   "kind.missing_glyphs": "Des caractères manquent dans un graphique",

@@ -236,6 +236,7 @@ export const ru = {
   "kind.worker_lost": "Исполнитель пропал",
   "kind.cancelled": "Отменено",
   "kind.no_caption": "Подписи нет",
+  "kind.no_table_matched": "Ни одна таблица не подошла к вопросу: проверьте решение",
   "kind.low_confidence": "Низкая уверенность: проверьте решение",
   "kind.truncated": "Ответ неполный",
   "kind.missing_glyphs": "На диаграмме не хватает некоторых символов",

@@ -12,27 +12,35 @@ QUESTIONS = {"spider": "spider/dev.json", "bird": "bird/mini_dev_sqlite.json"}
 WINDOW = 16
 
 
-def merged_schema(data):
+def run_together(name):
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def merged_schema(data, is_bare=False):
     """A script for the empty tables, and their names by database and original name.
 
-    A name that is already taken gets a number, which tells nothing about its database."""
+    A name that is already taken gets a number, which tells nothing about its database. A bare
+    schema has no keys, and nothing divides the words of its names."""
+    spell = run_together if is_bare else str
     script, names, taken = [], {}, Counter()
     for database in (each for path in SCHEMAS for each in json.loads((data / path).read_text())):
         tables = {}
         for index, name in enumerate(database["table_names_original"]):
             if name != "sqlite_sequence":
-                taken[name.lower()] += 1
-                repeat = taken[name.lower()]
-                tables[index] = name if repeat == 1 else f"{name}_{repeat}"
+                taken[spell(name).lower()] += 1
+                repeat = taken[spell(name).lower()]
+                tables[index] = spell(name if repeat == 1 else f"{name}_{repeat}")
                 names[database["db_id"], name.lower()] = tables[index]
         columns = database["column_names_original"]
         for index, name in tables.items():
-            parts = [f'"{column}"' for table, column in columns if table == index]
+            parts = list(
+                dict.fromkeys(f'"{spell(column)}"' for table, column in columns if table == index)
+            )
             parts += [
                 f'FOREIGN KEY ("{columns[child][1]}") '
                 f'REFERENCES "{tables[columns[parent][0]]}" ("{columns[parent][1]}")'
                 for child, parent in database["foreign_keys"]
-                if columns[child][0] == index
+                if columns[child][0] == index and not is_bare
             ]
             script.append(f'CREATE TABLE "{name}" ({", ".join(parts)});')
     return "\n".join(script), names
@@ -64,18 +72,24 @@ def contexts(system, db, items, window=WINDOW, **options):
     return [replies[index] for index in range(len(items))]
 
 
-def measure_recall(system, data, **options):
-    script, names = merged_schema(data)
+def measure_holding(system, data, is_bare=False, **options):
+    """For each benchmark, whether each question's gold tables were all retrieved."""
+    script, names = merged_schema(data, is_bare)
     assert len(names) == 155
-    if not system.run("db", "show", "merged").stdout:
-        system.add_sqlite("merged", script)
-    recall = {}
+    db = "bare" if is_bare else "merged"
+    if not system.run("db", "show", db).stdout:
+        system.add_sqlite(db, script)
+    holding = {}
     for benchmark, path in QUESTIONS.items():
         items = json.loads((data / path).read_text())
-        held = 0
-        for item, reply in zip(items, contexts(system, "merged", items, **options), strict=True):
+        holding[benchmark] = []
+        for item, reply in zip(items, contexts(system, db, items, **options), strict=True):
             gold = gold_tables(item, names)
             assert gold and len(reply["tables"]) <= 12
-            held += gold <= set(reply["tables"])
-        recall[benchmark] = held / len(items)
-    return recall
+            holding[benchmark].append(gold <= set(reply["tables"]))
+    return holding
+
+
+def measure_recall(system, data, **options):
+    holding = measure_holding(system, data, **options)
+    return {benchmark: sum(held) / len(held) for benchmark, held in holding.items()}
