@@ -56,11 +56,14 @@ def sdk_sessions(system, model, api):
     return json.loads(done.stdout)
 
 
-@pytest.mark.parametrize("transport", ["stdio", "http"])
-@pytest.mark.parametrize("generation", ["handshake", "stateless"])
-def test_the_official_client_uses_every_tool(sdk_sessions, transport, generation):
-    session = sdk_sessions[f"{transport} {generation}"]
-    assert session["version"] == (STATELESS if generation == "stateless" else "2025-11-25")
+@pytest.mark.parametrize(
+    "way",
+    ["stdio handshake", "stdio stateless", "http handshake", "http stateless", "sse handshake"],
+)
+def test_the_official_client_uses_every_tool(sdk_sessions, way):
+    session = sdk_sessions[way]
+    assert session["version"] == (STATELESS if "stateless" in way else "2025-11-25")
+    assert session["progress"][0] == {"progress": 1, "message": "pending: waiting for plan"}
     names = [tool["name"] for tool in session["tools"]]
     assert names == ["list_databases", "describe_database", "query", "run_plan", "ask"]
     assert all(tool["annotations"]["readOnlyHint"] for tool in session["tools"])
@@ -122,6 +125,71 @@ LIST_DATABASES = request("tools/call", STATELESS, name="list_databases")
 def test_http_keeps_each_generations_rules(api, body, headers, status, code):
     response = api.post("/mcp", body, headers=headers)
     assert (response.status, response.json.get("error", {}).get("code")) == (status, code)
+
+
+@pytest.mark.parametrize("version", ["2025-03-26", "2024-11-05"])
+def test_an_older_client_keeps_its_version_and_may_send_batches(system, api, version):
+    opened = api.post("/mcp", request("initialize", protocolVersion=version)).ok()
+    assert opened["result"]["protocolVersion"] == version
+    told = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+    query = request("tools/call", name="query", arguments={"db": "shop", "sql": "SELECT 5"})
+    batch = json.dumps([told, query, {**request("ping"), "id": 8}])
+    for answers in (api.post("/mcp", batch).ok(), system.run("mcp", stdin=batch).json):
+        by_id = {answer["id"]: answer["result"] for answer in answers}
+        assert (len(answers), by_id[8]) == (2, {})
+        assert json.loads(by_id[7]["content"][0]["text"])["answer"]["rows"] == [[5]]
+    assert api.post("/mcp", json.dumps([told])).status == 202
+    assert api.post("/mcp", json.dumps([told] * 33)).status == 400
+    assert api.post("/mcp", batch, headers={"MCP-Protocol-Version": "2025-06-18"}).status == 400
+
+
+def test_a_stream_takes_messages_from_its_own_key_only(system, api):
+    with api.exchange("GET", "/mcp/sse", headers={"Accept": "text/event-stream"}) as stream:
+        assert stream.readline() == b"event: endpoint\n"
+        endpoint = "/mcp/" + stream.readline().decode().split()[1]
+        assert Team(system, setup=None).admin.post(endpoint, request("ping")).status == 404
+        assert api.post(endpoint, request("ping")).status == 202
+    wait_until(lambda: api.post(endpoint, request("ping")).status == 404)
+
+
+def test_the_text_is_short_and_the_structured_content_whole(api):
+    counting = "WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 500)"
+    result = call_tool(api, "query", db="shop", sql=f"{counting} SELECT i FROM n")
+    text = json.loads(result["content"][0]["text"])
+    assert text["answer"]["rows"] == result["structuredContent"]["answer"]["rows"][:100]
+    assert len(result["structuredContent"]["answer"]["rows"]) == 500
+    assert "the first 100 of 500 rows" in text["shortened"]
+
+    result = call_tool(api, "query", db="shop", sql="SELECT 'x' || printf('%.*c', 90000, 'é')")
+    assert len(result["content"][0]["text"]) < 5000
+    assert len(result["structuredContent"]["answer"]["rows"][0][0]) == 90001
+
+
+def test_a_description_has_the_notes_that_a_model_may_see(system):
+    wide = "".join(f"CREATE TABLE log_{n} (a, b, c, d, e, f, g, h);" for n in range(30))
+    admin = Team(system, setup=SHOP + wide).admin
+    notes = {
+        "hints": ["Weeks start on Monday"],
+        "glossary": [
+            {"term": "takings", "meaning": "sales", "table": "orders", "sql": "sum(total)"}
+        ],
+        "filters": [{"table": "orders", "condition": "region <> 'test'"}],
+        "examples": [{"question": "Best?", "sql": "SELECT max(total) FROM orders"}],
+        "owner_descriptions": [{"table": "orders", "column": "region", "text": "Of delivery"}],
+    }
+    admin.post("/databases/shop/import", notes).ok()
+
+    def told(**arguments):
+        text = call_tool(admin, "describe_database", db="shop", **arguments)["content"][0]["text"]
+        assert len(text) < 5000
+        marks = ["Monday", "sum(total)", "<> 'test'", "max(total)", "Of delivery"]
+        return [mark in text for mark in marks]
+
+    assert told() == told(tables=["orders"]) == [True] * 5
+    assert told(question="What are the takings by region?")[:3] == [True] * 3
+    admin.patch("/databases/shop", {"options": {"deny": ["orders.total"]}}).ok()
+    assert told() == [True, False, True, False, True]
+    assert told(question="What are the takings by region?")[1::2] == [False, False]
 
 
 def test_a_page_of_another_origin_is_refused(api):
