@@ -14,7 +14,6 @@ typedef struct {
     bool is_sql;
     const char *const *first_words; /* of a statement */
     bool starts_with_table;         /* a query may also begin with a table's name */
-    bool lacks_statistics;          /* has no median or standard deviation */
 
     const char *const *schemes; /* of its targets; NULL when a target is a path */
     bool is_file;               /* its executors must see this machine's files */

@@ -224,12 +224,14 @@ static bool read_fork(parser *self)
     return false;
 }
 
-/* Parameters such as index= come before the first parenthesis; later colons are PromQL's own. */
+/* Parameters such as index= come before the first parenthesis; later colons are PromQL's own. So
+ * are those in the quoted value of any other name, such as a time. */
 static bool read_promql(parser *self)
 {
     bool in_parameters = true;
     size_t open = 0;
-    while (advance(self, ESQL_IN_PROMQL)) {
+    bool in_other_value = false;
+    for (esql_token previous = self->token; advance(self, ESQL_IN_PROMQL); previous = self->token) {
         if (self->token.kind == ESQL_END || at_symbol(self, "|;"))
             return open == 0 ||
                    refuse(self, CAUSE_SYNTAX, "comes before PROMQL's parenthesis is closed");
@@ -240,8 +242,12 @@ static bool read_promql(parser *self)
             if (++open > CURSOR_NESTING_MAX)
                 return refuse(self, CAUSE_TOO_LARGE, "nests deeper than the limit");
         }
-        if (in_parameters && !check_local(self))
+        if (in_parameters && !(in_other_value && self->token.kind == ESQL_STRING) &&
+            !check_local(self))
             return false;
+        if (previous.kind == ESQL_WORD)
+            in_other_value = !esql_token_is_word(&previous, "index");
+        in_other_value &= at_symbol(self, "=!~");
     }
     return false;
 }
@@ -281,6 +287,13 @@ static const command processing_commands[] = {
     {"uri_parts", read_expression},
     {"registered_domain", read_expression},
     {"user_agent", read_expression},
+    {"ip_location", read_expression},
+    {"highlight", read_expression},
+    {"mmr", read_expression},
+    {"dedup", read_fields},
+    {"metrics_info", read_fields},
+    {"ts_info", read_fields},
+    {"ts_collapse", read_fields},
     {"fork", read_fork},
     {"enrich", read_enrich},
     {"lookup", read_join},

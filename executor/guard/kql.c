@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "executor/guard/kql_lexer.h"
 #include "executor/guard/text.h"
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -11,9 +12,11 @@ static const char *const outside_keywords[] = {
     "entity_group", "macro-expand",      "__crossCluster",
     "__crossDB",    "__executeAndCache", NULL};
 
-/* Names that reach outside when called. The last five are Azure Monitor's. */
+/* Names that reach outside when called. The first are Azure Monitor's, which Kusto does not keep
+ * for itself, so a query may have a function of its own by such a name. */
+enum { MONITOR_FUNCTION_COUNT = 5 };
 static const char *const outside_functions[] = {
-    "cluster", "database", "external_table", "workspace", "app", "resource", "adx", "arg", NULL};
+    "workspace", "app", "resource", "adx", "arg", "cluster", "database", "external_table", NULL};
 
 /* The plugins that only compute on their input. */
 static const char *const plugins[] = {"active_users_count",
@@ -49,6 +52,12 @@ static const char *const sql_verbs[] = {"select",  "with",   "explain",  "insert
                                         "delete",  "create", "alter",    "drop",   "exec",
                                         "execute", "merge",  "truncate", NULL};
 
+/* A `let NAME = (...) {...};` of one of those names. */
+typedef struct {
+    enum { LET_NONE, LET_NAMED, LET_HAS_BODY, LET_IN_FORCE } stage;
+    size_t depth;
+} own_function;
+
 typedef struct {
     cursor input;
     kql_token previous;
@@ -57,6 +66,8 @@ typedef struct {
     bool awaits_plugin; /* between `evaluate` and the first call after it */
     size_t depth;
     size_t open_brackets[CURSOR_NESTING_MAX]; /* their offsets */
+    bool opens_own_call[CURSOR_NESTING_MAX + 1];
+    own_function declared[MONITOR_FUNCTION_COUNT];
 } scan;
 
 static bool is_symbol(const kql_token *token, const char *any_of)
@@ -80,6 +91,37 @@ static bool listed_in_any_case(const char *name, const char *const *list)
         if (strcasecmp(name, *list) == 0)
             return true;
     return false;
+}
+
+/* NULL for any other name. */
+static own_function *declaration_of(scan *self, const kql_token *name)
+{
+    for (size_t i = 0; i < MONITOR_FUNCTION_COUNT; i++)
+        if (is_word(name, outside_functions[i]))
+            return &self->declared[i];
+    return NULL;
+}
+
+/* A name is the query's own from the end of its statement to the end of the enclosing block. */
+static void follow_declarations(scan *self, bool starts_statement)
+{
+    for (own_function *each = self->declared; each < self->declared + MONITOR_FUNCTION_COUNT;
+         each++) {
+        bool is_level = self->depth == each->depth;
+        bool ends = is_level && is_symbol(&self->current, ";");
+        if (self->depth < each->depth || (ends && each->stage == LET_NAMED))
+            each->stage = LET_NONE;
+        else if (is_level && each->stage == LET_NAMED && is_symbol(&self->previous, ")") &&
+                 is_symbol(&self->current, "{"))
+            each->stage = LET_HAS_BODY;
+        else if (ends && each->stage == LET_HAS_BODY)
+            each->stage = LET_IN_FORCE;
+    }
+    own_function *named = starts_statement && is_word(&self->current, "let")
+                              ? declaration_of(self, &self->next)
+                              : NULL;
+    if (named)
+        *named = (own_function){LET_NAMED, self->depth};
 }
 
 static bool check_statement_start(const scan *self)
@@ -109,6 +151,10 @@ static bool check_call(scan *self)
                              "input are, such as pivot and bag_unpack",
                              name->text);
     self->awaits_plugin = false;
+    const own_function *own = declaration_of(self, name);
+    self->opens_own_call[self->depth] = own && own->stage == LET_IN_FORCE;
+    if (self->opens_own_call[self->depth])
+        return true;
     /* In `partition by Cluster (...)` the name is a column's. */
     bool outside = is_word(&self->previous, "by")
                        ? text_in(name->text, outside_functions)
@@ -133,8 +179,16 @@ static bool check_bracket(scan *self)
     if (self->depth == 0 || self->input.text[self->open_brackets[--self->depth]] != *opener)
         return cursor_refuse(&self->input, CAUSE_SYNTAX, token->offset, "%s has no %s to match",
                              token->text, opener);
-    /* [name] and {name} are further ways to spell a name. */
-    if (is_symbol(token, "]}") && is_symbol(&self->next, "("))
+    /* Only the likes of app("name").table are written so. */
+    if (self->opens_own_call[self->depth] && is_symbol(&self->next, "."))
+        return cursor_refuse(&self->input, CAUSE_NOT_ALLOWED, token->offset,
+                             "this call may reach outside this database: rename the function");
+    self->opens_own_call[self->depth] = false;
+    /* [name] and {name} are further ways to spell a name, but a number is an index. */
+    bool is_index = !self->awaits_plugin && is_symbol(token, "]") &&
+                    self->previous.kind == KQL_WORD &&
+                    isdigit((unsigned char)self->previous.text[0]);
+    if (is_symbol(token, "]}") && is_symbol(&self->next, "(") && !is_index)
         return cursor_refuse(&self->input, CAUSE_SYNTAX, token->offset,
                              "write a function's name plainly or as ['name']");
     return true;
@@ -144,6 +198,7 @@ static bool check_token(scan *self)
 {
     const kql_token *token = &self->current;
     bool starts_statement = self->previous.kind == KQL_END || is_symbol(&self->previous, ";{");
+    follow_declarations(self, starts_statement);
     if (is_symbol(token, ".") && (starts_statement || is_symbol(&self->previous, "|(")))
         return cursor_refuse(&self->input, CAUSE_NOT_ALLOWED, token->offset,
                              "management commands such as .%s are not allowed, only queries",

@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "executor/guard/cause.h"
+#include "executor/guard/sqlite_additions.h"
 #include "executor/guard/text.h"
 #include <string.h>
 #include <strings.h>
@@ -27,6 +28,8 @@ static const char functions[] =
     " avg count group_concat median percentile percentile_cont percentile_disc string_agg sum total"
     " cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank rank"
     " row_number"
+    /* askq's own */
+    " regexp regexp_like stddev stddev_pop stddev_samp stdev var_pop var_samp variance"
     /* JSON */
     " -> ->> json json_array json_array_length json_error_position json_extract json_group_array"
     " json_group_object json_insert json_object json_patch json_pretty json_quote json_remove"
@@ -143,6 +146,8 @@ void sqlite_guard_install(sqlite_guard *self, sqlite3 *handle)
     sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
     sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
+    sqlite_add_regexp(handle);
+    sqlite_add_statistics(handle);
     sqlite_guard_quoted_strings(self, false);
     sqlite3_set_authorizer(handle, authorize, self);
 }
@@ -170,6 +175,9 @@ bool sqlite_fail(sqlite3 *handle, const char *kind, const char *query, failure *
         {"wrong number of arguments", CAUSE_TYPE_MISMATCH, NULL},
         {"malformed JSON", CAUSE_INVALID_VALUE, NULL},
         {"JSON path error", CAUSE_INVALID_VALUE, NULL},
+        {"invalid regular expression", CAUSE_INVALID_VALUE, NULL},
+        {"() needs ", CAUSE_INVALID_VALUE, NULL},
+        {"expression is too costly", CAUSE_TOO_LARGE, NULL},
         {"integer overflow", CAUSE_OUT_OF_RANGE, NULL},
         {"string or blob too big", CAUSE_TOO_LARGE, NULL},
         {"tree is too large", CAUSE_TOO_LARGE, NULL},

@@ -11,12 +11,32 @@ static const char *const keywords[] = {"and", "as", "asc",   "by",   "desc",  "f
                                        "in",  "is", "last",  "like", "not",   "null",  "nulls",
                                        "on",  "or", "rlike", "true", "where", "with",  NULL};
 
-/* Not columns: containers of other fields, and the absence of a field. */
-static const char *const hidden_types[] = {"object", "nested", "passthrough", "unmapped", NULL};
+/* Not columns: containers of other fields, the absence of a field, and what ES|QL cannot read. */
+static const char *const hidden_types[] = {"object",        "nested",
+                                           "passthrough",   "unmapped",
+                                           "binary",        "completion",
+                                           "percolator",    "rank_feature",
+                                           "rank_features", "search_as_you_type",
+                                           "double_range",  "float_range",
+                                           "integer_range", "ip_range",
+                                           "long_range",    NULL};
+
+/* As it ages, a hidden index gains prefixes, as in partial-restored-shrink-ab12-.ds-logs-... */
+static const char *without_lifecycle_prefixes(const char *index)
+{
+    static const char *const prefixes[] = {"partial-", "restored-", "shrink-", "downsample-",
+                                           "fm-clone-"};
+    const char *hidden = strstr(index, "-.");
+    for (size_t i = 0; hidden && i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(index, prefixes[i]))
+            return hidden + 1;
+    return index;
+}
 
 /* A data stream's backing index is .ds-STREAM-DATE-GENERATION. NULL for other hidden indices. */
 static char *table_name_of(const char *index)
 {
+    index = without_lifecycle_prefixes(index);
     if (index[0] != '.')
         return text_copy(index);
     if (!text_starts_with(index, ".ds-") || index[strlen(".ds-")] == '.')
@@ -99,9 +119,29 @@ static void add_column(catalog_table *entry, const char *name, const char *type)
     }
 }
 
-static void add_field(source_catalog *catalog, const json_t *by_index, const json_t *all_indices,
-                      const char *name, json_t *types)
+/* With no list of indices, a type holds in all of them. */
+static bool holds_in(const json_t *capabilities, const char *index)
 {
+    const json_t *indices = field(capabilities, "indices");
+    for (size_t i = 0; i < json_array_size(indices); i++)
+        if (text_equal(json_string_value(json_array_get(indices, i)), index))
+            return true;
+    return capabilities && !indices;
+}
+
+/* ES|QL cannot read a field that lies at any depth inside a nested one. */
+static bool is_nested(const json_t *fields, const char *name, const char *index)
+{
+    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (holds_in(field(json_object_getn(fields, name, (size_t)(dot - name)), "nested"), index))
+            return true;
+    return false;
+}
+
+static void add_field(source_catalog *catalog, const json_t *by_index, const json_t *all_indices,
+                      const json_t *fields, const char *name)
+{
+    json_t *types = field(fields, name);
     const char *type = NULL;
     json_t *capabilities = NULL;
     json_object_foreach (types, type, capabilities) {
@@ -113,7 +153,7 @@ static void add_field(source_catalog *catalog, const json_t *by_index, const jso
         for (size_t i = 0; i < json_array_size(indices); i++) {
             const char *index = json_string_value(json_array_get(indices, i));
             int64_t place = index ? field_integer(by_index, index, -1) : -1;
-            if (place >= 0)
+            if (place >= 0 && !is_nested(fields, name, index))
                 add_column(&catalog->tables.items[place], name, type);
         }
     }
@@ -141,6 +181,6 @@ bool elasticsearch_schema_read(const json_t *reply, source_catalog *catalog, fai
         names[count++] = json_object_iter_key(at);
     qsort(names, count, sizeof *names, compare_names);
     for (size_t i = 0; i < count; i++)
-        add_field(catalog, by_index, indices, names[i], field(fields, names[i]));
+        add_field(catalog, by_index, indices, fields, names[i]);
     return true;
 }

@@ -1,9 +1,12 @@
 /* SQLite as a source. */
+#include "common/digest.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "executor/guard/sqlite_mirror.h"
+#include "executor/source/file_stamp.h"
 #include "executor/source/options.h"
+#include "executor/source/sqlite_collations.h"
 #include "executor/source/sqlite_schema.h"
 #include "executor/source/sqlite_side_files.h"
 #include <string.h>
@@ -12,9 +15,12 @@ typedef struct {
     const source_config *config;
     access_rules *rules;
     sqlite_file file;
-    sqlite_mirror *mirror;  /* made when first needed, for `schema_version` */
-    int64_t schema_version; /* -1 until it has been read */
-    unsigned data_version;  /* of the file when the schema's version was last read */
+    file_stamp stamp; /* of the file as it was opened */
+    bool uses_log;
+    bool may_be_reused;
+    sqlite_mirror *mirror;  /* made when first needed, for `schema` */
+    int64_t schema_version; /* -1 until this handle has read it */
+    digest schema;          /* another file may have the same version */
 } session;
 
 static bool parse_target(const char *given, char **target, char **password, failure *why)
@@ -49,16 +55,11 @@ static void *open_session(const source_config *config, source_call *call, failur
     return self;
 }
 
-static void close_file(session *self)
-{
-    sqlite_mirror_destroy(&self->mirror);
-    sqlite_file_close(&self->file);
-}
-
 static void close_session(void *opened)
 {
     session *self = opened;
-    close_file(self);
+    sqlite_mirror_destroy(&self->mirror);
+    sqlite_file_close(&self->file);
     access_destroy(&self->rules);
     free(self);
 }
@@ -69,60 +70,115 @@ static void allow_files(void *opened, file_jail *jail)
     sqlite_allow_files(self->config, jail);
 }
 
-/* Opens the file, and tries again if another has been moved into its place. */
-static bool begin(session *self, source_call *call, failure *why)
+/* An open handle stops a writer's last checkpoint. The log would then stay, and be applied to a
+ * file that is moved into this one's place. */
+static void go_idle(void *opened)
 {
-    int moved = false;
-    if (self->file.handle)
-        sqlite3_file_control(self->file.handle, NULL, SQLITE_FCNTL_HAS_MOVED, &moved);
-    if (moved) {
-        close_file(self);
-        call->schema_changed = true;
-    }
-    if (self->file.handle) {
+    session *self = opened;
+    if (!self->file.handle)
+        sqlite_drop_locks(self->config);
+    else if (self->uses_log)
+        sqlite_file_close(&self->file);
+}
+
+static bool read_journal_mode(session *self, failure *why)
+{
+    json_auto_t *mode = sqlite_file_rows(&self->file, why, "PRAGMA journal_mode");
+    self->uses_log =
+        text_equal(json_string_value(json_array_get(json_array_get(mode, 0), 0)), "wal");
+    return mode != NULL;
+}
+
+/* SQLite trusts the pages that it has cached unless the header's counter differs, which it need not
+ * in a file that was copied over this one. So a handle does not outlive any change. */
+static bool open_current_file(session *self, source_call *call, failure *why)
+{
+    file_stamp now = file_stamp_of(self->config->target);
+    if (self->file.handle && self->may_be_reused && file_stamp_equal(now, self->stamp)) {
         sqlite_file_serve(&self->file, call);
         return true;
     }
+    sqlite_file_close(&self->file);
+    call->schema_changed |=
+        self->stamp.inode && now.inode && !file_stamp_same_file(now, self->stamp);
+    self->stamp = now;
     self->schema_version = -1;
-    return sqlite_file_open(&self->file, self->config, call, why);
+    self->may_be_reused = false;
+    if (!sqlite_file_open(&self->file, self->config, call, why) || !read_journal_mode(self, why))
+        return false;
+    self->may_be_reused = !self->uses_log && !file_stamp_is_fresh(now);
+    return true;
 }
 
-static unsigned data_version(const session *self)
+static bool read_schema_digest(session *self, failure *why)
 {
-    unsigned version = 0;
-    sqlite3_file_control(self->file.handle, NULL, SQLITE_FCNTL_DATA_VERSION, &version);
-    return version;
+    json_auto_t *rows = sqlite_file_rows(&self->file, why, "SELECT sql FROM sqlite_master");
+    if (!rows)
+        return false;
+    AUTO_BUFFER buffer text = {0};
+    json_append(&text, rows);
+    digest now = digest_of(text.data, text.size);
+    if (!text_equal(now.hex, self->schema.hex))
+        sqlite_mirror_destroy(&self->mirror);
+    self->schema = now;
+    return true;
 }
 
 static bool read_schema_version(session *self, failure *why)
 {
-    json_t *rows = sqlite_file_rows(&self->file, why, "PRAGMA schema_version");
-    if (!rows)
-        return false;
+    json_auto_t *rows = sqlite_file_rows(&self->file, why, "PRAGMA schema_version");
     int64_t version = json_integer_value(json_array_get(json_array_get(rows, 0), 0));
-    json_decref(rows);
-    if (version != self->schema_version)
-        sqlite_mirror_destroy(&self->mirror);
+    if (!rows || (version != self->schema_version && !read_schema_digest(self, why)))
+        return false;
     self->schema_version = version;
-    self->data_version = data_version(self);
     return true;
 }
 
-/* Costs no system call unless the file has changed. */
-static void end(session *self, source_call *call)
+static bool is_catalog_stale(const session *self, const json_t *guard)
+{
+    if (field(guard, "schema"))
+        return !text_equal(field_text(guard, "schema"), self->schema.hex);
+    return self->schema_version != field_integer(guard, "schema_version", self->schema_version);
+}
+
+/* Opens the file as it is now, in a read transaction that holds it still until `end`. */
+static bool begin(session *self, source_call *call, failure *why)
+{
+    if (!open_current_file(self, call, why))
+        return false;
+    json_auto_t *begun = sqlite_file_rows(&self->file, why, "BEGIN");
+    bool is_locked = begun && read_schema_version(self, why);
+    file_stamp now = file_stamp_of(self->config->target);
+    bool is_same = file_stamp_equal(now, self->stamp);
+    if (!is_locked || (!is_same && !read_journal_mode(self, why))) {
+        sqlite_file_close(&self->file);
+        return false;
+    }
+    call->schema_changed |= is_catalog_stale(self, call->guard);
+    self->may_be_reused &= is_same;
+    self->stamp = now;
+    return true;
+}
+
+static void end(session *self)
 {
     failure ignored;
-    if (self->schema_version < 0 || data_version(self) != self->data_version)
-        read_schema_version(self, &ignored);
-    if (self->schema_version >= 0)
-        call->schema_changed |= self->schema_version !=
-                                field_integer(call->guard, "schema_version", self->schema_version);
+    json_auto_t *ended = sqlite_file_rows(&self->file, &ignored, "ROLLBACK");
+    if (!ended)
+        sqlite_file_close(&self->file);
+}
+
+/* Our lock keeps SQLite's writers out, but not `cp`. With a log, checkpoints write at any time. */
+static bool check_unchanged(const session *self, failure *why)
+{
+    if (self->uses_log || file_stamp_equal(self->stamp, file_stamp_of(self->config->target)))
+        return true;
+    fail(why, KIND_EXECUTION_FAILED, "%s was overwritten while it was read", self->config->target);
+    return failure_explain(why, CAUSE_BUSY, NULL);
 }
 
 static bool check_in_mirror(session *self, const char *query, bool quoted_strings, failure *why)
 {
-    if (!read_schema_version(self, why))
-        return false;
     if (!self->mirror) {
         json_t *schema = sqlite_read_schema(&self->file, self->rules, NULL, why);
         if (schema)
@@ -163,34 +219,45 @@ static sqlite3_stmt *prepare_leniently(session *self, source_call *call, const c
     return statement;
 }
 
+static sqlite3_stmt *prepare_in_file(session *self, source_call *call, const char *query,
+                                     failure *why)
+{
+    sqlite3_stmt *statement = sqlite_guard_prepare(&self->file.guard, query, why);
+    if (!statement && why->cause == CAUSE_UNKNOWN_COLUMN)
+        statement = prepare_leniently(self, call, query, why);
+    return statement;
+}
+
 static sqlite3_stmt *prepare(session *self, source_call *call, const char *query, failure *why)
 {
     if (access_restricts(self->rules) && !check_in_mirror(self, query, true, why))
         return NULL;
-    sqlite3_stmt *statement = sqlite_guard_prepare(&self->file.guard, query, why);
-    if (!statement && why->cause == CAUSE_UNKNOWN_COLUMN)
-        statement = prepare_leniently(self, call, query, why);
+    sqlite3_stmt *statement = prepare_in_file(self, call, query, why);
+    if (!statement && sqlite_lacks_collation(&self->file)) {
+        self->may_be_reused = false;
+        sqlite_guard_quoted_strings(&self->file.guard, false);
+        if (!sqlite_cover_collations(&self->file, why))
+            return NULL;
+        statement = prepare_in_file(self, call, query, why);
+    }
     if (!statement && (self->file.stopped || failure_is(why, KIND_EXECUTION_FAILED)))
         sqlite_file_failed(&self->file, why);
     return statement;
 }
 
-static void finalize(session *self, source_call *call, sqlite3_stmt *statement)
+static void finalize(session *self, sqlite3_stmt *statement)
 {
     sqlite3_finalize(statement);
     sqlite_guard_quoted_strings(&self->file.guard, false);
-    end(self, call);
+    end(self);
 }
 
 static bool check_query(void *opened, source_call *call, const char *query, failure *why)
 {
     if (!begin(opened, call, why))
         return false;
-    /* Preparing alone would trust the schema as this handle last saw it. */
-    json_decref(
-        sqlite_file_rows(&((session *)opened)->file, why, "SELECT 1 FROM sqlite_master LIMIT 1"));
     sqlite3_stmt *statement = prepare(opened, call, query, why);
-    finalize(opened, call, statement);
+    finalize(opened, statement);
     return statement != NULL;
 }
 
@@ -238,38 +305,28 @@ static bytes *read_rows(session *self, source_call *call, sqlite3_stmt *statemen
     return table_builder_finish(&rows, status == SQLITE_ROW);
 }
 
-/* With lists, one read transaction holds the schema still from the check to the last row. */
-static bool run_if_restricted(session *self, const char *sql, failure *why)
-{
-    if (!access_restricts(self->rules))
-        return true;
-    json_t *rows = sqlite_file_rows(&self->file, why, "%s", sql);
-    json_decref(rows);
-    return rows != NULL;
-}
-
 static bytes *run_query(void *opened, source_call *call, const char *query, failure *why)
 {
     session *self = opened;
-    if (!begin(self, call, why) || !run_if_restricted(self, "BEGIN", why))
+    if (!begin(self, call, why))
         return NULL;
     sqlite3_stmt *statement = prepare(self, call, query, why);
     bytes *rows = statement ? read_rows(self, call, statement, why) : NULL;
-    finalize(self, call, statement);
-    failure ignored;
-    if (!sqlite3_get_autocommit(self->file.handle) &&
-        !run_if_restricted(self, "ROLLBACK", &ignored))
-        close_file(self);
+    if (!check_unchanged(self, why))
+        bytes_release(&rows);
+    finalize(self, statement);
     return rows;
 }
 
 static bool introspect(void *opened, source_call *call, source_catalog *catalog, failure *why)
 {
     session *self = opened;
-    if (!begin(self, call, why) || !read_schema_version(self, why))
+    /* No transaction, which would keep writers waiting for all the sampling. */
+    if (!open_current_file(self, call, why) || !read_schema_version(self, why))
         return false;
     catalog->server_version = text_copy(sqlite3_libversion());
-    catalog->guard = json_pack("{sI}", "schema_version", (json_int_t)self->schema_version);
+    catalog->guard = json_pack("{sIss}", "schema_version", (json_int_t)self->schema_version,
+                               "schema", self->schema.hex);
     json_t *schema = sqlite_read_schema(&self->file, self->rules, call->warnings, why);
     access_warn_unmatched(self->rules, call->warnings);
     bool filled =
@@ -280,7 +337,7 @@ static bool introspect(void *opened, source_call *call, source_catalog *catalog,
 
 static bool probe(void *opened, source_call *call, json_t *checks, failure *why)
 {
-    if (!begin(opened, call, why) || !read_schema_version(opened, why))
+    if (!open_current_file(opened, call, why) || !read_schema_version(opened, why))
         return false;
     probe_add(checks, "connection", "ok", "the file opens read-only", NULL);
     return true;
@@ -291,6 +348,7 @@ const driver sqlite_driver = {
     .confine = path_confine,
     .open = open_session,
     .close = close_session,
+    .idle = go_idle,
     .allow_files = allow_files,
     .check = check_query,
     .query = run_query,

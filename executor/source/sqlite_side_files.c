@@ -76,3 +76,10 @@ void sqlite_allow_files(const source_config *config, file_jail *jail)
     file_jail_allow_file(jail, log_path, PATHS_READ);
     file_jail_allow_file(jail, index_path, PATHS_WRITE);
 }
+
+void sqlite_drop_locks(const source_config *config)
+{
+    /* Closing any descriptor of a file does it. */
+    int database = open(config->target, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    memory_close_fd(&database);
+}

@@ -4,3 +4,5 @@
 
 /* Lists them for the jail, having made those that SQLite would make. */
 void sqlite_allow_files(const source_config *config, file_jail *jail);
+/* Lets go of the lock that sqlite_allow_files may have taken. No handle may be open. */
+void sqlite_drop_locks(const source_config *config);

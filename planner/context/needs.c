@@ -19,7 +19,7 @@ static const char *const continuing_words[] = {
     "and",       "now",    "only", "same", "but",    "what about", "how about", "et",
     "seulement", "pareil", "а",    "и",    "теперь", "только",     NULL,
 };
-/* Every query language but SQLite's has these as aggregates. */
+/* Every query language has these as aggregates. */
 static const char *const aggregate_words[] = {
     "median",
     "percentile",
@@ -98,24 +98,28 @@ static bool opens_with(const char *words, const char *const *phrases)
     return false;
 }
 
-static python_need need_in_words(const char *asked, const char *known, const dialect *language)
+static python_need need_in_words(const char *asked, const char *known)
 {
     /* "Plot the ratings" is an order, even where films have a plot. */
     if (opens_with(asked, plot_orders) || asks_for(asked, known, plot_words))
         return PYTHON_FOR_PLOT;
-    if (asks_for(asked, known, analysis_words) ||
-        (language->lacks_statistics && asks_for(asked, known, aggregate_words)))
+    if (asks_for(asked, known, analysis_words))
         return PYTHON_FOR_STATISTICS;
     return PYTHON_UNNEEDED;
 }
 
-python_need python_need_of(const char *question, python_need last, const char *names,
-                           const dialect *language)
+python_need python_need_of(const char *question, python_need last, const char *names)
 {
     AUTO_FREE char *asked = words_fold(question);
     AUTO_FREE char *known = words_split_names(names);
-    python_need own = need_in_words(asked, known, language);
+    python_need own = need_in_words(asked, known);
     return own == PYTHON_UNNEEDED && opens_with(asked, continuing_words) ? last : own;
+}
+
+bool needs_statistics(const char *question)
+{
+    AUTO_FREE char *asked = words_fold(question);
+    return asks_for(asked, "", aggregate_words);
 }
 
 bool needs_todays_date(const char *question)

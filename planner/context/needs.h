@@ -7,8 +7,9 @@ typedef enum { PYTHON_UNNEEDED, PYTHON_FOR_PLOT, PYTHON_FOR_STATISTICS } python_
 
 /* `names` is text that holds the names of tables and columns: where one of them is median_income,
  * "median" asks for nothing. "And for books?" needs what the `last` question did. */
-python_need python_need_of(const char *question, python_need last, const char *names,
-                           const dialect *language);
+python_need python_need_of(const char *question, python_need last, const char *names);
+/* Whether it asks for a median, a percentile or a spread. */
+bool needs_statistics(const char *question);
 /* Whether it speaks of a time from now, such as "last month". */
 bool needs_todays_date(const char *question);
 

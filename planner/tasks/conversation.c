@@ -54,13 +54,12 @@ static void add_python_lesson(conversation *self)
     for (size_t i = 0; i < self->context.tables.count; i++)
         card_append_outline(&names, &self->database->tables[self->context.tables.items[i]]);
     const task_input *input = &self->asker->input;
-    const dialect *language = self->database->dialect;
     python_need last = PYTHON_UNNEEDED;
     for (size_t i = 0; i < input->history.count; i++) {
         const char *earlier = input->history.items[i].question;
-        last = python_need_of(earlier ? earlier : "", last, buffer_text(&names), language);
+        last = python_need_of(earlier ? earlier : "", last, buffer_text(&names));
     }
-    self->need = python_need_of(input->question, last, buffer_text(&names), language);
+    self->need = python_need_of(input->question, last, buffer_text(&names));
     json_t *values = self->context.values;
     field_set_flag(values, "plots", self->need == PYTHON_FOR_PLOT);
     field_set_flag(values, "computes", self->need == PYTHON_FOR_STATISTICS);
@@ -89,6 +88,7 @@ static void add_instructions(conversation *self)
     self->is_demonstrated = !self->is_structured && is_direct && language->is_sql;
     field_set_flag(values, "undemonstrated", !self->is_demonstrated);
     add_rendered(values, "format", self->is_structured ? "format-json" : "format-text");
+    field_set_flag(values, "statistics", !is_compact(self) || needs_statistics(input->question));
     AUTO_FREE char *hints_prompt = text_format("dialect-%s", language->name);
     add_rendered(values, "dialect_hints", hints_prompt);
 }

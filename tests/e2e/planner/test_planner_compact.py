@@ -85,7 +85,7 @@ def test_a_plot_is_taught_after_the_question(system, model):
 def test_python_with_made_up_rows_is_repaired(system, model):
     invented = with_python("df = pd.DataFrame({'total': [7]})\nresult = df.total.median()")
     model.script([invented, with_python("result = df.total.median()")])
-    assert rows(ask(system, "What is the median total?")) == [[10.5]]
+    assert rows(ask(system, "Forecast the next total")) == [[10.5]]
     assert "already in df" in questions(model)[1].body["messages"][-1]["content"]
 
 

@@ -79,7 +79,9 @@ def test_microsofts_parser_agrees():
     # The hostile cases are real: the parser finds the construct in each.
     assert [query for query in hostile if not reaches_outside(parsed[query])] == []
     assert [query for query in HONEST if not parsed[query]["valid"]] == []
-    assert [query for query in HONEST + passed if reaches_outside(parsed[query])] == []
+    # The parser's names do not tell a query's own function from Azure Monitor's.
+    plain = [query for query in HONEST if "let app" not in query and "let resource" not in query]
+    assert [query for query in plain + passed if reaches_outside(parsed[query])] == []
 
 
 def test_false_refusals_among_published_queries(shared_data):

@@ -7,21 +7,18 @@
 
 #include <cmocka.h>
 
-static const dialect plain = {.lacks_statistics = true};
-static const dialect with_statistics = {0};
-
-static python_need need_of(const char *question, const char *names, const dialect *language)
+static python_need need_of(const char *question, const char *names)
 {
-    return python_need_of(question, PYTHON_UNNEEDED, names, language);
+    return python_need_of(question, PYTHON_UNNEEDED, names);
 }
 
 static void a_follow_up_that_leaves_the_statistic_unsaid_still_needs_it(void **state)
 {
     (void)state;
     python_need last = PYTHON_FOR_STATISTICS;
-    assert_int_equal(python_need_of("And for books only?", last, "", &plain), last);
-    assert_int_equal(python_need_of("Now plot it", last, "", &plain), PYTHON_FOR_PLOT);
-    assert_int_equal(python_need_of("How many books?", last, "", &plain), PYTHON_UNNEEDED);
+    assert_int_equal(python_need_of("And for books only?", last, ""), last);
+    assert_int_equal(python_need_of("Now plot it", last, ""), PYTHON_FOR_PLOT);
+    assert_int_equal(python_need_of("How many books?", last, ""), PYTHON_UNNEEDED);
 }
 
 static void teaches_python_for_plots_and_statistics(void **state)
@@ -40,28 +37,30 @@ static void teaches_python_for_plots_and_statistics(void **state)
         {"Visualize the median by year", PYTHON_FOR_PLOT},
         {"Fais un graphique des ventes", PYTHON_FOR_PLOT},
         {"Построй гистограмму сумм", PYTHON_FOR_PLOT},
-        {"What is the 90th percentile of totals?", PYTHON_FOR_STATISTICS},
-        {"Quel est l'écart-type des prix ?", PYTHON_FOR_STATISTICS},
+        {"What is the 90th percentile of totals?", PYTHON_UNNEEDED},
+        {"Quel est l'écart-type des prix ?", PYTHON_UNNEEDED},
         {"Is price correlated with quantity?", PYTHON_FOR_STATISTICS},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_int_equal(need_of(cases[i].question, "orders(total)", &plain), cases[i].need);
+        assert_int_equal(need_of(cases[i].question, "orders(total)"), cases[i].need);
 }
 
 static void a_name_in_the_schema_asks_for_nothing(void **state)
 {
     (void)state;
     const char *names = "films(plot, MedianScore)";
-    assert_int_equal(need_of("Which plot is longest?", names, &plain), PYTHON_UNNEEDED);
-    assert_int_equal(need_of("Top median score?", names, &plain), PYTHON_UNNEEDED);
-    assert_int_equal(need_of("Plot the scores", names, &plain), PYTHON_FOR_PLOT);
+    assert_int_equal(need_of("Which plot is longest?", names), PYTHON_UNNEEDED);
+    assert_int_equal(need_of("Top median score?", names), PYTHON_UNNEEDED);
+    assert_int_equal(need_of("Plot the scores", names), PYTHON_FOR_PLOT);
 }
 
 static void a_database_computes_the_aggregates_that_it_has(void **state)
 {
     (void)state;
-    assert_int_equal(need_of("Median total?", "", &with_statistics), PYTHON_UNNEEDED);
-    assert_int_equal(need_of("Forecast sales", "", &with_statistics), PYTHON_FOR_STATISTICS);
+    assert_int_equal(need_of("Median total?", ""), PYTHON_UNNEEDED);
+    assert_true(needs_statistics("Quel est l'écart-type des prix ?"));
+    assert_false(needs_statistics("How many orders?"));
+    assert_int_equal(need_of("Forecast sales", ""), PYTHON_FOR_STATISTICS);
 }
 
 static void tells_the_date_for_a_time_from_now(void **state)
