@@ -113,6 +113,14 @@ static const sql_select *passed_on(const sql_select *select)
     return passes ? select->sources.items[0]->subquery : NULL;
 }
 
+static bool aggregates_anywhere(const sql_query *query)
+{
+    for (size_t i = 0; i < query->selects.count; i++)
+        if (query->selects.items[i]->is_aggregated)
+            return true;
+    return false;
+}
+
 result_origin sql_result_origin(const sql_query *query)
 {
     result_origin found = {0};
@@ -121,7 +129,7 @@ result_origin sql_result_origin(const sql_query *query)
     for (size_t i = 0; i < query->root->outputs.count; i++) {
         column_origin column = origin_of(query->root->outputs.items[i].expr, 0);
         *LIST_ADD(&found.columns) = column;
-        found.is_grouped |= column.kind == ORIGIN_AMOUNT;
+        found.is_grouped |= column.kind == ORIGIN_AMOUNT && aggregates_anywhere(query);
     }
     found.is_ranked = ranks(query, query->root);
     const sql_select *select = query->root;

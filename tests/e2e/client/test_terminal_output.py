@@ -87,6 +87,15 @@ def test_a_time_series_is_drawn_as_a_line(system):
     assert re.search(r"2024-01-01 +2024-01-05", text)
 
 
+def test_unlike_measures_are_drawn_apart_and_so_is_a_null_period(system):
+    query = "VALUES ('2024-02', 9000, 2), (NULL, 7, 7), ('2024-01', 5000, 1)"
+    text = shown(system, query).text
+    assert re.findall(r"(\d+) ┤", text) == ["9000", "5000", "2", "1"]
+    assert re.search(
+        r"2024-01 +2024-02\nNot drawn, since column1 is NULL: column2 7, column3 7", text
+    )
+
+
 def test_cells_cannot_drive_the_terminal(system):
     attack = "char(27) || ']0;x' || char(7, 13, 10, 155, 8238)"
     terminal = shown(system, f'SELECT {attack} AS "\x1b[2J", 1 UNION ALL SELECT 2 || 2, 2')

@@ -117,6 +117,25 @@ def test_each_format_is_drawn(visit, model):
     expect(ask(page, "Nothing?")).to_contain_text("No rows match.")
 
 
+def test_money_and_intervals_get_panels_over_the_zones_own_months(visit, system, postgres):
+    system.add("tokyo", postgres.url(postgres.create_database("")), "--timezone", "Asia/Tokyo")
+    query = """SELECT month::timestamptz, fee::money, wait::interval FROM (VALUES
+        ('2026-10-01', 1200.5, '1 day'), (NULL, 30, NULL), ('2026-09-01', -4, '-90 min')
+    ) AS sales (month, fee, wait)"""
+    run = system.json("sql", "-d", "tokyo", query)
+    page = visit()
+    page.goto(f"{system.url}/#/chat/{run['id']}")
+    expect(page.locator(".apart")).to_contain_text("month is NULL: fee $30.00")
+    heights = [[point["y"] for point in drawn(each)[0]] for each in page.locator("canvas").all()]
+    assert heights == [[-4, 1200.5], [-1.5, 24]]
+    page.get_by_role("radio", name="Table").check()
+    page.get_by_role("button", name="fee", exact=True).click()
+    expect(page.locator("td:first-child")).to_have_text(
+        ["2026-09-01T00:00:00+09:00", "NULL", "2026-10-01T00:00:00+09:00"]
+    )
+    system.run("db", "remove", "tokyo").check()
+
+
 def test_a_table_sorts_exactly_says_when_it_is_cut_and_downloads(visit, system, model):
     page = visit()
     big = "SELECT 'a' AS t, 'b' AS u, column1 AS n FROM (VALUES ({0}3), (NULL), ({0}2), (10), (9))"

@@ -47,7 +47,8 @@ def sandbox():
 )
 def test_a_column_has_its_dtype_and_comes_back_unchanged(sandbox, type_name, cells, dtype):
     done = sandbox.result("print(df.c.dtype); result = df", df=table(c=(type_name, cells)))
-    assert done.stdout.strip() == dtype
+    # pandas 3 has a dtype for text.
+    assert done.stdout.strip() == dtype or (type_name, done.stdout) == ("text", "str\n")
     assert done.header["types"] == [type_name]
     assert done.rows == [[cell] for cell in cells]
     assert done.head["warnings"] == []
