@@ -98,6 +98,15 @@ static size_t edit_distance(const char *left, size_t left_size, const char *righ
     return edits[left_size][right_size];
 }
 
+size_t text_distance(const char *left, const char *right)
+{
+    size_t left_size = strlen(left);
+    size_t right_size = strlen(right);
+    if (left_size > NEAREST_MAX_BYTES || right_size > NEAREST_MAX_BYTES)
+        return SIZE_MAX;
+    return edit_distance(left, left_size, right, right_size);
+}
+
 const char *text_nearest(const char *text, const char *const *list)
 {
     size_t size = strlen(text);

@@ -13,7 +13,11 @@ bool text_equal(const char *left, const char *right);
 bool text_starts_with(const char *text, const char *prefix);
 /* Whether `text` is one of the strings in a NULL-terminated list. */
 bool text_in(const char *text, const char *const *list);
-/* The string of such a list that `text` is most likely a misspelling of; NULL when none is near. */
+/* The slips of one letter between two names, in any case. SIZE_MAX when one is too long for a name.
+ */
+size_t text_distance(const char *left, const char *right);
+/* The string of a NULL-terminated list that `text` is most likely a misspelling of; NULL when none
+ * is near. */
 const char *text_nearest(const char *text, const char *const *list);
 
 bool text_is_utf8(const char *text, size_t size);

@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "sql/dialect.h"
+#include <string.h>
 #include <strings.h>
 
 const catalog_table *sql_table_named(const source_catalog *catalog, const char *name)
@@ -32,6 +33,16 @@ const catalog_table *sql_table_in(const source_catalog *catalog, const char *sch
         return NULL;
     bool is_bare = !schema || sql_same_name(language, schema, language->default_schema);
     AUTO_FREE char *listed = is_bare ? text_copy(name) : text_format("%s.%s", schema, name);
-    return language->folds_names ? catalog_find_table(catalog, listed)
-                                 : sql_table_named(catalog, listed);
+    for (size_t i = 0; i < catalog->tables.count; i++) {
+        const catalog_table *table = &catalog->tables.items[i];
+        if (sql_same_name(language, schema ? table->name : catalog_bare_name(table), listed))
+            return table;
+    }
+    return NULL;
+}
+
+const char *sql_table_own_name(const catalog_table *table)
+{
+    const char *dot = strchr(table->name, '.');
+    return dot ? dot + 1 : table->name;
 }

@@ -10,3 +10,5 @@ const catalog_column *sql_column_named(const catalog_table *within, const char *
 /* As the database finds a table in a query. With a NULL schema it follows the search path. */
 const catalog_table *sql_table_in(const source_catalog *catalog, const char *schema,
                                   const char *name);
+/* Without its schema. */
+const char *sql_table_own_name(const catalog_table *table);

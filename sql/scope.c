@@ -127,8 +127,8 @@ static bool bind_in_arms(const sql_query *query, const sql_select *select, sql_e
     return bind_in(query, select, expr);
 }
 
-static const sql_source *source_labelled(const sql_query *query, const sql_expr *expr,
-                                         const char *label)
+const sql_source *sql_scope_labelled(const sql_query *query, const sql_expr *expr,
+                                     const char *label)
 {
     for (const sql_select *select = expr->select; select; select = select->outer) {
         sql_scope scope = sql_scope_of(query, expr, select);
@@ -154,7 +154,7 @@ static void bind_column(const sql_query *query, sql_expr *expr)
         if (bind_in(query, select, expr))
             return;
     if (is_bare && language->has_whole_rows &&
-        (expr->source = source_labelled(query, expr, expr->name.text))) {
+        (expr->source = sql_scope_labelled(query, expr, expr->name.text))) {
         expr->kind = SQL_STAR;
         expr->fault = SQL_SOUND;
     } else if (is_bare && expr->name.quote == '"' && language->quotes_may_be_text) {
@@ -167,7 +167,7 @@ void sql_scope_bind(const sql_query *query, sql_expr *expr)
     if (expr->kind == SQL_COLUMN) {
         bind_column(query, expr);
     } else if (expr->kind == SQL_STAR && expr->qualifier.text) {
-        expr->source = source_labelled(query, expr, expr->qualifier.text);
+        expr->source = sql_scope_labelled(query, expr, expr->qualifier.text);
         expr->fault = expr->source ? SQL_SOUND : SQL_UNKNOWN_QUALIFIER;
     } else if (expr->kind == SQL_NUMBER && is_whole_key(expr)) {
         size_t position = strtoul(expr->text, NULL, 10) - 1;

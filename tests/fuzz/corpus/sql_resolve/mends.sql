@@ -1,0 +1,1 @@
+SELECT TOP 3 o.country, YEAR(ordered_on), count(*) n FROM orders o JOIN items USING (id) WHERE status = "sent" AND shipped_on > NOW() - INTERVAL 3 DAY GROUP BY 1, 2 HAVING n > ALL (SELECT max(count(*)) FROM `item` GROUP BY line)

@@ -1,0 +1,1 @@
+WITH RECURSIVE t(a) AS (VALUES (1) UNION ALL SELECT a + 1 FROM t) SELECT c.*, sum(total::numeric(8, 2)) FILTER (WHERE a IS NOT NULL) OVER (ORDER BY a), CASE WHEN -a IN (1, 2) THEN $$x$$ END FROM customers c NATURAL LEFT JOIN (SELECT * FROM orders), t, json_each(name) j ORDER BY 2 DESC LIMIT 1, 2
