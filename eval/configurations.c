@@ -11,7 +11,8 @@ static const configuration configurations[] = {
     {"bare", NULL,
      "{\"options\": {\"style\": \"bare\", \"retrieval\": \"never\", \"examples\": 0,"
      " \"python\": false, \"structured\": false, \"skeleton\": false, \"repairs\": 0,"
-     " \"repair_empty\": false, \"critique\": false}}",
+     " \"repair_empty\": false, \"critique\": false, \"mend\": false, \"doubts\": false,"
+     " \"probes\": 0}}",
      "the whole schema as CREATE TABLE, the question, and nothing else"},
     {"cards", NULL,
      "{\"options\": {\"style\": \"cards\", \"retrieval\": \"never\", \"examples\": 0,"

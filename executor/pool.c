@@ -4,8 +4,10 @@
 #include "common/log.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "executor/advice/knowledge.h"
 #include "executor/roster.h"
 #include "executor/source/options.h"
+#include "proto/pack.h"
 
 enum { WATCH_EVERY_MS = 50, JAILS_PER_TASK_MAX = 4 };
 
@@ -13,6 +15,7 @@ typedef struct {
     pool *owner;
     task *task; /* NULL while free */
     order given;
+    channel_parts documents; /* that go with the source */
     const dialect *language;
     reader_entry *reader; /* NULL until the order is sent */
     int64_t first_sent_ms;
@@ -37,6 +40,7 @@ static task *free_slot(slot *self)
     task *ended = self->task;
     reader_give_back(&self->reader);
     order_release(&self->given);
+    channel_parts_release(&self->documents);
     *self = (slot){.owner = self->owner};
     return ended;
 }
@@ -111,7 +115,7 @@ static void send_order(slot *self, bool with_source)
         sent.password = NULL;
         sent.guard = NULL;
     }
-    if (!reader_send(self->reader, &sent))
+    if (!reader_send(self->reader, &sent, with_source ? &self->documents : &(channel_parts){0}))
         fail_lost_reader(self);
 }
 
@@ -143,15 +147,31 @@ static void send_with_source(slot *self)
     send_order(self, true);
 }
 
-static void on_catalog(task *waiting, json_t *catalog, const failure *why, void *context)
+static void on_notes(task *waiting, json_t *notes, const failure *why, void *context)
 {
     (void)waiting;
     slot *self = context;
+    if (!notes) {
+        fail_task(self, why);
+        return;
+    }
+    self->documents.items[1] = knowledge_pack_notes(notes);
+    send_with_source(self);
+}
+
+static void on_catalog(task *waiting, json_t *catalog, const failure *why, void *context)
+{
+    slot *self = context;
     failure unreadable;
-    if (catalog && catalog_decode_guard(catalog, &self->given.guard, &unreadable))
-        send_with_source(self);
-    else
+    if (!catalog || !catalog_decode_guard(catalog, &self->given.guard, &unreadable)) {
         fail_task(self, catalog ? &unreadable : why);
+    } else if (self->language->is_sql) {
+        self->documents.items[0] = pack_document(catalog);
+        task_fetch_document(waiting, field(task_fields(waiting), "source"), "notes", on_notes,
+                            self);
+    } else {
+        send_with_source(self);
+    }
 }
 
 /* For a source that takes a seat: its guard's facts are in its catalog. */
@@ -159,6 +179,7 @@ static void fetch_and_send(slot *self)
 {
     json_decref(self->given.guard);
     self->given.guard = NULL;
+    channel_parts_release(&self->documents);
     task_fetch_document(self->task, field(task_fields(self->task), "source"), "catalog", on_catalog,
                         self);
 }
@@ -327,8 +348,10 @@ void pool_destroy(pool **self)
     if (!*self)
         return;
     roster_destroy(&(*self)->readers);
-    for (size_t i = 0; i < (*self)->slot_count; i++)
+    for (size_t i = 0; i < (*self)->slot_count; i++) {
         order_release(&(*self)->slots[i].given);
+        channel_parts_release(&(*self)->slots[i].documents);
+    }
     free((*self)->slots);
     free(*self);
     *self = NULL;

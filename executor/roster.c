@@ -207,10 +207,10 @@ void reader_vacate_seat(reader_entry *self, int64_t seat)
     vacate(&self->seats[seat]);
 }
 
-bool reader_send(reader_entry *self, const order *given)
+bool reader_send(reader_entry *self, const order *given, const channel_parts *parts)
 {
     assert(self->user);
-    return channel_send(self->process.ends.orders, &order_shape, given, &(channel_parts){0});
+    return channel_send(self->process.ends.orders, &order_shape, given, parts);
 }
 
 void reader_cancel(reader_entry *self)

@@ -29,7 +29,7 @@ int64_t reader_assign_seat(reader_entry *self, const source_info *source);
 /* For a seat that could not connect: readers that hold a connection are then chosen before it. */
 void reader_vacate_seat(reader_entry *self, int64_t seat);
 /* False when the reader is gone. */
-bool reader_send(reader_entry *self, const order *given);
+bool reader_send(reader_entry *self, const order *given, const channel_parts *parts);
 void reader_cancel(reader_entry *self);
 /* Both accept an empty handle, and clear it. */
 void reader_give_back(reader_entry **self);

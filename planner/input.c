@@ -6,6 +6,7 @@ static const shape_field turn_fields[] = {
     {"question", AS_TEXT(earlier_turn, question)},
     {"plan", AS_OPTIONAL(earlier_turn, plan, written_plan_shape)},
     {"error", AS_FAILURE(earlier_turn, error)},
+    {"preview", AS_OPTIONAL(earlier_turn, preview, table_preview_shape)},
 };
 static const shape turn_shape = {SHAPE_OF(earlier_turn, turn_fields)};
 
@@ -26,6 +27,8 @@ static const shape_field input_fields[] = {
     {"history", AS_STRUCTS(task_input, history, turn_shape)},
     {"repair", AS_OPTIONAL(task_input, repair, repair_brief_shape)},
     {"limits", AS_STRUCT(task_input, limits, limits_shape)},
+    {"findings", AS_STRUCTS(task_input, findings, probe_finding_shape)},
+    {"probes_left", AS_INTEGER(task_input, probes_left)},
     {"plan", AS_OPTIONAL(task_input, plan, written_plan_shape)},
     {"limit", AS_INTEGER(task_input, tables_max), .fallback = INT32_MAX},
     {"tenant", AS_TEXT(task_input, tenant)},

@@ -10,6 +10,7 @@ typedef struct {
     char *question; /* "" for a query or a plan */
     written_plan *plan;
     failure *error;
+    table_preview *preview; /* of its answer */
 } earlier_turn;
 
 typedef struct {
@@ -30,6 +31,8 @@ typedef struct {
     repair_brief *repair;
     written_plan *failed_plan; /* the repair's */
     plan_limits limits;
+    LIST_OF(probe_finding) findings;
+    int64_t probes_left; /* rounds */
 
     written_plan *plan; /* whose answer is reviewed */
     int64_t tables_max; /* to describe */

@@ -79,7 +79,7 @@ int main(int argc, char **argv)
         .role = "planner",
         .slots = slots < SLOTS_MAX ? (int)slots : SLOTS_MAX,
         .exports_traces = trace_export_start(),
-        .abilities = (const char *const[]){ABILITY_WARM, NULL},
+        .abilities = (const char *const[]){ABILITY_WARM, ABILITY_PROBES, NULL},
         .start = start,
         .cancel = cancel,
     };

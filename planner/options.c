@@ -71,6 +71,18 @@ static style_option usual_style(size_t candidate, bool asks_for_json)
     return is_compact ? OPTION_COMPACT : (style_option)(candidate % VOTING_STYLES);
 }
 
+/* A small local model gains nothing for the time, and rows that a model may not see teach it
+ * nothing. */
+static int64_t usual_probes(const plan_options *self, const task_input *input)
+{
+    failure unusable;
+    bool is_hosted =
+        models_usable(&unusable) && !model_for_candidate(self->model)->provider->is_local;
+    bool is_rich = self->chosen.style != OPTION_COMPACT && self->chosen.style != OPTION_BARE;
+    bool shows_rows = input->source && input->source->options.privacy == PRIVACY_LEVEL_RESULTS;
+    return is_hosted && is_rich && shows_rows ? PROBE_ROUNDS_USUAL : 0;
+}
+
 static request_options defaults_of(style_option style, double temperature)
 {
     bool is_full = style != OPTION_BARE;
@@ -106,6 +118,7 @@ bool plan_options_read(plan_options *self, const task_input *input, failure *why
     request_options_apply(&self->chosen, input->options);
 
     self->chosen = defaults_of(self->chosen.style, self->chosen.temperature);
+    self->chosen.probes = usual_probes(self, input);
     request_options_apply(&self->chosen, input->options);
     return true;
 }

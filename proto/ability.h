@@ -9,5 +9,7 @@
 #define ABILITY_WARM "warm"
 /* A sandbox that gives Python times in a task's `timezone`, and reads a table's `meanings`. */
 #define ABILITY_LOCAL_VALUES "local_values"
+/* A planner that shows a model what its probes found. */
+#define ABILITY_PROBES "probes"
 
 /* An executor also announces, by their names, the dialects that lack `needs_no_ability`. */

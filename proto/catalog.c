@@ -66,6 +66,7 @@ static const shape_field table_fields[] = {
     {"comment", AS_TEXT(catalog_table, comment), WRITTEN},
     {"row_count", AS_INTEGER(catalog_table, row_count), NULL_IF_UNKNOWN},
     {"primary_key", AS_TEXTS(catalog_table, primary_key), WRITTEN},
+    {"rows_hidden", AS_FLAG(catalog_table, rows_hidden)},
     {"columns", AS_STRUCTS(catalog_table, columns, catalog_column_shape), WRITTEN},
     {"foreign_keys", AS_STRUCTS(catalog_table, foreign_keys, catalog_key_shape), WRITTEN},
     {"row_count_estimated", AS_FLAG(catalog_table, is_estimate)},

@@ -77,6 +77,7 @@ typedef struct {
     text_list primary_key;
     LIST_OF(catalog_column) columns;
     LIST_OF(catalog_key) foreign_keys;
+    bool rows_hidden;     /* row-level security let the role see none */
     bool is_estimate;     /* row_count is not exact */
     bool is_sampled;      /* the columns' counts and values come from a part of the rows */
     char *schema_comment; /* of the schema that the table is in */

@@ -250,3 +250,11 @@ bool block_is_query(const json_t *block)
 {
     return text_equal(field_text(block, "type"), type_names[BLOCK_QUERY]);
 }
+
+bool plan_has_python(const json_t *plan)
+{
+    for (size_t i = 0; i < plan_block_count(plan); i++)
+        if (!block_is_query(plan_block(plan, i)))
+            return true;
+    return false;
+}

@@ -55,3 +55,4 @@ size_t plan_block_count(const json_t *plan);
 /* Borrowed. */
 json_t *plan_block(const json_t *plan, size_t index);
 bool block_is_query(const json_t *block);
+bool plan_has_python(const json_t *plan);

@@ -54,6 +54,9 @@ typedef struct {
     int64_t repairs;
     bool repair_empty;
     bool critique;
+    bool mend;
+    bool doubts;
+    int64_t probes; /* rounds; the planner reads it too */
 
     /* The planner's, which refuses a wrong value. */
     style_option style;

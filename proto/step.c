@@ -18,7 +18,7 @@ role role_named(const char *name)
 }
 
 const char *const step_kind_names[] = {"plan",   "repair",   "check",   "compile", "query",
-                                       "python", "critique", "caption", NULL};
+                                       "python", "critique", "caption", "probe",   NULL};
 
 static const step_traits traits[] = {
     [STEP_PLAN] = {.role = ROLE_PLANNER, .task = "plan", .waiting_for = "plan"},
@@ -41,6 +41,7 @@ static const step_traits traits[] = {
                       .task = "caption",
                       .waiting_for = "caption",
                       .is_optional = true},
+    [STEP_PROBE] = {.role = ROLE_EXECUTOR, .task = "query", .waiting_for = "probe"},
 };
 _Static_assert(COUNT_OF(traits) + 1 == COUNT_OF(step_kind_names), "each kind has its traits");
 
@@ -79,11 +80,23 @@ static const shape_field usage_fields[] = {
 };
 const shape model_usage_shape = {SHAPE_OF(model_usage, usage_fields)};
 
+static const shape_field mend_fields[] = {
+    {"step", AS_TEXT(query_mend, block)},
+    {"sql", AS_TEXT(query_mend, sql), .required = true},
+};
+const shape query_mend_shape = {SHAPE_OF(query_mend, mend_fields)};
+
 static const shape_field result_fields[] = {
     {"error", AS_FAILURE(step_result, error)},
     {"step", AS_TEXT(step_result, block)},
     {"ms", AS_NUMBER(step_result, ms), .fallback = -1},
     {"warnings", AS_JSON(step_result, warnings)},
+    {"doubts", AS_STRUCTS(step_result, doubts, doubt_shape)},
+    {"mends", AS_STRUCTS(step_result, mends, query_mend_shape)},
+    {"looks", AS_TEXTS(step_result, looks)},
+    {"filters", AS_TEXTS(step_result, filters)},
+    {"preview", AS_OPTIONAL(step_result, preview, table_preview_shape)},
+    {"probes", AS_TEXTS(step_result, probes)},
     {"outputs", AS_STRUCTS(step_result, outputs, output_shape)},
     {"artifacts", AS_STRUCTS(step_result, artifacts, artifact_shape)},
     {"stdout", AS_TEXT(step_result, printed)},
@@ -130,7 +143,7 @@ void step_result_destroy(step_result **self)
     *self = NULL;
 }
 
-static const char *const cause_names[] = {"error", "empty", "critique", NULL};
+static const char *const cause_names[] = {"error", "empty", "critique", "doubt", NULL};
 static const char *const stage_names[] = {"plan", "check", "execute", NULL};
 
 static const shape_field repair_fields[] = {
@@ -143,5 +156,6 @@ static const shape_field repair_fields[] = {
     {"step", AS_TEXT(repair_brief, block)},
     {"error", AS_FAILURE(repair_brief, error)},
     {"stdout", AS_TEXT(repair_brief, printed)},
+    {"doubts", AS_STRUCTS(repair_brief, doubts, doubt_shape)},
 };
 const shape repair_brief_shape = {SHAPE_OF(repair_brief, repair_fields)};

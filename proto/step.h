@@ -1,5 +1,7 @@
 /* The kinds of step that a run is made of, and what a worker reports of one. */
 #pragma once
+#include "proto/doubt.h"
+#include "proto/preview.h"
 #include "proto/shape.h"
 
 typedef enum { ROLE_PLANNER, ROLE_EXECUTOR, ROLE_SANDBOX, ROLE_COUNT } role;
@@ -17,6 +19,7 @@ typedef enum {
     STEP_PYTHON,
     STEP_CRITIQUE,
     STEP_CAPTION,
+    STEP_PROBE, /* a small query whose rows a model asked to see before it plans */
 } step_kind;
 
 /* As stored. */
@@ -66,21 +69,38 @@ typedef struct {
 
 extern const shape model_usage_shape;
 
+/* A model's query, as an executor changed it. */
+typedef struct {
+    char *block; /* its id, in a check; else NULL */
+    char *sql;
+} query_mend;
+
+typedef LIST_OF(query_mend) mend_list;
+extern const shape query_mend_shape;
+
 /* A worker's `done`. */
 typedef struct {
     failure *error;
     char *block; /* the id of the one that a check's error concerns */
     double ms;   /* below 0 when no worker reported */
     json_t *warnings;
+    doubt_list doubts;
+
+    /* From an executor. */
+    mend_list mends;
+    text_list looks;   /* the queries by which it confirmed a doubt or a mend */
+    text_list filters; /* the tables' default filters that the query applies */
 
     /* Of a block. */
     LIST_OF(step_output) outputs;
     LIST_OF(step_artifact) artifacts;
     char *printed;
+    table_preview *preview;
 
     /* From a planner. */
-    json_t *plan; /* as written, so perhaps invalid */
-    char *reply;  /* that held no plan */
+    json_t *plan;     /* as written, so perhaps invalid */
+    char *reply;      /* that held no plan */
+    text_list probes; /* in place of a plan */
     char *rationale;
     bool is_verified; /* the plan is an example's, and no model's */
     text_list tables_used;
@@ -100,7 +120,7 @@ step_result *step_result_copy(const step_result *from);
 step_result *step_result_of_failure(const failure *why);
 void step_result_destroy(step_result **self);
 
-typedef enum { REPAIR_ERROR, REPAIR_EMPTY, REPAIR_CRITIQUE } repair_cause;
+typedef enum { REPAIR_ERROR, REPAIR_EMPTY, REPAIR_CRITIQUE, REPAIR_DOUBT } repair_cause;
 typedef enum { FAILED_IN_PLAN, FAILED_IN_CHECK, FAILED_IN_EXECUTION } repair_stage;
 
 /* What a planner is told about the plan that it is to repair. */
@@ -112,6 +132,7 @@ typedef struct {
     char *block;
     failure *error;
     char *printed;
+    doubt_list doubts;
 } repair_brief;
 
 extern const shape repair_brief_shape;

@@ -2,6 +2,7 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "proto/pack.h"
+#include "proto/preview.h"
 #include "proto/table_header.h"
 #include <ctype.h>
 #include <string.h>
@@ -63,6 +64,12 @@ static bool add_output(const block_request *request, bytes *encoded, bool from_c
     json_t *header = table_header(output, field_flag(request->fields, "format"),
                                   field_flag(request->fields, "digest"));
     json_array_append_new(field(done->head, "outputs"), header);
+    int64_t previewed = field_integer(request->fields, "preview", 0);
+    if (previewed > 0 && !field(done->head, "preview")) {
+        table_preview *first_rows = preview_new(output, (size_t)previewed);
+        json_object_set_new(done->head, "preview", shape_to_json(&table_preview_shape, first_rows));
+        preview_destroy(&first_rows);
+    }
     message_add_part(done, encoded);
     return true;
 }

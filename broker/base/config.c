@@ -30,6 +30,8 @@ broker_config config_from_settings(void)
         .max_run_tokens = setting_integer("max_run_tokens"),
         .repair_empty = setting_on("repair_empty"),
         .critique = setting_on("critique"),
+        .mend = setting_on("mend"),
+        .doubts = setting_on("doubts"),
         .low_confidence = setting_number("low_confidence"),
         .requests_per_minute = setting_integer("requests_per_minute"),
         .max_queued = setting_integer("max_queued"),

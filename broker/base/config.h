@@ -16,7 +16,7 @@ typedef struct {
     int64_t repairs, max_repairs;
     int64_t candidates, max_candidates;
     int64_t max_sql_blocks, max_python_blocks, max_run_tokens;
-    bool repair_empty, critique;
+    bool repair_empty, critique, mend, doubts;
     double low_confidence;
 
     int64_t requests_per_minute, max_queued;

@@ -30,7 +30,8 @@ static bool parts_match(const step_task *finished, const step_result *result, si
 static step_result *read_result(const step_task *finished, const message *sent)
 {
     json_t *fields = sent->head;
-    if (field(fields, "error")) {
+    /* A probe's rows are all in its preview. */
+    if (field(fields, "error") || step_of(finished)->kind == STEP_PROBE) {
         json_object_del(fields, "outputs");
         json_object_del(fields, "artifacts");
     }
@@ -130,6 +131,7 @@ void step_task_finished(task *finished, const message *result)
     if (finished->role == ROLE_EXECUTOR && field_flag(result->head, "schema_changed"))
         source_refresh_soon(self->on.known, source_with_id(self->on.known, finished->source_id));
     step_result *read = read_result(own, result);
+    step_task_audit_result(own, read);
     if (!keep_parts(own, read, result)) {
         apply(own, read);
         return;

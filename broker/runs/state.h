@@ -163,6 +163,12 @@ void step_task_finished(task *finished, const message *result);
 
 void step_tasks_start_ready(active_run *active);
 
+/* audited.c */
+
+void step_task_audit_start(const step_task *started);
+/* Audits what an executor ran beside the query that it was sent. */
+void step_task_audit_result(const step_task *finished, const step_result *result);
+
 /* resume.c */
 
 /* Takes a stored run, and carries on from the results that were stored. */

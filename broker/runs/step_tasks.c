@@ -1,4 +1,5 @@
 /* Gives each ready step a task, and follows what becomes of it. */
+#include "broker/runs/logic/probes.h"
 #include "broker/runs/state.h"
 #include "proto/ability.h"
 
@@ -7,28 +8,12 @@ static active_run *active_of(const task *self)
     return ((const step_task *)self)->active;
 }
 
-static void audit_query(const active_run *active, const step *query)
-{
-    const broker_env *env = active->owner->on.env;
-    const run *owner = active->run;
-    audit_entry entry = {
-        .time = env->now,
-        .tenant = owner->tenant,
-        .user = owner->user,
-        .run = owner->id,
-        .db = owner->request.db,
-        .by_model = owner->request.question != NULL,
-        .sql = run_block_of(owner, query)->sql,
-    };
-    env->outlet.audit(env->outlet.context, &entry);
-}
-
 static void started(task *self, const message *sent)
 {
     step *doing = step_of((step_task *)self);
     step_move(active_of(self)->run, doing, STEP_RUNNING, NULL);
-    if (sent && doing->kind == STEP_QUERY)
-        audit_query(active_of(self), doing);
+    if (sent)
+        step_task_audit_start((step_task *)self);
     waiters_report_progress(active_of(self));
 }
 
@@ -128,6 +113,9 @@ static void start(active_run *active, int64_t number)
     if (ready->kind == STEP_PYTHON && needs_local_values(owner, ready))
         made->task.ability = ABILITY_LOCAL_VALUES;
     made->task.for_owner = text_equal(owner->user, OWNER_USER);
+    if (ready->kind == STEP_PLAN &&
+        candidate_first_probe(owner, &owner->candidates.items[ready->candidate]) < number)
+        made->task.ability = ABILITY_PROBES;
     made->task.urgent = owner->started;
     made->task.losses = ready->losses;
     made->task.queued = self->on.env->now;

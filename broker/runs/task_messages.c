@@ -1,6 +1,10 @@
 /* What a worker is told about each kind of step. */
+#include "broker/runs/logic/mends.h"
+#include "broker/runs/logic/probes.h"
 #include "broker/runs/state.h"
 #include <math.h>
+
+enum { PROBE_TIMEOUT_MS = 5000, FOLLOW_UP_ROWS = 10 };
 
 static json_t *names_to_json(const text_list *names)
 {
@@ -29,6 +33,8 @@ static void describe_planning(json_t *head, const runs *self, const run *owner, 
     field_set_integer(head, "candidate", doing->repair ? 0 : doing->candidate);
     field_set_integer(head, "candidates", doing->repair ? 1 : owner->limits.voters);
     field_set(head, "history", owner->history);
+    json_object_set_new(head, "findings", candidate_findings(owner, doing->candidate));
+    field_set_integer(head, "probes_left", candidate_probe_rounds_left(owner, doing->candidate));
     json_object_set_new(head, "repair",
                         doing->repair ? shape_to_json(&repair_brief_shape, doing->repair)
                                       : json_null());
@@ -68,7 +74,9 @@ static void describe_block(json_t *head, const step_task *sent)
     if (block->type == BLOCK_QUERY) {
         row_cap = at_most(row_cap, (double)sent->task.options->max_rows);
         timeout_ms = at_most(timeout_ms, sent->task.options->max_timeout * 1000);
-        field_set_text(head, "sql", block->sql);
+        field_set_text(head, "sql", run_sql_of(owner, step_of(sent)));
+        if (owner->limits.doubts)
+            field_set_flag(head, "doubts", true);
     } else {
         field_set_text(head, "code", block->code);
         json_object_set_new(head, "inputs", names_to_json(&block->inputs));
@@ -80,6 +88,20 @@ static void describe_block(json_t *head, const step_task *sent)
     field_set_integer(head, "timeout_ms", (int64_t)fmax(ceil(timeout_ms), 1));
     field_set_flag(head, "format", last);
     field_set_flag(head, "digest", last && owner->limits.voters > 1);
+    if (last && owner->request.question && sent->task.options->privacy == PRIVACY_LEVEL_RESULTS)
+        field_set_integer(head, "preview", FOLLOW_UP_ROWS);
+}
+
+static void describe_probe(json_t *head, const step_task *sent)
+{
+    double timeout_ms = fmin((double)sent->active->run->limits.timeout / MS, PROBE_TIMEOUT_MS);
+    timeout_ms = at_most(timeout_ms, sent->task.options->max_timeout * 1000);
+    double row_cap = fmin((double)sent->active->run->limits.row_cap, PROBE_ROWS_MAX);
+    field_set_text(head, "sql", step_of(sent)->sql);
+    field_set_integer(head, "row_cap",
+                      (int64_t)at_most(row_cap, (double)sent->task.options->max_rows));
+    field_set_integer(head, "timeout_ms", (int64_t)fmax(ceil(timeout_ms), 1));
+    field_set_integer(head, "preview", PROBE_ROWS_MAX);
 }
 
 static void describe_kind(json_t *head, const step_task *sent)
@@ -102,10 +124,14 @@ static void describe_kind(json_t *head, const step_task *sent)
     case STEP_PYTHON:
         describe_block(head, sent);
         break;
+    case STEP_PROBE:
+        describe_probe(head, sent);
+        break;
     case STEP_CRITIQUE:
     case STEP_CAPTION:
         describe_question(head, &owner->request);
-        json_object_set_new(head, "plan", plan_to_json(plan));
+        json_object_set_new(
+            head, "plan", candidate_plan_as_run(owner, &owner->candidates.items[doing->candidate]));
         break;
     }
 }
@@ -125,6 +151,8 @@ message *step_task_describe(const task *described)
     }
     if (described->role == ROLE_EXECUTOR)
         field_set_flag(body->head, "by_model", owner->request.question != NULL);
+    if (described->role == ROLE_EXECUTOR && run_may_mend(owner, doing))
+        field_set_flag(body->head, "mend", true);
     describe_kind(body->head, sent);
     for (size_t i = 0; i < doing->inputs.count; i++)
         message_add_part(

@@ -53,8 +53,38 @@ static void print_rows(const json_t *run, const table *stored)
         print_plot(field(run, "answer"), rows);
 }
 
+static void print_probes(const json_t *run)
+{
+    size_t index;
+    json_t *probe;
+    json_array_foreach (field(run, "probes"), index, probe) {
+        size_t count = json_array_size(field(probe, "rows"));
+        if (field(probe, "rows"))
+            say(stdout, STYLE_DIM, "\nThe model first looked at this (%zu row%s%s):\n", count,
+                count == 1 ? "" : "s", field_flag(probe, "has_more") ? " and more" : "");
+        else
+            say(stdout, STYLE_DIM, "\nThe model first tried this (%s):\n",
+                field_text_or(field(probe, "error"), "kind", field_text_or(probe, "state", "")));
+        say(stdout, STYLE_DIM, "%s\n", field_text_or(probe, "sql", ""));
+    }
+}
+
+static void print_definitions(const json_t *run)
+{
+    AUTO_BUFFER buffer names = {0};
+    size_t index;
+    json_t *used;
+    json_array_foreach (field(field(run, "answer"), "definitions"), index, used)
+        if (json_is_string(used))
+            buffer_printf(&names, "%s%s", names.size ? " · " : "", json_string_value(used));
+    if (names.size > 0)
+        say(stdout, STYLE_DIM, "\nDefinitions used: %s\n", names.data);
+}
+
 static void print_working(const json_t *run)
 {
+    print_definitions(run);
+    print_probes(run);
     size_t index;
     json_t *item;
     json_array_foreach (field(field(run, "plan"), "blocks"), index, item)

@@ -139,6 +139,21 @@ bool access_denies(access_rules *self, column_path path)
     return list_matches(&self->deny, self->unicode, path);
 }
 
+bool access_denies_name(const access_rules *self, const char *name)
+{
+    locale_t previous = uselocale(self->unicode);
+    bool any = false;
+    for (const pattern *each = self->deny.patterns; each < self->deny.patterns + self->deny.count;
+         each++) {
+        size_t last = each->part_count - 1;
+        while (last > 0 && text_equal(each->parts[last], "*"))
+            last--;
+        any |= fnmatch(each->parts[last], name, FNM_CASEFOLD) == 0;
+    }
+    uselocale(previous);
+    return any;
+}
+
 bool access_shows(access_rules *self, column_path path)
 {
     bool allowed = self->allow.count == 0 || list_matches(&self->allow, self->unicode, path);

@@ -18,6 +18,8 @@ void access_destroy(access_rules **self);
 bool access_restricts(const access_rules *self);
 /* Whether the deny list names the column. This also holds for what a view reads. */
 bool access_denies(access_rules *self, column_path path);
+/* Whether a deny pattern ends in this name of a table or a column, wherever that may be. */
+bool access_denies_name(const access_rules *self, const char *name);
 /* Whether a query may name the column. A table is visible when any of its columns is. */
 bool access_shows(access_rules *self, column_path path);
 /* Warns of each pattern that has matched nothing so far: a misspelt one protects nothing. */

@@ -2,6 +2,7 @@
  * once, as it arrives. */
 #pragma once
 #include "proto/source.h"
+#include "proto/step.h"
 
 typedef enum {
     ORDER_QUERY,
@@ -24,18 +25,22 @@ typedef struct {
     int64_t timeout_ms;
     int64_t spent_ms; /* of that, in earlier readers */
     bool by_model;
+    bool mend;
+    bool doubts;
 
     json_t *sql; /* for a query; as in order_query */
     int64_t row_cap;
     bool format;
     bool digest;
+    int64_t preview;              /* how many of its rows */
     LIST_OF(order_query) queries; /* for a check */
     bool knock;                   /* for a probe that only asks whether the source is back */
     bool any_path;                /* for resolving */
     text_list folders;
 
     int64_t seat;
-    /* The executor leaves these three out when the seat has the source already. */
+    /* The executor leaves these three out when the seat has the source already. They
+     * come with two parts, for a dialect of SQL: the catalog and the notes. */
     source_info *source;
     char *password;
     json_t *guard;
@@ -54,6 +59,11 @@ typedef struct {
     json_t *outputs; /* these three arrays go to the broker as they are */
     json_t *warnings;
     json_t *checks;
+    table_preview *preview;
+    mend_list mends;
+    doubt_list doubts;
+    text_list looks;
+    text_list filters;
     int64_t table_count;
     bool schema_changed;
     bool interrupted;

@@ -2,6 +2,7 @@
 #include "common/clock.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "executor/advice/advice.h"
 #include "executor/guard/text.h"
 #include "executor/reader/connect.h"
 #include "proto/message.h"
@@ -27,28 +28,42 @@ typedef struct {
     source_call call;
     order_report report;
     channel_parts parts;
+    bytes *encoded; /* the table that an attempt gave, until it is taken */
     failure why;
 } work;
 
-/* The checks that come before a driver's own `check` or `query`. */
-static const char *admit_query(work *self, const json_t *sql)
+static advice advice_for(work *self)
 {
-    const driver *engine = self->at->engine;
+    return (advice){
+        .given = self->given,
+        .options = self->at->config.options,
+        .known = &self->at->known,
+        .looks = {.engine = self->at->engine, .session = self->at->session, .call = &self->call},
+        .report = &self->report};
+}
+
+/* The query as text, unless it holds a NUL or is otherwise no query. */
+static const char *text_of(work *self, const json_t *sql)
+{
     const char *query = json_string_value(sql);
-    size_t size = json_string_length(sql);
-    bool passed = query_text_check(query, size, &self->why) &&
-                  (engine->check || engine->guard(query, size, &self->why));
-    return passed ? query : NULL;
+    return query_text_check(query, json_string_length(sql), &self->why) ? query : NULL;
+}
+
+static bool attempt_check(void *context, const char *query, failure *why)
+{
+    work *self = context;
+    const seat *at = self->at;
+    return driver_admits(at->engine, query, why) &&
+           (!at->engine->check || at->engine->check(at->session, &self->call, query, why));
 }
 
 static bool run_check(work *self)
 {
-    const seat *at = self->at;
     for (size_t i = 0; i < self->given->queries.count; i++) {
         const order_query *entry = &self->given->queries.items[i];
-        const char *query = admit_query(self, entry->sql);
-        if (!query || (at->engine->check &&
-                       !at->engine->check(at->session, &self->call, query, &self->why))) {
+        const char *query = text_of(self, entry->sql);
+        AUTO_ADVICE advice stage = advice_for(self);
+        if (!query || !advice_attempt(&stage, entry->id, query, attempt_check, self, &self->why)) {
             self->report.step = text_copy(entry->id);
             return false;
         }
@@ -56,14 +71,22 @@ static bool run_check(work *self)
     return true;
 }
 
+static bool attempt_query(void *context, const char *query, failure *why)
+{
+    work *self = context;
+    const seat *at = self->at;
+    if (driver_admits(at->engine, query, why))
+        self->encoded = at->engine->query(at->session, &self->call, query, why);
+    return self->encoded != NULL;
+}
+
 static bool run_query(work *self)
 {
-    const seat *at = self->at;
-    const char *query = admit_query(self, self->given->sql);
-    AUTO_BYTES bytes *encoded =
-        query ? at->engine->query(at->session, &self->call, query, &self->why) : NULL;
-    if (!encoded)
+    const char *query = text_of(self, self->given->sql);
+    AUTO_ADVICE advice stage = advice_for(self);
+    if (!query || !advice_attempt(&stage, NULL, query, attempt_query, self, &self->why))
         return false;
+    AUTO_BYTES bytes *encoded = self->encoded;
     /* The cap is checked between rows, so only one huge row can take a table far past it. */
     if (bytes_size(encoded) > 2 * self->call.byte_cap ||
         bytes_size(encoded) > WORKER_BODY_MAX_BYTES)
@@ -74,6 +97,9 @@ static bool run_query(work *self)
     self->report.outputs = json_array();
     json_array_append_new(self->report.outputs,
                           table_header(rows, self->given->format, self->given->digest));
+    if (self->given->preview > 0)
+        self->report.preview = preview_new(rows, (size_t)self->given->preview);
+    advice_judge(&stage, rows);
     self->parts.items[0] = bytes_retain(encoded);
     return true;
 }
@@ -128,10 +154,10 @@ static source_call call_for(const reader *self, const order *given)
 }
 
 /* False when the executor is gone. */
-static bool serve_order(reader *self, const order *given, seat *at)
+static bool serve_order(reader *self, const order *given, const channel_parts *documents, seat *at)
 {
     if (given->source)
-        seat_fill(at, given);
+        seat_fill(at, given, documents);
     at->used_ms = clock_monotonic_ms();
     work under_way = {.given = given, .at = at, .call = call_for(self, given)};
     order_report *report = &under_way.report;
@@ -171,17 +197,18 @@ static void close_idle_sessions(reader *self)
 static bool serve_next(reader *self, buffer *partial)
 {
     AUTO_ORDER order given = {0};
-    AUTO_PARTS channel_parts none = {0};
-    channel_state state = channel_receive(self->ends.orders, partial, &order_shape, &given, &none);
+    AUTO_PARTS channel_parts documents = {0};
+    channel_state state =
+        channel_receive(self->ends.orders, partial, &order_shape, &given, &documents);
     if (state != CHANNEL_RECEIVED)
         return state == CHANNEL_WAITING;
     if (given.kind != ORDER_CONNECT && given.kind != ORDER_RESOLVE) {
         assert(given.seat < READER_SEATS);
-        return serve_order(self, &given, &self->seats[given.seat]);
+        return serve_order(self, &given, &documents, &self->seats[given.seat]);
     }
     /* A source that is being tried out takes no other's seat. */
     __attribute__((cleanup(seat_empty))) seat passing = {0};
-    return serve_order(self, &given, &passing);
+    return serve_order(self, &given, &documents, &passing);
 }
 
 void reader_serve(reader_ends ends)

@@ -16,17 +16,19 @@ void seat_empty(seat *self)
     shape_release(&source_info_shape, &self->source);
     free(self->password);
     json_decref(self->guard);
+    knowledge_release(&self->known);
     free(self->jail_gap);
     *self = (seat){0};
 }
 
-void seat_fill(seat *self, const order *from)
+void seat_fill(seat *self, const order *from, const channel_parts *documents)
 {
     assert(!self->is_jailed);
     seat_empty(self);
     shape_copy(&source_info_shape, &self->source, from->source);
     self->password = text_copy(from->password);
     self->guard = json_incref(from->guard);
+    self->known = knowledge_of(documents->items[0], documents->items[1]);
     self->language = dialect_find(self->source.dialect);
     assert(self->language);
     self->engine = driver_of(self->language);

@@ -1,5 +1,7 @@
 /* A place in a reader for one source and its session. */
 #pragma once
+#include "executor/advice/knowledge.h"
+#include "executor/reader/channel.h"
 #include "executor/reader/order.h"
 #include "executor/source/driver.h"
 
@@ -8,6 +10,7 @@ typedef struct {
     source_info source;
     char *password;
     json_t *guard;
+    knowledge known;
     const dialect *language; /* NULL while empty */
     const driver *engine;
     source_config config;
@@ -19,7 +22,7 @@ typedef struct {
 } seat;
 
 /* Copies the order's source, in place of any other. */
-void seat_fill(seat *self, const order *from);
+void seat_fill(seat *self, const order *from, const channel_parts *documents);
 /* Makes sure of a session. For a file, this is where the reader enters its jail. */
 bool seat_open(seat *self, source_call *call, failure *why);
 void seat_close(seat *self);

@@ -60,3 +60,5 @@ typedef struct {
 
 /* `language` is a row of the table of dialects. */
 const driver *driver_of(const dialect *language);
+/* The checks that come before a driver's own `check` or `query`. */
+bool driver_admits(const driver *engine, const char *query, failure *why);

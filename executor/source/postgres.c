@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "executor/source/postgres_path.h"
+#include "executor/source/postgres_row_security.h"
 #include "executor/source/postgres_schema.h"
 #include "executor/source/postgres_target.h"
 #include "executor/source/postgres_values.h"
@@ -211,7 +212,10 @@ static bool introspect(void *opened, source_call *call, source_catalog *catalog,
                                          "safer"));
     access_warn_unmatched(self->rules, call->warnings);
     postgres_warn_of_path(guard, call->warnings);
-    return postgres_fill_catalog(&self->link, call, relations, catalog, why);
+    if (!postgres_fill_catalog(&self->link, call, relations, catalog, why))
+        return false;
+    postgres_note_row_security(&self->link, call, relations, catalog);
+    return true;
 }
 
 /* The first way in which the role could change something, or null. */
@@ -277,6 +281,10 @@ static bool probe(void *opened, source_call *call, json_t *checks, failure *why)
         probe_add(checks, "role", "warning", message,
                   "Connect as a role that has only SELECT; docs/sources.md shows how to make one.");
     probe_transport(self, checks);
+    json_auto_t *relations = postgres_read_relations(&self->link, call, self->rules, why);
+    if (!relations)
+        return false;
+    postgres_probe_row_security(&self->link, call, relations, checks);
     return probe_path(self, call, checks, why);
 }
 

@@ -323,6 +323,39 @@ char *find_query(const char *text, const dialect *language)
                                             : find_bare_query(text, language));
 }
 
+/* Whether the words between two queries present the second in place of the first. */
+static bool announces_revision(const fence *first, const fence *second)
+{
+    static const char *const phrases[] = {
+        "correct",     "fix",         "instead", "alternativ", "simpl",   "final", "better",
+        "wait",        "actually",    "revis",   "improv",     "mistake", "wrong", "equivalent",
+        "another way", "same result", "combin",  "together",   "however", "but ",  "or,",
+        "or:",         "or you",      "if you",  NULL,
+    };
+    AUTO_FREE char *between = copy_trimmed(first->rest, second->tag);
+    return contains_any(between, phrases);
+}
+
+bool drops_a_query(const char *text, const dialect *language)
+{
+    fence last = {0};
+    bool drops = false;
+    bool is_bare = starts_statement(text, language);
+    for (fence each = {.rest = text}; !is_bare && next_fence(each.rest, &each);) {
+        if ((each.start != each.tag && !has_query_tag(&each)) ||
+            !starts_statement(each.start, language))
+            continue;
+        if (last.start) {
+            AUTO_FREE char *earlier = copy_trimmed(last.start, last.end);
+            AUTO_FREE char *later = copy_trimmed(each.start, each.end);
+            earlier[strcspn(earlier, ";")] = '\0';
+            drops = !announces_revision(&last, &each) && (drops || !strstr(later, earlier));
+        }
+        last = each;
+    }
+    return drops;
+}
+
 char *find_python(const char *text)
 {
     fence last = {0};

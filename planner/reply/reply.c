@@ -14,8 +14,8 @@
 enum { TABLES_USED_MAX = 100, EXPLANATION_MAX_BYTES = 1500 };
 
 static const char *const answer_keys[] = {
-    "blocks",    "sql", "query", "unanswerable", "clarification", "needs_clarification",
-    "arguments", NULL,
+    "blocks",    "sql",   "query", "unanswerable", "clarification", "needs_clarification",
+    "arguments", "probe", NULL,
 };
 
 /* How a model declines: a key of its JSON, or a label that starts a line. */
@@ -176,11 +176,27 @@ static json_t *plan_from_tool_call(const json_t *call, const dialect *language)
     return plan;
 }
 
+/* A list of queries, or just one. Any past the most that a round may have are not run. */
+static bool read_probes(const json_t *asked, step_result *result)
+{
+    size_t count = json_is_array(asked) ? json_array_size(asked) : 1;
+    for (size_t i = 0; i < count && result->probes.count < PROBES_PER_ROUND_MAX; i++) {
+        const char *query =
+            json_string_value(json_is_array(asked) ? json_array_get(asked, i) : asked);
+        AUTO_FREE char *unfenced = query ? fence_contents(query) : NULL;
+        if (query && *skip_space(query))
+            text_list_add(&result->probes, unfenced ? unfenced : query);
+    }
+    return result->probes.count > 0;
+}
+
 static bool read_json_answer(json_t *answer, const dialect *language, step_result *result,
                              failure *why)
 {
     json_t *nested = field(answer, "plan");
     json_auto_t *plan = plan_from_answer(json_is_object(nested) ? nested : answer);
+    if (!plan && read_probes(field(answer, "probe"), result))
+        return true;
     if (!plan)
         plan = plan_from_tool_call(answer, language);
     if (!plan)
@@ -268,6 +284,10 @@ static bool read_text_answer(const char *text, const dialect *language, step_res
     if (query) {
         if (!check_declining_label(query, why))
             return false;
+        if (drops_a_query(text, language))
+            doubt_add(&result->doubts, DOUBT_PART_DROPPED,
+                      "The model wrote more than one query and only the last was run, so this may "
+                      "answer only a part of the question. One query has to give all the parts.");
         AUTO_FREE char *code = split_off_python(query, language);
         if (!code)
             code = find_python(text);

@@ -8,7 +8,8 @@
 const char *reply_after_reasoning(const char *reply);
 
 /* Sets `plan`, which has passed plan_check, and whichever of `rationale`, `tables_used` and
- * `confidence` the model gave. Fails with invalid_plan, unanswerable or needs_clarification. */
+ * `confidence` the model gave, and any `doubts`; or else sets `probes`. Fails with invalid_plan,
+ * unanswerable or needs_clarification. */
 bool reply_read_plan(const char *reply, const dialect *language, step_result *result, failure *why);
 /* Whether the reply has Python that ignores the query's rows, and so is left out of its plan. */
 bool reply_has_stray_python(const char *reply);

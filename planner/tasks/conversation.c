@@ -8,6 +8,7 @@
 #include "planner/prompt.h"
 #include "planner/provider/listing.h"
 #include "planner/provider/models.h"
+#include "planner/tasks/findings.h"
 #include "planner/tasks/history.h"
 #include "planner/tasks/repair.h"
 
@@ -182,15 +183,30 @@ static void add_request(json_t *messages, const conversation *self, const char *
     messages_add(messages, "user", buffer_text(&request));
 }
 
+static void add_system_message(json_t *messages, const conversation *self, wanted_reply wanted)
+{
+    const json_t *values = self->context.values;
+    AUTO_FREE char *instructions = prompt_render(style_option_names[self->options->style], values);
+    if (wanted != WANTS_PLAN || !probes_are_offered(self->asker, self->options)) {
+        messages_add(messages, "system", instructions);
+        return;
+    }
+    AUTO_FREE char *offer = prompt_render("probe-offer", values);
+    AUTO_FREE char *both = text_format("%s\n\n%s", instructions, offer);
+    messages_add(messages, "system", both);
+}
+
 json_t *conversation_messages(conversation *self, wanted_reply wanted)
 {
     json_t *values = self->context.values;
     field_set_flag(values, "wants_skeleton", wanted == WANTS_SKELETON);
     json_t *messages = json_array();
-    messages_add_prompt(messages, "system", style_option_names[self->options->style], values);
+    add_system_message(messages, self, wanted);
     if (self->is_demonstrated)
         messages_add_dialogue(messages, "demonstration", values);
     add_request(messages, self, "question", wanted);
+    if (wanted == WANTS_PLAN)
+        findings_add_messages(messages, self->asker, self->context.cards);
     if (!self->asker->input.repair || self->whereabouts)
         return messages;
 

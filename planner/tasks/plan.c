@@ -8,6 +8,7 @@
 #include "planner/provider/chat.h"
 #include "planner/reply/reply.h"
 #include "planner/tasks/conversation.h"
+#include "planner/tasks/findings.h"
 #include "planner/tasks/repair.h"
 #include "planner/tasks/tasks.h"
 
@@ -52,6 +53,11 @@ static json_t *shown_tables_new(const conversation *talk)
     return names;
 }
 
+static bool may_probe(const conversation *talk)
+{
+    return probes_are_offered(talk->asker, talk->options) && talk->asker->input.probes_left > 0;
+}
+
 static bool ask_for_plan(conversation *talk, const plan_options *options, chat_outcome *outcome)
 {
     bool is_repair = talk->asker->input.repair != NULL;
@@ -59,10 +65,13 @@ static bool ask_for_plan(conversation *talk, const plan_options *options, chat_o
         return false;
     json_auto_t *messages = conversation_messages(talk, WANTS_PLAN);
     chat question = new_chat(is_repair ? "repair" : "plan", options, messages);
+    json_auto_t *with_probes = talk->is_structured && may_probe(talk)
+                                   ? probes_reply_schema(prompt_schema("format-json"))
+                                   : NULL;
     if (talk->is_structured)
-        question.request.schema = prompt_schema("format-json");
+        question.request.schema = with_probes ? with_probes : prompt_schema("format-json");
     AUTO_FREE char *grammar = NULL;
-    if (options->chosen.style == OPTION_COMPACT) {
+    if (options->chosen.style == OPTION_COMPACT && !may_probe(talk)) {
         question.request.grammar = grammar = prompt_render("compact-grammar", talk->context.values);
         question.request.stop = talk->python_lesson ? NULL : END_OF_FENCE;
     }
@@ -116,17 +125,31 @@ static bool check_reply(const chat_reply *reply, const conversation *talk, failu
     return true;
 }
 
+static bool check_probes(const conversation *talk, step_result *planned, failure *why)
+{
+    if (planned->probes.count == 0 || may_probe(talk))
+        return true;
+    text_list_release(&planned->probes);
+    return fail(why, KIND_INVALID_PLAN,
+                "No probes are left, so the reply must be a query or a plan.");
+}
+
 static bool read_plan(const conversation *talk, const chat_outcome *outcome, step_result *planned)
 {
     failure *why = &talk->asker->why;
     const char *reply = buffer_text(&outcome->reply.text);
     if (!check_reply(&outcome->reply, talk, why) ||
-        !reply_read_plan(reply, talk->database->dialect, planned, why)) {
+        !reply_read_plan(reply, talk->database->dialect, planned, why) ||
+        !check_probes(talk, planned, why)) {
         buffer kept = {0};
         excerpt_append(&kept, reply, KEPT_REPLY_MAX_BYTES);
         planned->reply = buffer_take(&kept);
         return false;
     }
+    if (planned->probes.count > 0)
+        return true;
+    if (talk->python_lesson)
+        repair_doubt_dropped_python(talk->asker, planned);
     if (planned->tables_used.count == 0)
         infer_tables_used(planned, talk->database);
     json_object_set_new(outcome->stage, "confidence",
@@ -159,7 +182,8 @@ static bool has_plan(const step_result *planned)
 /* A model that saw part of a schema cannot know that the rest has no answer. */
 static bool declined_unseen_tables(const conversation *talk, const step_result *planned)
 {
-    return planned && !has_plan(planned) && failure_is(&talk->asker->why, KIND_UNANSWERABLE) &&
+    return planned && !has_plan(planned) && planned->probes.count == 0 &&
+           failure_is(&talk->asker->why, KIND_UNANSWERABLE) &&
            talk->context.tables.count < talk->database->table_count;
 }
 
@@ -226,7 +250,7 @@ bool plan_task(job *self, json_t *result)
     text_list_copy(&planned->definitions, &talk.context.definitions);
     planned->warnings = json_array_size(warnings) > 0 ? json_incref(warnings) : NULL;
     shape_add_to_json(&step_result_shape, planned, result);
-    bool succeeded = has_plan(planned);
+    bool succeeded = has_plan(planned) || planned->probes.count > 0;
     step_result_destroy(&planned);
     return succeeded;
 }
@@ -239,6 +263,7 @@ bool context_task(job *self, json_t *result)
     AUTO_SCHEMA schema *database = schema_borrow(self);
     if (!database)
         return false;
+    self->input.probes_left = options.chosen.probes;
     AUTO_CONVERSATION conversation talk =
         conversation_begin(self, database, &options.chosen, BREADTH_USUAL);
     json_auto_t *messages = conversation_messages(&talk, WANTS_PLAN);

@@ -3,9 +3,11 @@
 #include "common/text.h"
 #include "planner/excerpt.h"
 #include "planner/privacy.h"
+#include "planner/reply/find_query.h"
+#include "proto/plan.h"
 #include <assert.h>
 
-enum { REPLY_MAX_BYTES = 3000, STDOUT_MAX_BYTES = 1000 };
+enum { REPLY_MAX_BYTES = 3000, STDOUT_MAX_BYTES = 1000, DOUBT_MAX_BYTES = 1000 };
 
 bool repair_needs_wider_schema(const repair_brief *repair, const dialect *language)
 {
@@ -19,6 +21,14 @@ bool repair_needs_wider_schema(const repair_brief *repair, const dialect *langua
     if (error->cause == CAUSE_UNKNOWN_FUNCTION || error->cause == CAUSE_TYPE_MISMATCH)
         return text_equal(language->name, "postgres");
     return error->cause == CAUSE_UNKNOWN_TABLE || error->cause == CAUSE_UNKNOWN_COLUMN;
+}
+
+void repair_doubt_dropped_python(const job *asker, step_result *planned)
+{
+    const repair_brief *repair = asker->input.repair;
+    AUTO_FREE char *refused = repair && repair->reply ? find_python(repair->reply) : NULL;
+    if (refused && !plan_has_python(planned->plan))
+        doubt_list_add(&planned->doubts, &doubt_of_dropped_python);
 }
 
 void repair_append_attempt(buffer *out, const job *asker, python_form form)
@@ -45,10 +55,30 @@ static void append_error(buffer *out, const job *asker, const char *cards)
     privacy_append_error(out, asker->privacy, repair->error, asker->language, buffer_text(&known));
 }
 
+static void add_doubts(json_t *values, const job *asker)
+{
+    const doubt_list *doubts = &asker->input.repair->doubts;
+    AUTO_BUFFER buffer lines = {0};
+    for (const doubt *each = doubts->items; each < doubts->items + doubts->count; each++) {
+        buffer_append_text(&lines, "- ");
+        excerpt_append_line(&lines, or_empty(each->message), DOUBT_MAX_BYTES);
+        if (each->evidence && asker->privacy >= PRIVACY_LEVEL_SAMPLES) {
+            buffer_append_char(&lines, ' ');
+            excerpt_append_line(&lines, each->evidence, DOUBT_MAX_BYTES);
+        }
+        buffer_append_char(&lines, '\n');
+    }
+    field_set_text(values, "doubts", buffer_text(&lines));
+}
+
 void repair_add_problem(json_t *values, const job *asker, const char *cards)
 {
     const repair_brief *repair = asker->input.repair;
     assert(repair);
+    if (repair->cause == REPAIR_DOUBT) {
+        add_doubts(values, asker);
+        return;
+    }
     if (repair->cause == REPAIR_EMPTY) {
         field_set_flag(values, "empty", true);
         return;

@@ -5,6 +5,10 @@
 /* Whether the model may have named something that does not exist. `repair` may be NULL. */
 bool repair_needs_wider_schema(const repair_brief *repair, const dialect *language);
 
+/* Adds a doubt to a repair's plan that has no Python, where the reply that it repairs had some and
+ * was refused. The broker sees to Python that became a plan. */
+void repair_doubt_dropped_python(const job *asker, step_result *planned);
+
 /* These two take a job that is a repair. */
 
 /* Appends the attempt as the model's own message. */

@@ -24,6 +24,24 @@ static void add_catalog(message *done, const json_t *source)
     field_set(done->head, "target", field(source, "target"));
 }
 
+/* Some questions look first, and then need the probe's rows to have survived every fault. */
+static bool add_probes(message *done, const json_t *task)
+{
+    const json_t *found = json_array_get(field(task, "findings"), 0);
+    const char *question = field_text(task, "question");
+    if (found)
+        require(field(found, "error") ||
+                    text_equal(json_string_value(
+                                   json_array_get(field(field(found, "preview"), "columns"), 0)),
+                               question),
+                "a planner was shown a probe without its rows");
+    if (found || field_integer(task, "probes_left", 0) == 0 || question[strlen(question) - 1] % 2)
+        return false;
+    json_object_set_new(done->head, "probes", json_pack("[ss]", question, "another"));
+    json_object_set_new(done->head, "usage", json_pack("{si}", "input_tokens", USED_TOKENS));
+    return true;
+}
+
 static void add_plan(message *done, const json_t *task)
 {
     const char *question = field_text(task, "question");
@@ -54,7 +72,8 @@ message *result_of(const message *task)
     if (text_equal(kind, "connect")) {
         add_catalog(done, source);
     } else if (text_equal(kind, "plan")) {
-        add_plan(done, task->head);
+        if (!add_probes(done, task->head))
+            add_plan(done, task->head);
     } else if (fault(12) || text_equal(field_text(task->head, "code"), "raise")) {
         if (text_equal(kind, "compile"))
             field_set_text(done->head, "step", "p");
@@ -63,6 +82,9 @@ message *result_of(const message *task)
         AUTO_FREE char *text =
             text_format("%s: %s", field_text(source, "target"), field_text(task->head, "sql"));
         add_output(done, text);
+        if (field(task->head, "preview"))
+            json_object_set_new(done->head, "preview",
+                                json_pack("{s[O]}", "columns", field(task->head, "sql")));
     } else if (text_equal(kind, "python")) {
         add_output(done, input_of(task));
     } else if (text_equal(kind, "caption")) {

@@ -1,6 +1,7 @@
 /* Moves a run forward: plan, check, execute, then repair or answer. */
 #include "broker/runs/logic/advance.h"
 #include "broker/runs/logic/outcome.h"
+#include "broker/runs/logic/probes.h"
 #include "broker/runs/logic/repair.h"
 #include <assert.h>
 #include <stdlib.h>
@@ -46,6 +47,16 @@ static void unblock(run *self, step *block)
     }
 }
 
+/* A probe that fails is an answer too. */
+static bool advance_probes(run *self, const candidate *current)
+{
+    bool settled = true;
+    for (int64_t number = candidate_first_probe(self, current); number < current->planning;
+         number++)
+        settled &= settle(self, run_step(self, number));
+    return settled;
+}
+
 static bool advance_checks(run *self, const candidate *current)
 {
     bool settled = true;
@@ -71,12 +82,15 @@ static bool advance_candidate(run *self, const candidate *current)
 {
     const step *failed = candidate_failure(self, current);
     if (self->stop || (failed && !step_traits_of(failed->kind)->is_block)) {
-        skip_unless_settled(self, run_step(self, current->planning));
+        for (int64_t number = candidate_first_probe(self, current); number <= current->planning;
+             number++)
+            skip_unless_settled(self, run_step(self, number));
         for (int64_t number = current->first_check; number < candidate_end(current); number++)
             skip_unless_settled(self, run_step(self, number));
         return true;
     }
-    if (!settle(self, run_step(self, current->planning)) || !advance_checks(self, current))
+    if (!advance_probes(self, current) || !settle(self, run_step(self, current->planning)) ||
+        !advance_checks(self, current))
         return false;
     return self->request.plan_only || advance_blocks(self, current);
 }
@@ -157,7 +171,8 @@ void run_reopen(run *self)
     for (step *each = self->steps.items; each < self->steps.items + self->steps.count; each++) {
         bool was_lost =
             each->state == STEP_FAILED && failure_is(each->result->error, KIND_WORKER_LOST);
-        if (was_lost || each->state == STEP_SKIPPED) {
+        /* The model has been told of a lost probe, and has gone on without it. */
+        if ((was_lost && each->kind != STEP_PROBE) || each->state == STEP_SKIPPED) {
             step_move(self, each, STEP_BLOCKED, NULL);
             each->losses = 0;
         }

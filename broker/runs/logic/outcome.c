@@ -1,4 +1,5 @@
 #include "broker/runs/logic/outcome.h"
+#include "broker/runs/logic/doubts.h"
 #include "common/text.h"
 #include "proto/vote.h"
 
@@ -51,6 +52,8 @@ rank candidate_rank(const run *owner, const candidate *self)
     const step_output *answer = candidate_answer(owner, self);
     if (answer && answer->row_count == 0)
         return RANK_EMPTY;
+    if (candidate_doubts(owner, self).repairable > 0)
+        return RANK_DOUBTED;
     return run_result_at(owner, self->critique)->problem ? RANK_CRITICISED : RANK_GOOD;
 }
 
@@ -97,14 +100,23 @@ static choice vote(const run *self)
     return best;
 }
 
+static bool is_better(const run *self, const candidate *repair, const candidate *holder)
+{
+    rank reached = candidate_rank(self, repair);
+    rank held = candidate_rank(self, holder);
+    /* Trading one doubt for another, as by reading no table at all, is no gain. */
+    if (reached >= RANK_DOUBTED && held == RANK_DOUBTED)
+        return candidate_doubts(self, repair).count < candidate_doubts(self, holder).count;
+    /* Among outright failures the latest plan is shown, since the error is about it. */
+    return reached > held || (held == RANK_FAILED && repair->plan);
+}
+
 choice run_choose(const run *self)
 {
     choice best = self->limits.voters > 1 ? vote(self) : (choice){.chosen = self->candidates.items};
     for (size_t i = (size_t)self->limits.voters; i < self->candidates.count; i++) {
         const candidate *repair = &self->candidates.items[i];
-        rank holder = candidate_rank(self, best.chosen);
-        /* Among outright failures the latest plan is shown, since the error is about it. */
-        if (candidate_rank(self, repair) > holder || (holder == RANK_FAILED && repair->plan))
+        if (is_better(self, repair, best.chosen))
             best = (choice){.chosen = repair};
     }
     return best;
@@ -169,8 +181,10 @@ static const failure *final_error(const run *self, const failure **repaired)
     *repaired = NULL;
     if (!self->finished)
         return NULL;
-    const failure *error = candidate_error(self, run_choose(self).chosen);
-    if (self->stop && (error || was_cancelled(self)))
+    const candidate *chosen = run_choose(self).chosen;
+    const failure *error = candidate_error(self, chosen);
+    /* One that was stopped among its probes has neither a plan nor an error. */
+    if (self->stop && (error || !chosen->plan || was_cancelled(self)))
         return self->stop;
     const repair_brief *repair = candidate_repair(self, run_last_candidate(self));
     const failure *last = candidate_error(self, run_last_candidate(self));

@@ -3,7 +3,14 @@
 #include "broker/runs/logic/run.h"
 
 /* From worst to best. A repair replaces a result only if it ranks higher. */
-typedef enum { RANK_FAILED, RANK_PARTIAL, RANK_EMPTY, RANK_CRITICISED, RANK_GOOD } rank;
+typedef enum {
+    RANK_FAILED,
+    RANK_PARTIAL,
+    RANK_EMPTY,
+    RANK_DOUBTED,
+    RANK_CRITICISED,
+    RANK_GOOD
+} rank;
 
 rank candidate_rank(const run *owner, const candidate *self);
 /* The first failed step that the answer depends on, or NULL. */

@@ -15,6 +15,37 @@ bytes *run_to_record(const run *self)
 
 /* A record is input: the checks below make sure of all that the run's logic asserts. */
 
+static bool asks_for_probes(const step *planning)
+{
+    return planning->state == STEP_SUCCESS && planning->result && planning->result->probes.count;
+}
+
+static bool read_plan(run *self, candidate *planned)
+{
+    const step *planning = run_step(self, planned->planning);
+    if (planning->state != STEP_SUCCESS || asks_for_probes(planning))
+        return true;
+    failure why;
+    planned->plan = run_read_plan(self, planning->result, NULL, &why);
+    return planned->plan != NULL;
+}
+
+/* For a probe, or the planning step that follows a round of them. */
+static bool join_probing(run *self, int64_t number)
+{
+    const step *joining = run_step(self, number);
+    if (joining->candidate < 0 || joining->candidate >= (int64_t)self->candidates.count ||
+        joining->candidate >= self->limits.voters)
+        return false;
+    candidate *owner = &self->candidates.items[joining->candidate];
+    if (!asks_for_probes(run_step(self, owner->planning)))
+        return false;
+    if (joining->kind == STEP_PROBE)
+        return joining->sql != NULL;
+    owner->planning = number;
+    return !joining->repair && read_plan(self, owner);
+}
+
 static bool add_candidate(run *self, int64_t number)
 {
     const step *planning = run_step(self, number);
@@ -24,11 +55,7 @@ static bool add_candidate(run *self, int64_t number)
         return false;
     candidate *added = LIST_ADD(&self->candidates);
     *added = (candidate){.planning = number, .critique = NO_STEP, .caption = NO_STEP};
-    if (planning->state != STEP_SUCCESS)
-        return true;
-    failure why;
-    added->plan = run_read_plan(self, planning->result, NULL, &why);
-    return added->plan != NULL;
+    return read_plan(self, added);
 }
 
 static bool is_block(const run *self, const candidate *owner, int64_t number)
@@ -69,14 +96,25 @@ static bool join_candidate(run *self, int64_t number)
     return owner->plan && (!traits->is_block || number < candidate_end(owner));
 }
 
+static bool index_step(run *self, int64_t number)
+{
+    const step *each = run_step(self, number);
+    bool is_known = each->candidate < (int64_t)self->candidates.count;
+    if (each->kind == STEP_PROBE || (each->kind == STEP_PLAN && is_known))
+        return join_probing(self, number);
+    if (each->kind == STEP_PLAN || each->kind == STEP_REPAIR)
+        return add_candidate(self, number);
+    return join_candidate(self, number);
+}
+
 static bool index_candidates(run *self)
 {
-    for (int64_t number = 0; number < (int64_t)self->steps.count; number++) {
-        step_kind kind = run_step(self, number)->kind;
-        bool begins_one = kind == STEP_PLAN || kind == STEP_REPAIR;
-        if (!(begins_one ? add_candidate(self, number) : join_candidate(self, number)))
+    for (int64_t number = 0; number < (int64_t)self->steps.count; number++)
+        if (!index_step(self, number))
             return false;
-    }
+    for (size_t i = 0; i < self->candidates.count; i++)
+        if (asks_for_probes(run_step(self, self->candidates.items[i].planning)))
+            return false;
     return true;
 }
 

@@ -1,4 +1,5 @@
 #include "broker/runs/logic/repair.h"
+#include "broker/runs/logic/doubts.h"
 #include "broker/runs/logic/outcome.h"
 #include "common/text.h"
 #include <string.h>
@@ -48,6 +49,19 @@ static repair_brief *brief_after_failure(const run *self, const candidate *chose
     return brief;
 }
 
+static repair_brief *brief_of_doubts(const run *self, const candidate *subject)
+{
+    standing_doubts standing = candidate_doubts(self, subject);
+    /* A planner that knows no doubts reads this instead. */
+    failure flaw;
+    fail(&flaw, "doubt", "%s", standing.items[0]->message);
+    repair_brief *brief = brief_new(self, subject, REPAIR_DOUBT, &flaw);
+    for (size_t i = 0; i < standing.count; i++)
+        if (doubt_is_repairable(standing.items[i]))
+            doubt_list_add(&brief->doubts, standing.items[i]);
+    return brief;
+}
+
 repair_brief *repair_needed(const run *self, const candidate *chosen)
 {
     failure flaw;
@@ -55,7 +69,11 @@ repair_brief *repair_needed(const run *self, const candidate *chosen)
     case RANK_FAILED:
     case RANK_PARTIAL:
         return brief_after_failure(self, chosen);
+    case RANK_DOUBTED:
+        return brief_of_doubts(self, chosen);
     case RANK_EMPTY:
+        if (candidate_doubts(self, chosen).repairable > 0)
+            return brief_of_doubts(self, chosen);
         fail(&flaw, "empty_result", "the answer has no rows");
         return self->limits.repair_empty ? brief_new(self, chosen, REPAIR_EMPTY, &flaw) : NULL;
     case RANK_CRITICISED:

@@ -1,4 +1,5 @@
 #include "broker/runs/logic/run.h"
+#include "broker/runs/logic/probes.h"
 #include "common/text.h"
 #include <assert.h>
 #include <inttypes.h>
@@ -21,6 +22,7 @@ static const shape_field step_fields[] = {
     {"source", AS_CHARS(step, source_id)},
     {"inputs", AS_STRUCTS(step, inputs, input_shape)},
     {"repair", AS_OPTIONAL(step, repair, repair_brief_shape)},
+    {"sql", AS_TEXT(step, sql)},
     {"state", AS_CHOICE(step, state, state_names)},
     {"result", AS_OPTIONAL(step, result, step_result_shape)},
     {"losses", AS_INTEGER(step, losses)},
@@ -46,6 +48,9 @@ static const shape_field run_fields[] = {
     {"repairs", AS_INTEGER(run, limits.repairs)},
     {"repair_empty", AS_FLAG(run, limits.repair_empty)},
     {"critique", AS_FLAG(run, limits.critique)},
+    {"mend", AS_FLAG(run, limits.mend)},
+    {"doubts", AS_FLAG(run, limits.doubts)},
+    {"probes", AS_INTEGER(run, limits.probes)},
     {"created_us", AS_INTEGER(run, created)},
     {"deadline_us", AS_INTEGER(run, deadline)},
     {"finished_us", AS_INTEGER(run, finished)},
@@ -60,7 +65,10 @@ request_options run_options(const run_request *request, const broker_config *con
 {
     request_options options = {.repairs = config->repairs,
                                .repair_empty = config->repair_empty,
-                               .critique = config->critique};
+                               .critique = config->critique,
+                               .mend = config->mend,
+                               .doubts = config->doubts,
+                               .probes = PROBE_ROUNDS_USUAL};
     request_options_apply(&options, request->options);
     return options;
 }
@@ -77,6 +85,9 @@ bool run_fits_budget(const run_request *request, const broker_config *config, fa
         return fail(why, KIND_BUDGET_EXCEEDED,
                     "a run has at most %" PRId64 " repairs (ASKQ_MAX_REPAIRS)",
                     config->max_repairs);
+    if (asked.probes > PROBE_ROUNDS_MAX)
+        return fail(why, KIND_BUDGET_EXCEEDED, "a run has at most %d rounds of probes",
+                    PROBE_ROUNDS_MAX);
     return true;
 }
 
@@ -93,9 +104,12 @@ static run_limits limits_for(const run_request *request, const broker_config *co
         .timeout = within_ceiling(request->timeout * SECOND, config->timeout, config->max_timeout),
         .voters = 1,
     };
+    request_options options = run_options(request, config);
+    limits.doubts = options.doubts;
     if (!request->question)
         return limits;
-    request_options options = run_options(request, config);
+    limits.mend = options.mend;
+    limits.probes = options.probes;
     limits.repairs = options.repairs;
     limits.repair_empty = options.repair_empty;
     limits.critique = options.critique;
@@ -151,13 +165,31 @@ static void end_planning(run *self, step *planning, step_result *result, json_t 
     step_move(self, planning, STEP_FAILED, result ? result : step_result_of_failure(&why));
 }
 
+static void end_with_probes(run *self, step *planning, step_result *result)
+{
+    failure why;
+    if (candidate_probe_rounds_left(self, planning->candidate) == 0) {
+        fail(&why, KIND_INVALID_PLAN, "no probes are left, so the reply must be a query or a plan");
+        result->error = failure_copy(&why);
+    } else if (result->probes.count > PROBES_PER_ROUND_MAX) {
+        fail(&why, KIND_INVALID_PLAN, "a round has at most %d probes", PROBES_PER_ROUND_MAX);
+        result->error = failure_copy(&why);
+    }
+    step_move(self, planning, result->error ? STEP_FAILED : STEP_SUCCESS, result);
+    if (!result->error)
+        run_add_probes(self, planning->candidate, &result->probes);
+}
+
 void run_take_result(run *self, int64_t number, step_result *result, const broker_config *config)
 {
     step *done = run_step(self, number);
     assert(step_is_open(done));
+    bool is_planning = self->candidates.items[done->candidate].planning == number;
     if (result->error)
         step_move(self, done, STEP_FAILED, result);
-    else if (self->candidates.items[done->candidate].planning == number)
+    else if (is_planning && result->probes.count > 0)
+        end_with_probes(self, done, result);
+    else if (is_planning)
         end_planning(self, done, result, NULL, config);
     else
         step_move(self, done, STEP_SUCCESS, result);

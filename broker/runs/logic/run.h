@@ -32,6 +32,7 @@ typedef struct {
     char source_id[SOURCE_ID_SIZE + 1]; /* "" for the run's own */
     LIST_OF(step_input) inputs;
     repair_brief *repair; /* for a repair */
+    char *sql;            /* of a probe */
 
     step_state state;    /* only step_move changes these two */
     step_result *result; /* NULL until it has ended, and when no worker was needed */
@@ -45,8 +46,8 @@ enum { NO_STEP = -1 };
 
 /* The numbers of a candidate's steps. It is rebuilt from the list, and not stored. */
 typedef struct {
-    run_plan *plan; /* NULL until there is a valid one */
-    int64_t planning;
+    run_plan *plan;      /* NULL until there is a valid one */
+    int64_t planning;    /* the latest: each round of probes is followed by another */
     int64_t first_check; /* the checks, if any, come right before the blocks */
     int64_t first_block;
     int64_t critique;
@@ -60,6 +61,9 @@ typedef struct {
     int64_t repairs;
     bool repair_empty;
     bool critique;
+    bool mend;
+    bool doubts;
+    int64_t probes; /* rounds, for each voter */
 } run_limits;
 
 typedef struct {
@@ -100,6 +104,8 @@ void run_set_deadline(run *self, const broker_config *config, int64_t now);
 void step_move(run *self, step *moved, step_state state, step_result *result);
 bool step_is_open(const step *self); /* ready or running */
 bool step_is_settled(const step *self);
+/* What clients call it. */
+const char *step_state_shown(step_state state);
 /* Its first output, or NULL. */
 const step_output *step_first_output(const step *self);
 const step_output *run_input(const run *self, step_input input);
@@ -119,6 +125,8 @@ void run_take_result(run *self, int64_t number, step_result *result, const broke
 
 /* Takes `repair`, which is NULL for a voter. Gives the number of the step that will plan it. */
 int64_t run_add_candidate(run *self, repair_brief *repair);
+/* Adds the probes, and after them the step that will plan with what they find. */
+void run_add_probes(run *self, int64_t candidate_number, const text_list *queries);
 /* Takes the plan, and adds its checks and blocks. */
 void run_adopt_plan(run *self, int64_t candidate_number, run_plan *plan);
 /* Adds a critique or a caption of the candidate's answer, unless there is one. */

@@ -40,6 +40,15 @@ bool step_is_settled(const step *self)
     return self->state != STEP_BLOCKED && !step_is_open(self);
 }
 
+const char *step_state_shown(step_state state)
+{
+    static const char *const names[] = {
+        [STEP_BLOCKED] = "pending", [STEP_READY] = "pending", [STEP_RUNNING] = "executing",
+        [STEP_SUCCESS] = "success", [STEP_FAILED] = "failed", [STEP_SKIPPED] = "skipped",
+    };
+    return names[state];
+}
+
 const step_output *step_first_output(const step *self)
 {
     return self->result && self->result->outputs.count ? self->result->outputs.items : NULL;
@@ -104,6 +113,14 @@ int64_t run_add_candidate(run *self, repair_brief *repair)
     *LIST_ADD(&self->candidates) =
         (candidate){.planning = planning, .critique = NO_STEP, .caption = NO_STEP};
     return planning;
+}
+
+void run_add_probes(run *self, int64_t candidate_number, const text_list *queries)
+{
+    for (size_t i = 0; i < queries->count; i++)
+        add_step(self, STEP_PROBE, candidate_number)->sql = text_copy(queries->items[i]);
+    self->candidates.items[candidate_number].planning = (int64_t)self->steps.count;
+    add_step(self, STEP_PLAN, candidate_number);
 }
 
 static void add_block(run *self, int64_t candidate_number, size_t index)

@@ -1,5 +1,8 @@
 #include "broker/runs/logic/view.h"
+#include "broker/runs/logic/doubts.h"
+#include "broker/runs/logic/mends.h"
 #include "broker/runs/logic/outcome.h"
+#include "broker/runs/logic/probes.h"
 #include "broker/runs/logic/working.h"
 #include "common/clock.h"
 #include "common/json.h"
@@ -59,10 +62,6 @@ static json_t *row_count_of(const step_output *output)
 
 static json_t *block_view(const run *self, const candidate *shown, int64_t number)
 {
-    static const char *const state_names[] = {
-        [STEP_BLOCKED] = "pending", [STEP_READY] = "pending", [STEP_RUNNING] = "executing",
-        [STEP_SUCCESS] = "success", [STEP_FAILED] = "failed", [STEP_SKIPPED] = "skipped",
-    };
     const planned_block *block = run_block_of(self, run_step(self, number));
     const step *refusal = candidate_failure(self, shown);
     if (refusal && text_equal(refusal->result->block, block->id))
@@ -74,7 +73,7 @@ static json_t *block_view(const run *self, const candidate *shown, int64_t numbe
     json_t *view = json_object();
     field_set_text(view, "id", block->id);
     field_set_text(view, "type", block_type_name(block->type));
-    field_set_text(view, "state", state_names[doing->state]);
+    field_set_text(view, "state", step_state_shown(doing->state));
     field_set_integer(view, "attempts", attempts_of(doing));
     set_new(view, "row_count", row_count_of(output));
     field_set_flag(view, "truncated", output && output->truncated);
@@ -88,17 +87,28 @@ static json_t *block_view(const run *self, const candidate *shown, int64_t numbe
     return view;
 }
 
-static void set_queries(json_t *view, const run_plan *plan)
+static void set_queries(json_t *view, const run *self, const candidate *shown)
 {
     AUTO_BUFFER buffer joined = {0};
-    for (size_t i = 0; plan && i < plan->blocks.count; i++) {
-        if (plan->blocks.items[i].type != BLOCK_QUERY)
+    for (int64_t number = shown->first_block; number < candidate_end(shown); number++) {
+        const char *sql = run_sql_of(self, run_step(self, number));
+        if (!sql)
             continue;
         if (joined.size)
             buffer_append_text(&joined, "\n\n");
-        buffer_append_text(&joined, plan->blocks.items[i].sql);
+        buffer_append_text(&joined, sql);
     }
     field_set_text(view, "sql", joined.data);
+}
+
+/* What is left of a confidence. Fewer than half of the queries that rules made to run were right in
+ * a trial, against about two thirds of those that ran as written. */
+static double share_of_trust(const run *self, const candidate *chosen)
+{
+    static const double after_mend = 0.7;
+    static const double after_doubt = 0.5;
+    return (candidate_is_mended(self, chosen) ? after_mend : 1) *
+           (candidate_doubts(self, chosen).repairable > 0 ? after_doubt : 1);
 }
 
 /* NaN when there is none. */
@@ -107,10 +117,11 @@ static double confidence_of(const run *self, const char **origin)
     choice made = run_choose(self);
     *origin = "agreement";
     if (made.agreeing > 0)
-        return (double)made.agreeing / (double)self->limits.voters;
+        return share_of_trust(self, made.chosen) * (double)made.agreeing /
+               (double)self->limits.voters;
     double stated = run_result_at(self, made.chosen->planning)->confidence;
     *origin = stated >= 0 ? "model" : NULL;
-    return stated >= 0 ? stated : NAN;
+    return stated >= 0 ? share_of_trust(self, made.chosen) * stated : NAN;
 }
 
 static void set_chart(json_t *view, const step_output *output)
@@ -149,9 +160,12 @@ static json_t *answer_view(const run *self, const step_output *output, bool with
         json_t *tables = json_array();
         for (size_t i = 0; i < planned->tables_used.count; i++)
             json_array_append_new(tables, json_string(planned->tables_used.items[i]));
-        set_queries(answer, shown->plan);
+        set_queries(answer, self, shown);
         field_set_text(answer, "rationale", planned->rationale);
         set_new(answer, "tables_used", tables);
+        json_auto_t *definitions = run_definitions(self, shown);
+        if (json_array_size(definitions) > 0 || (self->request.question && self->limits.doubts))
+            field_set(answer, "definitions", definitions);
     }
     if (run_result_at(self, shown->planning)->is_verified)
         field_set_flag(answer, "verified", true);
@@ -263,7 +277,7 @@ static json_t *candidate_view(const run *self, const candidate *shown, bool is_c
     const failure *error = candidate_error(self, shown);
     const step_output *answer = candidate_answer(self, shown);
     json_t *view = json_object();
-    set_queries(view, shown->plan);
+    set_queries(view, self, shown);
     field_set_flag(view, "repair", candidate_repair(self, shown) != NULL);
     field_set_flag(view, "chosen", is_chosen);
     set_new(view, "error", error ? failure_to_json(error) : NULL);
@@ -288,7 +302,7 @@ static json_t *candidates_view(const run *self, const candidate *shown)
 static json_t *plan_view(const run *self, const candidate *shown)
 {
     if (shown->plan)
-        return plan_to_json(shown->plan);
+        return candidate_plan_as_run(self, shown);
     return json_incref(self->request.question ? run_result_at(self, shown->planning)->plan
                                               : self->request.plan);
 }
@@ -304,6 +318,9 @@ json_t *run_view(const run *self, const broker_config *config)
     set_new(view, "steps", blocks);
     if (self->candidates.count > 1)
         set_new(view, "candidates", candidates_view(self, shown));
+    json_auto_t *probes = self->limits.probes > 0 ? run_probes_view(self) : NULL;
+    if (json_array_size(probes) > 0)
+        field_set(view, "probes", probes);
     set_new(view, "trace", run_trace(self));
     return view;
 }
@@ -321,7 +338,7 @@ const step_output *run_show_block(const run *self, const char *block_id, json_t 
             return NULL;
         }
         json_t *answer = table_view(self, output, true);
-        field_set_text(answer, "sql", block->sql);
+        field_set_text(answer, "sql", run_sql_of(self, run_step(self, number)));
         set_new(view, "answer", answer);
         return output;
     }
@@ -339,6 +356,11 @@ json_t *run_history_after(const run *self)
     field_set_text(entry, "question", self->request.question);
     field_set(entry, "plan", bytes_size(packed) <= HISTORY_PLAN_MAX_BYTES ? plan : NULL);
     set_new(entry, "error", run_error(self));
+    const table_preview *first_rows =
+        run_answer(self) ? run_result_at(self, candidate_end(shown_candidate(self)) - 1)->preview
+                         : NULL;
+    if (first_rows)
+        set_new(entry, "preview", shape_to_json(&table_preview_shape, first_rows));
     json_array_append_new(history, entry);
     if (json_array_size(history) > HISTORY_MAX)
         json_array_remove(history, 0);

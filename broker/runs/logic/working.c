@@ -1,4 +1,5 @@
 #include "broker/runs/logic/working.h"
+#include "broker/runs/logic/doubts.h"
 #include "broker/runs/logic/outcome.h"
 #include "common/json.h"
 #include "common/text.h"
@@ -6,6 +7,28 @@
 #include <inttypes.h>
 
 enum { TRACE_MAX_BYTES = 2 << 20 };
+
+static json_t *texts_to_json(const text_list *texts)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < texts->count; i++)
+        json_array_append_new(list, json_string(texts->items[i]));
+    return list;
+}
+
+static void append_mends(json_t *trace, const run *self, const step *done)
+{
+    const run_plan *plan = self->candidates.items[done->candidate].plan;
+    for (size_t i = 0; plan && i < done->result->mends.count; i++) {
+        const query_mend *mend = &done->result->mends.items[i];
+        const char *id = done->kind == STEP_QUERY ? run_block_of(self, done)->id : mend->block;
+        for (size_t at = 0; at < plan->blocks.count; at++)
+            if (text_equal(plan->blocks.items[at].id, id))
+                json_array_append_new(trace, json_pack("{ssssss?ss?}", "stage", "mend", "step", id,
+                                                       "original", plan->blocks.items[at].sql,
+                                                       "sql", mend->sql));
+    }
+}
 
 static json_t *own_stage(const run *self, const step *done)
 {
@@ -17,6 +40,8 @@ static json_t *own_stage(const run *self, const step *done)
         field_set_text(stage, "stage", step_kind_names[done->kind]);
     }
     field_set_number(stage, "ms", done->result->ms);
+    if (done->result->looks.count > 0)
+        json_object_set_new(stage, "looks", texts_to_json(&done->result->looks));
     return stage;
 }
 
@@ -28,6 +53,7 @@ static void append_stages(json_t *trace, const run *self, const step *done)
         json_array_foreach (done->result->trace, index, stage)
             json_array_append_new(trace, json_copy(stage));
     } else if (done->result->ms >= 0 && !done->reused) {
+        append_mends(trace, self, done);
         json_array_append_new(trace, own_stage(self, done));
     }
 }
@@ -116,6 +142,44 @@ static void add_cut_warning(json_t *warnings, const run *self, const candidate *
     }
 }
 
+/* That nothing matches may have been the true answer, and then the repair answers another question.
+ */
+static void add_changed_filter(json_t *warnings, const repair_brief *repair)
+{
+    for (size_t i = 0; repair && i < repair->doubts.count; i++) {
+        const doubt *first = &repair->doubts.items[i];
+        if (first->cause != DOUBT_NO_SUCH_VALUE && first->cause != DOUBT_NOTHING_AGGREGATED)
+            continue;
+        json_array_append_new(warnings,
+                              notice_new("repaired",
+                                         "The model rewrote its first query, so check that the "
+                                         "filters are still the ones you meant. %s",
+                                         first->message));
+        return;
+    }
+}
+
+static void add_doubts(json_t *warnings, const run *self, const candidate *chosen)
+{
+    standing_doubts standing = candidate_doubts(self, chosen);
+    for (size_t i = 0; i < standing.count; i++)
+        json_array_append_new(warnings, doubt_to_warning(standing.items[i]));
+    add_changed_filter(warnings, candidate_repair(self, chosen));
+}
+
+json_t *run_definitions(const run *self, const candidate *shown)
+{
+    AUTO_TEXTS text_list used = {0};
+    text_list_copy(&used, &run_result_at(self, shown->planning)->definitions);
+    for (int64_t number = shown->first_block; number < candidate_end(shown); number++) {
+        const text_list *filters = &run_result_at(self, number)->filters;
+        for (size_t i = 0; i < filters->count; i++)
+            if (!text_list_has(&used, filters->items[i]))
+                text_list_add(&used, filters->items[i]);
+    }
+    return texts_to_json(&used);
+}
+
 json_t *run_warnings(const run *self, const step_output *answer, double confidence,
                      const broker_config *config)
 {
@@ -124,7 +188,9 @@ json_t *run_warnings(const run *self, const step_output *answer, double confiden
     if (!run_is_decided(self))
         return warnings;
     const candidate *chosen = run_choose(self).chosen;
-    for (int64_t number = 0; number < (int64_t)self->steps.count; number++)
+    if (answer)
+        add_doubts(warnings, self, chosen);
+    for (int64_t number = chosen->planning; number < (int64_t)self->steps.count; number++)
         if (run_step(self, number)->candidate == chosen - self->candidates.items)
             add_new_warnings(warnings, run_result_at(self, number)->warnings);
     if (!has_warning(warnings, "truncated", NULL))

@@ -13,6 +13,7 @@ static const struct {
 } waits[] = {
     {"plan", "planning: waiting for the model to write the query"},
     {"repair", "waiting for the model to repair the query"},
+    {"probe", "planning: running the model's probes"},
     {"check", "checking the plan"},
     {"query", "running the query"},
     {"python", "running Python"},

@@ -73,7 +73,7 @@ function notices({ error, warnings = [] }) {
 
 /** @param {Run} run */
 function facts({ answer, created_at: start, finished_at: end, warnings = [] }) {
-  const doubtful = warnings.some((warning) => warning.kind === "low_confidence");
+  const doubtful = warnings.some(({ kind }) => kind === "low_confidence" || kind === "doubt");
   const rows = answer?.truncated ? "answer.firstRows" : "answer.rows";
   const trust =
     answer?.confidence_source === "agreement" ? "answer.agreement" : "answer.confidence";
@@ -87,6 +87,13 @@ function facts({ answer, created_at: start, finished_at: end, warnings = [] }) {
     typeof answer?.confidence === "number" &&
       h("span", { class: doubtful && "doubt" }, t(trust, { share: percent(answer.confidence) })),
   );
+}
+
+/** @param {Run} run */
+function definitions({ answer }) {
+  if (!answer?.definitions?.length) return null;
+  const tags = answer.definitions.map((name) => h("span", { class: "tag" }, name));
+  return h("div", { class: "tags definitions" }, h("small", {}, t("answer.definitions")), tags);
 }
 
 /** @param {Run} run @param {string} question @param {HTMLElement} errors */
@@ -129,6 +136,7 @@ export function answerCard(first, { exampleQuestion, submit }) {
     heading,
     pictures,
     first.answer && answerView(inOwnZone(first.answer), pictures.length > 0),
+    definitions(first),
     first.answer && footer,
     errors,
   );

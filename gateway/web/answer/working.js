@@ -1,13 +1,13 @@
 // "Show working": the rationale, each block of the plan ready to edit, and the trace.
-import { actionButton, disclosure } from "../core/controls.js";
+import { actionButton, disclosure, plainTable } from "../core/controls.js";
 import { h } from "../core/dom.js";
-import { duration } from "../core/format.js";
+import { cellText, duration } from "../core/format.js";
 import { t, term } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
 import { codeEditor } from "./code.js";
 import { traceView } from "./trace.js";
 
-/** @import { Block, Run, Step } from "../core/types.js" */
+/** @import { Block, Probe, Run, Step } from "../core/types.js" */
 /** @typedef {NonNullable<Run["plan"]>} Plan */
 
 /** A plan as a request or an example holds it: a lone query stands by itself. @param {Plan} plan */
@@ -45,6 +45,28 @@ function blockView(block, step) {
   return h("section", { class: "block" }, heading, editor, printed);
 }
 
+/** @param {Probe} probe */
+function probeView({ sql, state, ms, columns = [], rows, has_more: hasMore, error }) {
+  const count = rows && t(hasMore ? "answer.firstRows" : "answer.rows", { count: rows.length });
+  const summary = [count ?? term("step", state), typeof ms === "number" && duration(ms)];
+  const heading = h(
+    "header",
+    {},
+    h("strong", {}, t("working.probe")),
+    h("span", {}, t("working.probeWhy")),
+    h("small", { "data-state": state }, summary.filter(Boolean).join(" · ")),
+  );
+  const cells = rows?.map((row) => row.map((cell) => cellText(cell))) ?? [];
+  return h(
+    "section",
+    { class: "block probe" },
+    heading,
+    h("pre", { class: "code" }, sql),
+    cells.length > 0 && plainTable(t("working.probe"), columns, cells),
+    error && h("pre", { class: "code printed" }, error.message),
+  );
+}
+
 /** @param {Run} run @param {Plan} original @param {(request: object) => Promise<void>} submit */
 function planView(run, original, submit) {
   const plan = structuredClone(original);
@@ -68,6 +90,7 @@ export function workingView(run, submit) {
   const view = disclosure("working", [t("working.show")], () => [
     rationale && h("p", { class: "rationale" }, rationale),
     tags.length > 0 && h("div", { class: "tags" }, tags),
+    ...(run.probes ?? []).map(probeView),
     ...(run.plan?.blocks?.length ? planView(run, run.plan, submit) : []),
     Boolean(run.trace?.length) && disclosure("nested", [t("working.trace")], () => traceView(run)),
   ]);

@@ -1,18 +1,26 @@
 // Errors and warnings: a title in the user's language, over the server's own words.
 import { ApiError } from "./api.js";
 import { h } from "./dom.js";
-import { term } from "./i18n.js";
+import { t, term } from "./i18n.js";
 import { icon } from "./icons.js";
 
 /** @import { Notice } from "./types.js" */
 
 /** @param {"error" | "warning" | "info"} tone @param {Notice} content */
-export function notice(tone, { kind, message }) {
+export function notice(tone, { kind, message, cause }) {
+  const isDoubt = kind === "doubt";
+  const title = isDoubt
+    ? t("doubt.title", { cause: term("cause", cause ?? "other") })
+    : term("kind", kind);
   return h(
     "div",
-    { class: `notice ${tone}`, role: tone === "error" ? "alert" : "note", "data-kind": kind },
+    {
+      class: `notice ${tone}`,
+      role: tone === "error" || isDoubt ? "alert" : "note",
+      "data-kind": kind,
+    },
     icon(tone === "info" ? "chat" : "alert"),
-    h("div", {}, h("strong", {}, term("kind", kind)), h("p", {}, message)),
+    h("div", {}, h("strong", {}, title), h("p", {}, message)),
   );
 }
 

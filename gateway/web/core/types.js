@@ -1,7 +1,7 @@
 // The shapes of the HTTP API, as far as the pages read them. openapi.json has the whole.
 
 /** @typedef {string | number | boolean | null} Cell */
-/** @typedef {{ kind: string, message: string, retry_after_s?: number }} Notice */
+/** @typedef {{ kind: string, message: string, cause?: string, retry_after_s?: number }} Notice */
 /** @typedef {{ tenant: string, user: string, admin: boolean, owner: boolean }} Identity */
 /** @typedef {{ columns: string[], types: string[], meanings?: string[], rows: Cell[][] }} Table */
 /** @typedef {"line" | "bar" | "pie" | "scatter"} ChartKind */
@@ -18,7 +18,7 @@
  *   format: string, row_count: number, truncated: boolean, sql?: string, rationale?: string,
  *   tables_used?: string[], caption?: string, confidence?: number | null,
  *   confidence_source?: string, verified?: boolean, csv_url?: string, json_url?: string,
- *   chart?: Chart, timezone?: string,
+ *   chart?: Chart, timezone?: string, definitions?: string[],
  * }} Answer
  */
 
@@ -35,6 +35,13 @@
  * }} Step
  */
 
+/**
+ * @typedef {{
+ *   sql: string, state: string, ms?: number, columns?: string[], rows?: Cell[][],
+ *   has_more?: boolean, error?: Notice,
+ * }} Probe
+ */
+
 /** @typedef {{ name: string, media_type: string, bytes: number, url: string }} Artifact */
 /** @typedef {{ stage: string, ms?: number, model?: string } & Record<string, unknown>} Stage */
 
@@ -44,6 +51,7 @@
  *   created_at: string, finished_at?: string, plan?: { version: string, blocks: Block[] },
  *   steps?: Step[], answer?: Answer, artifacts?: Artifact[], warnings?: Notice[], error?: Notice,
  *   usage?: Record<string, number>, trace?: Stage[], waiting_for?: string, waiting?: string,
+ *   probes?: Probe[],
  * }} Run
  */
 

@@ -19,7 +19,10 @@ def shop(system):
     return system.add_sqlite("shop", SHOP)
 
 
-@pytest.mark.parametrize("case", cases("reply"), ids=case_id)
+# test_planner_trust.py has those that are to be flagged.
+@pytest.mark.parametrize(
+    "case", [c for c in cases("reply") if c["fault"] != "silent-wrong-answer"], ids=case_id
+)
 def test_field_reply(system, model, request, case):
     if case["dialect"] == "sqlite":
         system.add_sqlite(case["id"], case["setup"])
@@ -113,8 +116,8 @@ def test_a_python_error_is_repaired_without_running_the_query_again(system, mode
 
 
 def test_an_empty_result_is_repaired_only_on_request(system, model):
-    empty = "SELECT name FROM customers WHERE country = 'usa'"
-    model.script(lambda call: empty.replace("usa", "USA") if is_repair(call) else empty)
+    empty = "SELECT name FROM customers WHERE id < -3"
+    model.script(lambda call: empty.replace("-3", "3") if is_repair(call) else empty)
     run = ask(system)
     assert (rows(run), run["answer"]["format"]) == ([], "sentence")
     assert [warning["kind"] for warning in run["warnings"]] == ["empty_result"]

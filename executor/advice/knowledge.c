@@ -1,0 +1,48 @@
+#include "executor/advice/knowledge.h"
+#include "common/json.h"
+#include "proto/pack.h"
+
+bytes *knowledge_pack_notes(const json_t *notes)
+{
+    static const char *const needed[] = {"filters", "relationships", "accepted_values", NULL};
+    json_auto_t *part = json_object();
+    fields_copy(part, notes, needed);
+    return pack_document(part);
+}
+
+knowledge knowledge_of(bytes *catalog, bytes *notes)
+{
+    return (knowledge){.packed_catalog = bytes_retain(catalog),
+                       .packed_notes = bytes_retain(notes)};
+}
+
+static json_t *take_document(bytes **packed)
+{
+    failure unreadable;
+    json_t *document = unpack_document(bytes_data(*packed), bytes_size(*packed), &unreadable);
+    bytes_release(packed);
+    return document;
+}
+
+bool knowledge_open(knowledge *self)
+{
+    if (!self->packed_catalog)
+        return self->is_decoded;
+    json_auto_t *catalog = take_document(&self->packed_catalog);
+    json_auto_t *notes = take_document(&self->packed_notes);
+    failure why;
+    self->is_decoded = catalog && notes && catalog_decode(catalog, &self->catalog, &why) &&
+                       notes_decode(notes, &self->notes, &why);
+    if (self->is_decoded)
+        notes_extend_catalog(&self->notes, &self->catalog);
+    return self->is_decoded;
+}
+
+void knowledge_release(knowledge *self)
+{
+    bytes_release(&self->packed_catalog);
+    bytes_release(&self->packed_notes);
+    catalog_release(&self->catalog);
+    notes_release(&self->notes);
+    *self = (knowledge){0};
+}

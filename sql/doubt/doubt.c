@@ -1,0 +1,48 @@
+#include "sql/doubt/rules.h"
+
+/* Past this, a query is a program's and not worth the time: some rules compare all pairs. */
+enum { EXPRESSIONS_MAX = 4000, SOURCES_MAX = 64 };
+
+static void doubt_no_table(const sql_answer *answer, doubt_list *found)
+{
+    for (size_t i = 0; i < answer->query->sources.count; i++)
+        if (answer->query->sources.items[i]->kind == SQL_TABLE)
+            return;
+    if (answer->by_model)
+        doubt_add(found, DOUBT_NO_TABLE_READ, "The query reads no table.");
+}
+
+static void doubt_row_security(const sql_answer *answer, doubt_list *found)
+{
+    for (size_t i = 0; i < answer->query->sources.count; i++) {
+        const sql_source *source = answer->query->sources.items[i];
+        if (!source->table || !source->table->rows_hidden)
+            continue;
+        /* The policies may have changed since the catalog was read. */
+        look_outcome seen = look_in_table(&answer->looker, source->table->sql_name, NULL);
+        if (seen == LOOK_NOTHING ||
+            (seen == LOOK_UNKNOWN && (source->is_optional || answer_is_hollow(answer))))
+            doubt_add(found, DOUBT_ROW_SECURITY,
+                      "Row-level security lets askq's database role see no row of %s, so this "
+                      "answer treats that table as empty.",
+                      source->table->name);
+    }
+}
+
+void sql_find_doubts(const sql_answer *answer, doubt_list *found)
+{
+    /* Looks share one budget, so the rules whose faults are the least visible come first. */
+    static doubt_rule *const rules[] = {
+        doubt_no_table,   doubt_fan_out,      doubt_joins,  doubt_division,         doubt_dates,
+        doubt_null_order, doubt_case_folding, doubt_values, doubt_empty_aggregates,
+    };
+    const sql_query *query = answer->query;
+    if (query->exprs.count > EXPRESSIONS_MAX || query->sources.count > SOURCES_MAX)
+        return;
+    doubt_row_security(answer, found);
+    /* A table that seems empty explains whatever else is odd. */
+    if (doubts_have(found, DOUBT_ROW_SECURITY) || !sql_is_resolved(query))
+        return;
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        rules[i](answer, found);
+}
