@@ -4,6 +4,7 @@
 #include "planner/excerpt.h"
 
 static const shape_field block_fields[] = {
+    {"id", AS_TEXT(written_block, id)},
     {"sql", AS_TEXT(written_block, sql)},
     {"output_var", AS_TEXT(written_block, output_var)},
     {"code", AS_TEXT(written_block, code)},

@@ -6,6 +6,7 @@
 
 /* Each may be NULL. */
 typedef struct {
+    char *id;
     char *sql;
     char *output_var;
     char *code;

@@ -5,7 +5,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "eval/data/names.h"
+#include "sql/names.h"
 #include <ctype.h>
 #include <dirent.h>
 #include <string.h>
@@ -77,7 +77,7 @@ static json_t *describe_table(const char *path, const catalog_table *entry, fail
     for (size_t index = 0; index < json_array_size(records); index++) {
         const json_t *record = json_array_get(records, index);
         const catalog_column *column =
-            column_named(entry, field_text_or(record, "original_column_name", ""));
+            sql_column_named(entry, field_text_or(record, "original_column_name", ""));
         json_auto_t *text = describe_column(record);
         if (column && text)
             field_set(described, column->name, text);
@@ -103,7 +103,7 @@ json_t *database_descriptions(const eval_dataset *dataset, const char *database,
         if (!text_equal(extension, ".csv"))
             continue;
         AUTO_FREE char *name = text_copy_size(entry->d_name, (size_t)(extension - entry->d_name));
-        const catalog_table *described = table_named(catalog, name);
+        const catalog_table *described = sql_table_named(catalog, name);
         if (!described)
             continue;
         AUTO_FREE char *path = text_format("%s/%s", folder, entry->d_name);

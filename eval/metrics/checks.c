@@ -1,6 +1,7 @@
 #include "eval/metrics/checks.h"
+#include "common/memory.h"
 #include "common/text.h"
-#include "eval/data/names.h"
+#include "sql/names.h"
 #include <string.h>
 
 typedef enum { NAME_UNKNOWN, NAME_UNREAD, NAME_READ } name_use;
@@ -12,26 +13,33 @@ typedef struct {
     text_list failures;
 } checking;
 
-static name_use table_use(const checking *self, const char *wanted)
+/* What follows the table's name at the start of `wanted`, or NULL. The name may be the catalog's,
+ * or the bare one by which the search path finds the table. */
+static const char *after_table(const catalog_table *described, const char *wanted)
 {
-    const catalog_table *described = table_named(self->catalog, wanted);
-    if (!described)
-        return NAME_UNKNOWN;
-    return reads_have(self->reads, described, NULL) ? NAME_READ : NAME_UNREAD;
+    const char *names[] = {described->name, catalog_bare_name(described)};
+    for (size_t index = 0; index < COUNT_OF(names) && names[index]; index++) {
+        size_t size = strlen(names[index]);
+        if (strncasecmp(wanted, names[index], size) == 0 && (!wanted[size] || wanted[size] == '.'))
+            return wanted + size;
+    }
+    return NULL;
 }
 
-static name_use column_use(const checking *self, const char *wanted)
+static name_use use_of(const checking *self, check_subject subject, const char *wanted)
 {
     name_use use = NAME_UNKNOWN;
     for (size_t index = 0; index < self->catalog->tables.count; index++) {
         const catalog_table *described = &self->catalog->tables.items[index];
-        size_t size = strlen(described->name);
-        bool qualified = strncasecmp(wanted, described->name, size) == 0 && wanted[size] == '.';
-        const catalog_column *column =
-            column_named(described, qualified ? wanted + size + 1 : wanted);
-        if (column && reads_have(self->reads, described, column))
+        const char *rest = after_table(described, wanted);
+        const catalog_column *column = NULL;
+        if (subject == CHECK_COLUMNS)
+            column = sql_column_named(described, rest && *rest ? rest + 1 : wanted);
+        if (subject == CHECK_COLUMNS ? !column : !text_equal(rest, ""))
+            continue;
+        if (reads_have(self->reads, described, column))
             return NAME_READ;
-        use = column ? NAME_UNREAD : use;
+        use = NAME_UNREAD;
     }
     return use;
 }
@@ -48,7 +56,7 @@ static void check_names(checking *self, check_subject subject, const text_list *
     const char *noun = subject == CHECK_TABLES ? "table" : "column";
     for (size_t index = 0; index < names->count; index++) {
         const char *name = names->items[index];
-        name_use use = subject == CHECK_TABLES ? table_use(self, name) : column_use(self, name);
+        name_use use = use_of(self, subject, name);
         if (use != wanted)
             *LIST_ADD(&self->failures) = text_format("%s %s %s", complaints[use], noun, name);
     }
@@ -60,7 +68,7 @@ text_list checks_failures(const row_checks *checks, const read_list *reads,
     checking self = {.reads = reads, .catalog = catalog};
     if (!reads) {
         text_list_add(&self.failures,
-                      "there is no SQL query that parses, so nothing can be checked");
+                      "there is no SQL query whose names all resolve, so nothing can be checked");
         return self.failures;
     }
     check_names(&self, CHECK_TABLES, &checks->required_tables, NAME_READ);

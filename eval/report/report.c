@@ -41,10 +41,19 @@ static json_t *gate_failures(const eval_report *self, const arguments *given)
     const double slack = 1e-12;
     json_t *failures = json_array();
     double accuracy = field_number(self->document, "accuracy", 0);
+    double total = field_number(self->document, "total", 0);
+    double missing = field_number(self->document, "missing", 0);
+    double of_all = missing > 0 ? accuracy * total / (total + missing) : accuracy;
     double minimum = given->min_accuracy;
     if (accuracy + slack < minimum) {
         json_array_append_new(failures, json_sprintf("accuracy %.1f%% is below the minimum of %g%%",
                                                      100 * accuracy, 100 * minimum));
+    } else if (of_all + slack < minimum) {
+        json_array_append_new(
+            failures,
+            json_sprintf("with %.0f missing predictions counted as wrong, accuracy %.1f%% "
+                         "is below the minimum of %g%%",
+                         missing, 100 * of_all, 100 * minimum));
     }
     for (size_t index = 0; index < self->rows->count; index++) {
         const eval_row *row = self->rows->items[index];

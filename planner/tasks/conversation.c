@@ -3,7 +3,6 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "planner/context/cards.h"
-#include "planner/context/whereabouts.h"
 #include "planner/excerpt.h"
 #include "planner/prompt.h"
 #include "planner/provider/listing.h"
@@ -11,6 +10,7 @@
 #include "planner/tasks/findings.h"
 #include "planner/tasks/history.h"
 #include "planner/tasks/repair.h"
+#include "sql/mend/advice.h"
 
 static bool is_compact(const conversation *self)
 {
@@ -94,6 +94,16 @@ static void add_instructions(conversation *self)
     add_rendered(values, "dialect_hints", hints_prompt);
 }
 
+/* NULL when what failed was no query. */
+static const char *failed_query(const job *asker)
+{
+    const written_plan *plan = asker->input.failed_plan;
+    for (size_t i = 0; plan && i < plan->blocks.count; i++)
+        if (text_equal(plan->blocks.items[i].id, asker->input.repair->block))
+            return plan->blocks.items[i].sql;
+    return plan_lone_query(plan);
+}
+
 /* Shown its own query with a wrong name in it, a small model writes that query again. So it is
  * asked afresh, and told where the name is. */
 static void add_whereabouts(conversation *self)
@@ -102,7 +112,8 @@ static void add_whereabouts(conversation *self)
     if (!repair || !repair->error)
         return;
     AUTO_BUFFER buffer sentence = {0};
-    whereabouts_append(&sentence, self->database, repair->error);
+    sql_advice_append(&sentence, failed_query(self->asker), &self->database->catalog,
+                      repair->error);
     self->whereabouts = text_copy(sentence.data);
     field_set_text(self->context.values, "whereabouts", self->whereabouts);
 }

@@ -10,6 +10,7 @@
 #include "planner/tasks/conversation.h"
 #include "planner/tasks/findings.h"
 #include "planner/tasks/repair.h"
+#include "planner/tasks/tables_used.h"
 #include "planner/tasks/tasks.h"
 
 enum { KEPT_REPLY_MAX_BYTES = 8000, SKELETON_MAX_BYTES = 1500 };
@@ -82,29 +83,13 @@ static bool ask_for_plan(conversation *talk, const plan_options *options, chat_o
     return answered;
 }
 
-/* Adds the tables whose names follow FROM or JOIN, or start the query. */
-static void add_tables_named_in(text_list *names, const char *query, const schema *database)
-{
-    static const char separators[] = " \t\r\n\"`[](),;|";
-    AUTO_FREE char *words = text_copy(query);
-    char *rest = NULL;
-    bool expects_table = true;
-    for (const char *word = strtok_r(words, separators, &rest); word;
-         word = strtok_r(NULL, separators, &rest)) {
-        const schema_table *table = expects_table ? schema_find_table(database, word) : NULL;
-        if (table && !text_list_has(names, table->entry->name))
-            text_list_add(names, table->entry->name);
-        expects_table = strcasecmp(word, "from") == 0 || strcasecmp(word, "join") == 0;
-    }
-}
-
 /* For a model that did not say. */
 static void infer_tables_used(step_result *planned, const schema *database)
 {
     written_plan plan;
     shape_decode(&written_plan_shape, planned->plan, &plan, (shape_rules){.lenient = true}, NULL);
     for (size_t i = 0; i < plan.blocks.count; i++)
-        add_tables_named_in(&planned->tables_used, or_empty(plan.blocks.items[i].sql), database);
+        tables_used_add(&planned->tables_used, plan.blocks.items[i].sql, &database->catalog);
     shape_release(&written_plan_shape, &plan);
 }
 

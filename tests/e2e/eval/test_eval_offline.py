@@ -93,6 +93,14 @@ def test_a_cut_result_is_never_equal_and_the_minimum_is_a_gate(user, bird):
     assert "50.0% is below the minimum of 51%" in result.stderr
 
 
+def test_a_missing_prediction_is_wrong_for_the_minimum(user, bird):
+    predictions = write_predictions(user.folder / "one", {3: "SELECT 200"})
+    flags = ["--keys", "position", "--min-accuracy", "90%", "--json"]
+    result = user.run("eval", "score", *bird, *predictions, *flags)
+    assert (result.json["accuracy"], result.status) == (1, 1)
+    assert "missing predictions counted as wrong" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

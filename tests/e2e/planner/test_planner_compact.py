@@ -110,7 +110,7 @@ def test_failed_python_is_shown_again_in_fences(system, model):
 @pytest.mark.parametrize(
     ("wrong", "note"),
     [
-        ("SELECT o.country FROM orders o", "The column country is in customers only."),
+        ("SELECT c.total FROM customers c", "This join reaches it: customers JOIN orders ON"),
         ("SELECT id FROM orders, customers", "The column id is in customers and orders, so"),
         ("SELECT price FROM orders", "No table has a column price."),
         ("SELECT 1 FROM sales", "There is no table sales."),

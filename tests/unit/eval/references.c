@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "eval/metrics/checks.h"
 #include <setjmp.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -14,6 +15,10 @@ static source_catalog catalog_in(const char *dialect)
         json_pack("{s:s, s:[{s:s, s:[{s:s}, {s:s}, {s:s}]}, {s:s, s:[{s:s}, {s:s}]}]}", "dialect",
                   dialect, "tables", "name", "staff", "columns", "name", "id", "name", "pay",
                   "name", "team", "name", "teams", "columns", "name", "team", "name", "city");
+    if (strcmp(dialect, "postgres") == 0)
+        json_array_append_new(field(document, "tables"),
+                              json_pack("{s:s, s:s, s:[{s:s}]}", "name", "hr.reviews", "bare_name",
+                                        "reviews", "columns", "name", "grade"));
     source_catalog catalog;
     failure why;
     assert_true(catalog_decode(document, &catalog, &why));
@@ -46,6 +51,10 @@ static void both_dialects_find_what_a_query_reads(void **state)
          "{\"staff\": {\"team\": true}, \"teams\": {\"team\": true}}"},
         {"WITH rich AS (SELECT s.pay FROM staff s) SELECT t.team FROM teams t, rich",
          "{\"staff\": {\"pay\": true}, \"teams\": {\"team\": true}}"},
+        {"WITH staff AS (SELECT city AS pay FROM teams) SELECT pay FROM staff",
+         "{\"teams\": {\"city\": true}}"},
+        {"SELECT id FROM staff WHERE EXISTS (SELECT team FROM teams)",
+         "{\"staff\": {\"id\": true}, \"teams\": {\"team\": true}}"},
         {"SELECT id FROM staff UNION SELECT 1 FROM teams",
          "{\"staff\": {\"id\": true}, \"teams\": {}}"},
     };
@@ -89,6 +98,10 @@ static void checks_fail_closed(void **state)
     assert_int_equal(failures("SELECT id FROM staff", "forbidden_columns", "pay"), 0);
     assert_int_equal(failures("SELECT s FROM staff s", "forbidden_columns", "pay"), 1);
     assert_int_equal(failures("SELECT id FROM staff", "forbidden_columns", "salary"), 1);
+    assert_int_equal(failures("SELECT grade FROM reviews", "forbidden_columns", "grade"), 1);
+    assert_int_equal(failures("SELECT grade FROM reviews", "required_columns", "reviews.grade"), 0);
+    assert_int_equal(failures("SELECT * FROM reviews", "required_columns", "hr.reviews.grade"), 0);
+    assert_int_equal(failures("SELECT pay FROM elsewhere", "forbidden_columns", "pay"), 1);
     assert_int_equal(failures("no query", "forbidden_columns", "pay"), 1);
 }
 
