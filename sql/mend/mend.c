@@ -32,7 +32,7 @@ static bool names_hidden(const sql_query *query, const sql_hidden *hidden)
         const sql_expr *expr = query->exprs.items[i];
         if (expr->fault == SQL_UNKNOWN_QUALIFIER && is_hidden(hidden, expr->qualifier.text))
             return true;
-        if (expr->fault != SQL_SOUND && expr->fault != SQL_AMBIGUOUS &&
+        if (expr->fault != SQL_SOUND && expr->fault != SQL_AMBIGUOUS && !spelling_is_unit(expr) &&
             is_hidden(hidden, expr->name.text))
             return true;
     }
