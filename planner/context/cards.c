@@ -326,6 +326,24 @@ void card_append(buffer *out, const schema *database, const schema_table *table,
     fiber_breathe();
 }
 
+void card_append_kept(buffer *out, const schema *database, const schema_table *table,
+                      const card_format *format)
+{
+    if (format->form == CARD_COMPACT || table->entry->columns.count > format->columns_max) {
+        card_append(out, database, table, format);
+        return;
+    }
+    AUTO_FREE char *name = text_format("%d %d %d %td", format->form, format->samples, format->hints,
+                                       table - database->tables);
+    if (!field(database->kept_texts, name)) {
+        AUTO_BUFFER buffer text = {0};
+        card_append(&text, database, table, format);
+        field_set_text(database->kept_texts, name, buffer_text(&text));
+    }
+    buffer_append_text(out, out->size > 0 ? "\n" : "");
+    buffer_append_text(out, field_text(database->kept_texts, name));
+}
+
 json_t *cards_of_whole_schema(schema *database, card_format format)
 {
     char name[32];
@@ -333,11 +351,11 @@ json_t *cards_of_whole_schema(schema *database, card_format format)
     format.columns_max = 0;
     AUTO_BUFFER buffer text = {0};
     /* Another fiber may finish the same text first. */
-    for (size_t i = 0; i < database->table_count && !field(database->whole_texts, name); i++)
+    for (size_t i = 0; i < database->table_count && !field(database->kept_texts, name); i++)
         card_append(&text, database, &database->tables[i], &format);
-    if (!field(database->whole_texts, name))
-        field_set_text(database->whole_texts, name, buffer_text(&text));
-    return field(database->whole_texts, name);
+    if (!field(database->kept_texts, name))
+        field_set_text(database->kept_texts, name, buffer_text(&text));
+    return field(database->kept_texts, name);
 }
 
 void card_append_outline(buffer *out, const schema_table *table)

@@ -21,6 +21,9 @@ typedef struct {
 
 void card_append(buffer *out, const schema *database, const schema_table *table,
                  const card_format *format);
+/* The same, from a copy that the schema keeps if the card reads alike for every question. */
+void card_append_kept(buffer *out, const schema *database, const schema_table *table,
+                      const card_format *format);
 /* Every table's card with all its columns, as a string that the schema keeps. */
 json_t *cards_of_whole_schema(schema *database, card_format format);
 

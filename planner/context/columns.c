@@ -58,14 +58,19 @@ const char *column_sql_name(const schema_table *table, const char *name)
     return column ? column->sql_name : name;
 }
 
-/* As "custom", the stem of customer, is in dimcustomer. */
-static bool holds_long_stem(const char *word, const char *stems)
+/* As "custom", the stem of customer, is in dimcustomer, and "hot list" in vwhotlist. */
+static bool holds_stems(const char *word, const char *stems)
 {
     for (const char *at = stems; *at; at += *at == ' ') {
         size_t size = strcspn(at, " ");
-        if (size >= INNER_STEM_MIN_BYTES && memmem(word, strlen(word), at, size))
-            return true;
+        const char *found = memmem(word, strlen(word), at, size);
         at += size;
+        size_t next = *at ? strcspn(at + 1, " ") : 0;
+        if (found && size >= INNER_STEM_MIN_BYTES)
+            return true;
+        if (found && next > 0 && size + next > INNER_STEM_MIN_BYTES &&
+            strncmp(found + size, at + 1, next) == 0)
+            return true;
     }
     return false;
 }
@@ -78,7 +83,7 @@ bool name_is_asked(const char *name, const char *stems)
         if (word_weight(word) == 0)
             continue;
         AUTO_FREE char *stem = stems_of(word);
-        if (stems_hold(stems, stem, 0) || holds_long_stem(word, stems))
+        if (stems_hold(stems, stem, 0) || holds_stems(word, stems))
             return true;
     }
     return false;

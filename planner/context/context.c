@@ -14,6 +14,7 @@
 #include "planner/excerpt.h"
 #include "planner/prompt.h"
 #include "planner/provider/models.h"
+#include <strings.h>
 #include <sys/param.h>
 
 enum {
@@ -160,6 +161,19 @@ static size_t add_examples(assembly *self)
     return count.own + count.borrowed;
 }
 
+/* Two values in different columns of one table are seldom there by chance. */
+static float weight_of_value(const value_matches *matches, size_t place)
+{
+    const value_match *match = &matches->items[place];
+    for (size_t i = 0; i < place; i++) {
+        const value_match *other = &matches->items[i];
+        if (other->table == match->table && other->column != match->column &&
+            strcasecmp(other->value, match->value) != 0)
+            return PHRASE_VALUE_WEIGHT;
+    }
+    return strchr(match->value, ' ') ? PHRASE_VALUE_WEIGHT : WORD_VALUE_WEIGHT;
+}
+
 /* A whole schema is ranked too, by words alone, to know which tables deserve more facts. */
 static void rank(assembly *self)
 {
@@ -167,11 +181,9 @@ static void rank(assembly *self)
     const schema *database = self->database;
     if (request->options->values)
         value_index_match(database->values, self->asker->input.question, &self->matches);
-    for (size_t i = 0; i < self->matches.count; i++) {
-        const value_match *match = &self->matches.items[i];
-        search_point_to(&self->search, database, &database->tables[match->table],
-                        strchr(match->value, ' ') ? PHRASE_VALUE_WEIGHT : WORD_VALUE_WEIGHT);
-    }
+    for (size_t i = 0; i < self->matches.count; i++)
+        search_point_to(&self->search, database, &database->tables[self->matches.items[i].table],
+                        weight_of_value(&self->matches, i));
     for (size_t i = 0; request->wanted_tables && i < request->wanted_tables->count; i++)
         search_point_to(&self->search, database,
                         schema_find_table(database, request->wanted_tables->items[i]),

@@ -113,9 +113,12 @@ static bool rows_bear(const sheet *self, size_t place)
         columns += column_has_telling_cells(&table->entry->columns.items[i]);
     if (columns > LOOKUP_COLUMNS_MAX || !name_is_asked(table->subject, self->asked))
         return false;
-    for (size_t n = 0; n < table->links.count; n++)
-        if (!table->links.items[n].is_parent &&
-            table->links.items[n].table == request->likely->items[0])
+    /* The table that refers to it is the likeliest but for itself. */
+    size_t main_place = request->likely->items[0] == place && request->likely->count > 1;
+    const catalog_table *other =
+        request->database->tables[request->likely->items[main_place]].entry;
+    for (size_t i = 0; i < other->foreign_keys.count; i++)
+        if (schema_find_table(request->database, other->foreign_keys.items[i].table) == table)
             return true;
     return false;
 }

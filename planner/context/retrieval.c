@@ -6,6 +6,7 @@
 #include "planner/context/words.h"
 #include <ctype.h>
 #include <math.h>
+#include <sys/param.h>
 
 enum {
     WORDS_MAX = 400,
@@ -146,8 +147,7 @@ static void add_up(const contest *self, float *scores)
     memcpy(scores, self->other_scores, self->count * sizeof(float));
     for (size_t i = 0; i < self->matches.count; i++) {
         const match *each = &self->matches.items[i];
-        scores[each->table] +=
-            each->score - USED_SHARE * fminf(each->score, self->used[each->word]);
+        scores[each->table] += each->score - USED_SHARE * MIN(each->score, self->used[each->word]);
     }
 }
 
@@ -159,7 +159,7 @@ static void score_words(contest *self, const table_search *search)
     match_text(self, seen, buffer_text(&search->defined), DEFINED_WEIGHT);
     for (size_t i = 0; i < self->matches.count; i++) {
         match *each = &self->matches.items[i];
-        float share = fminf(self->name_shares[each->table], 1);
+        float share = MIN(self->name_shares[each->table], 1);
         each->score *= 1 + WHOLE_NAME_GAIN * share * share;
     }
     add_up(self, self->scores);
@@ -172,7 +172,7 @@ static void add_pointers(const contest *self, const table_search *search)
 {
     for (size_t i = 0; i < search->pointers.count; i++) {
         const struct table_pointer *each = &search->pointers.items[i];
-        self->other_scores[each->table] = fmaxf(self->other_scores[each->table], each->weight);
+        self->other_scores[each->table] = MAX(self->other_scores[each->table], each->weight);
     }
 }
 
@@ -188,7 +188,7 @@ static void add_meaning(const contest *self, job *asker, lazy_vector *meaning)
         average += similarities[i] / (float)self->count;
     float best_lead = largest(similarities, self->count) - average;
     for (size_t i = 0; best_lead > 0 && i < self->count; i++)
-        self->other_scores[i] += MEANING_WEIGHT * fmaxf(similarities[i] - average, 0) / best_lead;
+        self->other_scores[i] += MEANING_WEIGHT * MAX(similarities[i] - average, 0) / best_lead;
 }
 
 /* A query joins its tables, so a match beside another match beats a match on its own. */
@@ -199,7 +199,7 @@ static void find_support(const contest *self, float *support)
         for (size_t n = 0; self->scores[i] > 0 && n < each->links.count; n++) {
             const table_link *link = &each->links.items[n];
             support[i] =
-                fmaxf(support[i], SUPPORT_SHARE * link->strength * self->scores[link->table]);
+                MAX(support[i], SUPPORT_SHARE * link->strength * self->scores[link->table]);
         }
     }
 }
@@ -211,7 +211,7 @@ static void take(contest *self, size_t table, ranking *out)
     for (size_t i = 0; i < self->matches.count; i++) {
         const match *each = &self->matches.items[i];
         if (each->table == table)
-            self->used[each->word] = fmaxf(self->used[each->word], each->score);
+            self->used[each->word] = MAX(self->used[each->word], each->score);
     }
 }
 
@@ -252,7 +252,7 @@ static void lend_to_neighbours(const contest *self, const ranking *out, float *r
         float second_hand = 0;
         for (size_t n = 0; n < each->links.count; n++)
             if (!self->is_taken[each->links.items[n].table])
-                second_hand = fmaxf(second_hand, lent[each->links.items[n].table]);
+                second_hand = MAX(second_hand, lent[each->links.items[n].table]);
         ranks[i] += lent[i] + SECOND_HOP_SHARE * second_hand;
     }
 }

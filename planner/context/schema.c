@@ -211,7 +211,7 @@ static void *build(job *asker, const source_info *source)
     self->privacy = source->options.privacy;
     self->places = json_object();
     self->column_uses = json_object();
-    self->whole_texts = json_object();
+    self->kept_texts = json_object();
     notes_extend_catalog(&self->notes, &self->catalog);
     read_tables(self);
     read_subjects(self);
@@ -238,7 +238,7 @@ static void destroy(void *index)
     glossary_destroy(&self->terms);
     vector_index_destroy(&self->meanings);
     value_index_destroy(&self->values);
-    json_decref(self->whole_texts);
+    json_decref(self->kept_texts);
     json_decref(self->places);
     json_decref(self->column_uses);
     notes_release(&self->notes);

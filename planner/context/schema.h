@@ -38,7 +38,7 @@ typedef struct {
     glossary *terms;
     vector_index *meanings;
     value_index *values;
-    json_t *whole_texts; /* the whole schema, in each form that has been asked for */
+    json_t *kept_texts; /* cards and the whole schema, in each form that has been asked for */
 } schema;
 
 /* The schema of the job's source, which the caller gives back. NULL sets the job's `why`. */

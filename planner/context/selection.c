@@ -8,7 +8,7 @@ static bool add_card(selection *self, const schema *database, size_t table, bool
                      card_format format, size_t max_bytes)
 {
     size_t start = self->cards.size;
-    card_append(&self->cards, database, &database->tables[table], &format);
+    card_append_kept(&self->cards, database, &database->tables[table], &format);
     if (self->cards.size > max_bytes && is_likely) {
         buffer_truncate(&self->cards, start);
         format.columns_max = NARROWED_COLUMNS_MAX;

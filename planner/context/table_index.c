@@ -5,6 +5,7 @@
 #include "planner/context/words.h"
 #include <ctype.h>
 #include <czmq.h>
+#include <limits.h>
 #include <math.h>
 
 enum {
@@ -51,7 +52,8 @@ typedef struct {
 
 struct table_index {
     LIST_OF(known_word) vocabulary;
-    json_t *places; /* in the vocabulary, by text; a whole name's has a space before it */
+    LIST_OF(uint64_t) prints; /* of each word, apart from it so that a search reads little */
+    json_t *places;           /* in the vocabulary, by text; a whole name's has a space before it */
     table_length *lengths;
     size_t table_count;
     float total_words;
@@ -87,11 +89,21 @@ void table_index_destroy(table_index **self)
         free(each->occurrences.items);
     }
     free((*self)->vocabulary.items);
+    free((*self)->prints.items);
     json_decref((*self)->places);
     free((*self)->lengths);
     zhashx_destroy(&(*self)->remembered);
     free(*self);
     *self = NULL;
+}
+
+/* A bit for each two neighbouring letters. A word that holds another has all of that one's bits. */
+static uint64_t print_of(const char *word)
+{
+    uint64_t print = 0;
+    for (const unsigned char *at = (const unsigned char *)word; at[0] && at[1]; at++)
+        print |= (uint64_t)1 << (at[0] * 11U + at[1]) % (sizeof print * CHAR_BIT);
+    return print;
 }
 
 static void add_word(table_index *self, const char *text, bool is_whole_name, occurrence where)
@@ -101,6 +113,7 @@ static void add_word(table_index *self, const char *text, bool is_whole_name, oc
     known_word *word = place ? &self->vocabulary.items[json_integer_value(place)] : NULL;
     if (!word) {
         json_object_set_new(self->places, key, json_integer((json_int_t)self->vocabulary.count));
+        *LIST_ADD(&self->prints) = print_of(text);
         word = LIST_ADD(&self->vocabulary);
         *word = (known_word){.text = text_copy(text),
                              .stem = stems_of(text),
@@ -294,7 +307,11 @@ static word_hits *search(const table_index *self, const char *word, bool is_pair
     AUTO_FREE char *root = text_copy_size(word, isdigit((unsigned char)word[0]) ? 0 : shared);
     sought_word sought = {word, stem, root, is_pair};
     AUTO_FREE tally *tallies = memory_new(self->table_count + 1, sizeof(tally));
+    /* Pairs are too many for their hits to be remembered, and are never abbreviated. */
+    uint64_t needed = is_pair ? print_of(root[0] ? root : stem) : 0;
     for (size_t i = 0; i < self->vocabulary.count; i++) {
+        if ((self->prints.items[i] & needed) != needed)
+            continue;
         likeness like = likeness_of(&sought, &self->vocabulary.items[i]);
         if (like.sureness > 0)
             count_occurrences(self, &self->vocabulary.items[i], like, tallies);
