@@ -7,6 +7,7 @@
 #include "executor/reader/connect.h"
 #include "proto/message.h"
 #include "proto/table_header.h"
+#include "sql/result_origin.h"
 #include <assert.h>
 #include <malloc.h>
 #include <sys/socket.h>
@@ -80,6 +81,14 @@ static bool attempt_query(void *context, const char *query, failure *why)
     return self->encoded != NULL;
 }
 
+static void add_format(json_t *header, const table *rows, advice *stage)
+{
+    /* One row makes no chart, whatever its columns are. */
+    AUTO_ORIGIN result_origin origin =
+        sql_result_origin(table_row_count(rows) > 1 ? advice_query(stage) : NULL);
+    table_header_add_format(header, rows, &origin);
+}
+
 static bool run_query(work *self)
 {
     const char *query = text_of(self, self->given->sql);
@@ -94,9 +103,10 @@ static bool run_query(work *self)
     AUTO_TABLE table *rows = table_open(encoded, &self->why);
     if (!rows)
         return false;
-    self->report.outputs = json_array();
-    json_array_append_new(self->report.outputs,
-                          table_header(rows, self->given->format, self->given->digest));
+    json_t *header = table_header(rows, false, self->given->digest);
+    if (self->given->format)
+        add_format(header, rows, &stage);
+    self->report.outputs = json_pack("[o]", header);
     if (self->given->preview > 0)
         self->report.preview = preview_new(rows, (size_t)self->given->preview);
     advice_judge(&stage, rows);

@@ -187,6 +187,10 @@ def test_the_format_follows_from_the_shape(system, model):
         "SELECT 'a' AS kind, 0.25 AS share UNION ALL SELECT 'b', 0.75": "pie",
         "SELECT total * 3 AS price, total / 7 AS tax FROM orders": "scatter",
         "SELECT name, country FROM customers": "table",
+        "SELECT name, id AS size FROM customers": "table",
+        "SELECT day, total FROM orders ORDER BY total DESC LIMIT 2": "table",
+        "SELECT strftime('%m', day) AS m, sum(total) FROM orders GROUP BY 1": "line",
+        "SELECT id, count(*) AS year FROM orders GROUP BY 1": "bar",
     }
     model.script(question_of)
     runs = ask_many(system, list(formats))
