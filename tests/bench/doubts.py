@@ -5,6 +5,7 @@ Each query is replayed as a model's reply, with no repair. `-v` lists every find
 import json
 import sys
 from collections import Counter
+from statistics import median
 from typing import Any
 
 from harness import SHARED_DATA, Postgres, Request, ScriptedModel, System
@@ -63,17 +64,56 @@ def report_gold(
     return len(doubted), len(lost)
 
 
+def report_recorded(
+    system: System, model: ScriptedModel, name: str, gold: dict[str, tuple[str, str]]
+) -> None:
+    """How often other models' queries are wrong, with a doubt and without."""
+    truth = system.batch([{"db": db, "sql": sql} for db, sql in gold.values()], timeout=900)
+    for path in sorted((SHARED_DATA / "recorded").glob(f"{name.lower()}-*.json")):
+        recorded = json.loads(path.read_text())
+        queries = [(db, recorded.get(key, "").split("\t-----")[0]) for key, (db, _) in gold.items()]
+        tally = Counter(
+            (bool(causes(run)), set(rows(run) or []) != set(rows(right) or []))
+            for run, right in zip(replay(system, model, queries), truth, strict=True)
+            if run["answer"]
+        )
+        print(
+            f"  {path.stem:24} wrong: {tally[True, True]} of {tally[True, True] + tally[True, False]}"
+            f" doubted, {tally[False, True]} of {tally[False, True] + tally[False, False]} others"
+        )
+
+
+def report_cost(system: System, queries: list[tuple[str, str]]) -> None:
+    """With no looks at the data, as a person's own queries. The least of three tries counts."""
+    times: dict[bool, list[list[float]]] = {True: [], False: []}
+    for doubts in (True, False) * 3:
+        requests = [{"db": db, "sql": sql, "options": {"doubts": doubts}} for db, sql in queries]
+        runs = system.batch(requests, "--window", 1, timeout=900)
+        times[doubts].append([run["steps"][0]["ms"] for run in runs])
+    least = {doubts: map(min, zip(*tries, strict=True)) for doubts, tries in times.items()}
+    added = median(on - off for on, off in zip(least[True], least[False], strict=True))
+    print(f"  resolving and doubting add {added:.2f} ms to a query (median)")
+
+
 def measure_public_sets(system: System, model: ScriptedModel) -> bool:
     count = doubted = lost = 0
     for name, (questions, folder, key) in SETS.items():
         files = {path.stem: path for path in (SHARED_DATA / folder).glob("*/*.sqlite")}
         gold = json.loads((SHARED_DATA / questions).read_text())
-        queries = [(each["db_id"], each[key]) for each in gold if each["db_id"] in files]
+        by_id = {
+            str(each.get("question_id", number)): (each["db_id"], each[key])
+            for number, each in enumerate(gold)
+            if each["db_id"] in files
+        }
+        queries = list(by_id.values())
         for db in {db for db, _ in queries}:
             system.add(db, files[db])
         usual = [query for query in queries if query[0] != PADDED]
         found = report_gold(system, model, name, usual)
         count, doubted, lost = count + len(usual), doubted + found[0], lost + found[1]
+        unpadded = {number: query for number, query in by_id.items() if query[0] != PADDED}
+        report_recorded(system, model, name, unpadded)
+        report_cost(system, usual[::5])
         if padded := [query for query in queries if query[0] == PADDED]:
             report_gold(system, model, PADDED, padded)
     print(f"Spider and BIRD: {doubted / count:.1%} doubted, {lost / count:.1%} changed")
