@@ -99,6 +99,16 @@ static void print_working(const json_t *run)
     }
 }
 
+static bool repair_was_chosen(const json_t *run)
+{
+    size_t index;
+    json_t *each;
+    json_array_foreach (field(run, "candidates"), index, each)
+        if (field_flag(each, "chosen"))
+            return field_flag(each, "repair");
+    return false;
+}
+
 static void print_summary(const json_t *run)
 {
     const json_t *answer = field(run, "answer");
@@ -121,7 +131,7 @@ static void print_summary(const json_t *run)
     if (tokens > 0)
         buffer_printf(&line, " · %lld tokens", tokens);
     if (field_integer(usage, "repairs", 0) > 0)
-        buffer_append_text(&line, " · repaired");
+        buffer_append_text(&line, repair_was_chosen(run) ? " · repaired" : " · a repair was no better");
     say(stderr, STYLE_DIM, "%s\n", buffer_text(&line));
 }
 

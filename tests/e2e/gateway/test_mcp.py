@@ -192,6 +192,12 @@ def test_a_description_has_the_notes_that_a_model_may_see(system):
     assert told(question="What are the takings by region?")[1::2] == [False, False]
 
 
+def test_a_doubt_reaches_the_assistant_in_words(api):
+    result = call_tool(api, "query", db="shop", sql="SELECT sum(total) / count(*) FROM orders")
+    assert [w["cause"] for w in result["structuredContent"]["warnings"]] == ["integer_division"]
+    assert "drops the fraction" in result["content"][0]["text"]
+
+
 def test_a_page_of_another_origin_is_refused(api):
     assert api.post("/mcp", request("ping"), headers={"Origin": "http://example.com"}).status == 403
     assert api.post("/mcp", request("ping"), headers={"Origin": api.url}).status == 200

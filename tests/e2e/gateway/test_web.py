@@ -359,3 +359,14 @@ def test_a_verified_query_is_marked_as_one(visit, system, model):
     turn = ask(visit(admin.key), "Regions?")
     expect(turn).to_contain_text("Verified query, no model")
     assert model.requests == []
+
+
+def test_a_doubt_stands_above_the_answer_and_a_probe_in_the_working(visit, model):
+    model.script([{"probe": ["SELECT '<b>seen</b>' AS found"]}, "SELECT 42 AS answer"])
+    turn = ask(visit(), "What is the answer?")
+    doubt = turn.get_by_role("alert")
+    expect(doubt).to_contain_text("This answer may be wrong: no table was read")
+    assert doubt.bounding_box()["y"] < turn.locator(".scalar").bounding_box()["y"]
+    expect(turn.locator(".awaited")).to_have_count(0)
+    turn.get_by_text("Show working").click()
+    expect(turn.locator(".probe td")).to_have_text("<b>seen</b>")

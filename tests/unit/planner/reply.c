@@ -243,6 +243,36 @@ static void splits_python_from_the_fence_of_its_query(void **state)
     assert_string_equal(field_text(plan_block(quoted, 0), "sql"), "SELECT 'a;\nimport df'");
 }
 
+static void assert_read(const char *reply, size_t doubt_count, size_t probe_count)
+{
+    failure why;
+    step_result *result = step_result_decode(NULL);
+    assert_true(reply_read_plan(reply, dialect_find("sqlite"), result, &why));
+    assert_int_equal(result->doubts.count, doubt_count);
+    assert_int_equal(result->probes.count, probe_count);
+    step_result_destroy(&result);
+}
+
+#define FENCED(query) "\n```sql\n" query "\n```\n"
+
+static void doubts_a_dropped_query_but_not_a_draft(void **state)
+{
+    (void)state;
+    assert_read("Vans:" FENCED("SELECT a FROM t;") "Drivers:" FENCED("SELECT b FROM u;"), 1, 0);
+    assert_read(FENCED("SELECT a FROM t") "Wait, it is in u:" FENCED("SELECT a FROM u"), 0, 0);
+    assert_read(FENCED("SELECT a FROM t;") "So:" FENCED("SELECT max(a) FROM (SELECT a FROM t)"), 0, 0);
+    assert_read(FENCED("SELECT a FROM t") "The filter is" FENCED("WHERE b = 1"), 0, 0);
+}
+
+static void reads_probes(void **state)
+{
+    (void)state;
+    assert_read("Let me look.\n```json\n{\"probe\": [\"SELECT 1\", 7, \" \", \"SELECT 2\"]}\n```", 0, 2);
+    assert_read("{\"probe\": \"SELECT 1\", \"sql\": \"\", \"blocks\": []}", 0, 1);
+    assert_read("{\"probe\": [\"a\", \"b\", \"c\", \"d\", \"e\"]}", 0, PROBES_PER_ROUND_MAX);
+    assert_read("{\"probe\": [\"SELECT 1\"], \"sql\": \"SELECT 2\"}", 0, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -252,6 +282,8 @@ int main(void)
         cmocka_unit_test(keeps_names_in_any_script),
         cmocka_unit_test(never_cuts_a_query_short),
         cmocka_unit_test(tells_python_that_ignores_the_rows),
+        cmocka_unit_test(doubts_a_dropped_query_but_not_a_draft),
+        cmocka_unit_test(reads_probes),
         cmocka_unit_test(finds_piped_queries),
         cmocka_unit_test(refuses_what_is_no_whole_answer),
         cmocka_unit_test(joins_a_query_and_its_python),
