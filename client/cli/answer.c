@@ -131,7 +131,8 @@ static void print_summary(const json_t *run)
     if (tokens > 0)
         buffer_printf(&line, " · %lld tokens", tokens);
     if (field_integer(usage, "repairs", 0) > 0)
-        buffer_append_text(&line, repair_was_chosen(run) ? " · repaired" : " · a repair was no better");
+        buffer_append_text(&line,
+                           repair_was_chosen(run) ? " · repaired" : " · a repair was no better");
     say(stderr, STYLE_DIM, "%s\n", buffer_text(&line));
 }
 

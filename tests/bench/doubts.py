@@ -60,7 +60,9 @@ def report_gold(
         f"  {len(lost):3} changed ({len(lost) / len(runs):.1%})  {dict(by_cause)}"
     )
     for run in doubted + lost if "-v" in sys.argv else []:
-        print(f"  {run['db']}: {run['plan']['blocks'][0]['sql']}\n    {run['error'] or run['warnings']}")
+        print(
+            f"  {run['db']}: {run['plan']['blocks'][0]['sql']}\n    {run['error'] or run['warnings']}"
+        )
     return len(doubted), len(lost)
 
 

@@ -1,7 +1,8 @@
 /* What a run does with mends, doubts and probes. */
 #include "tests/unit/broker/run_steps.h"
 
-#define CAREFUL(more) QUESTION(", 'caption': false, 'options': {'doubts': true, 'mend': true" more "}")
+#define CAREFUL(more)                                                                              \
+    QUESTION(", 'caption': false, 'options': {'doubts': true, 'mend': true" more "}")
 #define DOUBT(cause) "'doubts': [{'cause': '" cause "', 'message': 'about " cause "'}]"
 #define ONE_ROW(columns, more) "{'outputs': [{'row_count': 1, 'columns': [" columns "]}]" more "}"
 #define PROBES "{'probes': ['P1', 'P2']}"

@@ -35,6 +35,18 @@ static source_call call;
 static void *session;
 static source_catalog catalog;
 
+/* What the rules rely on is stated here, since three rows are few to tell it from. */
+static void state_facts(void)
+{
+    catalog_table *orders = catalog_find_table(&catalog, "orders");
+    catalog_column *us_day = catalog_find_column(orders, "us_day");
+    free(us_day->layout);
+    us_day->layout = text_copy("M/D/YYYY");
+    us_day->form = STORED_OTHER_DATE;
+    catalog_find_column(orders, "stamp")->form = STORED_EPOCH_SECONDS;
+    catalog_find_column(catalog_find_table(&catalog, "people"), "city")->is_complete = true;
+}
+
 static int open_source(void **state)
 {
     (void)state;
@@ -46,12 +58,19 @@ static int open_source(void **state)
 
     engine = driver_of(dialect_find("sqlite"));
     shape_init(&source_options_shape, &options);
-    call = (source_call){.timeout_ms = LONG_MS, .deadline_ms = clock_monotonic_ms() + LONG_MS,
-                         .cancel_fd = -1, .row_cap = 100, .byte_cap = 1 << 20, .warnings = json_array()};
+    call = (source_call){.timeout_ms = LONG_MS,
+                         .deadline_ms = clock_monotonic_ms() + LONG_MS,
+                         .cancel_fd = -1,
+                         .row_cap = 100,
+                         .byte_cap = 1 << 20,
+                         .warnings = json_array()};
     catalog.dialect = text_copy("sqlite");
     failure why;
     session = engine->open(&config, &call, &why);
-    return status != SQLITE_OK || !session || !engine->introspect(session, &call, &catalog, &why);
+    if (status != SQLITE_OK || !session || !engine->introspect(session, &call, &catalog, &why))
+        return -1;
+    state_facts();
+    return 0;
 }
 
 static int close_source(void **state)
@@ -77,7 +96,8 @@ static size_t judge(const char *sql, bool by_model, const char *cause)
     assert_non_null(query);
     AUTO_LOOKS data_looks looks = {.engine = engine, .session = session, .call = &call};
     AUTO_DOUBTS doubt_list found = {0};
-    sql_find_doubts(&(sql_answer){query, rows, by_model, {by_model ? looks_run : NULL, &looks}}, &found);
+    sql_find_doubts(&(sql_answer){query, rows, by_model, {by_model ? looks_run : NULL, &looks}},
+                    &found);
     AUTO_BUFFER buffer causes = {0};
     for (size_t i = 0; i < found.count; i++)
         buffer_printf(&causes, "%s%s", i ? " " : "", doubt_cause_names[found.items[i].cause]);
@@ -108,8 +128,9 @@ static void a_join_inflates_a_total(void **state)
     SOUND("SELECT sum(CASE WHEN item = 'tea' THEN total ELSE 0 END)" WITH_LINES);
     SOUND_AT_SIGHT("SELECT sum(l.amount), sum(l.amount * o.rate), max(o.total)" WITH_LINES);
     SOUND_AT_SIGHT("SELECT sum(o.total > 5), sum(CASE WHEN total > 5 THEN 1 END)" WITH_LINES);
-    SOUND_AT_SIGHT("SELECT sum(total) FROM orders o JOIN (SELECT order_id, count(*) AS n FROM lines "
-                   "GROUP BY order_id) l ON l.order_id = o.id");
+    SOUND_AT_SIGHT(
+        "SELECT sum(total) FROM orders o JOIN (SELECT order_id, count(*) AS n FROM lines "
+        "GROUP BY order_id) l ON l.order_id = o.id");
     judge("SELECT sum(o.total)" WITH_LINES, false, "fan_out");
 }
 
@@ -131,7 +152,8 @@ static void a_division_drops_its_fraction(void **state)
     DOUBTED("integer_division", "SELECT sum(total > 10) * 100 / count(*) FROM orders");
     DOUBTED("integer_division", "SELECT CAST(total / 7 AS REAL) FROM orders");
     DOUBTED("integer_division", "SELECT id FROM orders WHERE total / 30 > 0.5 AND id < 3");
-    DOUBTED("integer_division", "SELECT (SELECT count(*) FROM orders) / (SELECT count(*) FROM people)");
+    DOUBTED("integer_division",
+            "SELECT (SELECT count(*) FROM orders) / (SELECT count(*) FROM people)");
     DOUBTED("integer_division", "WITH n AS (SELECT count(*) AS a FROM orders) SELECT a / 2 FROM n");
     SOUND("SELECT total / 10 FROM orders");
     SOUND_AT_SIGHT("SELECT 1.0 * total / 7, total / rate, CAST(total AS REAL) / 7 FROM orders");
@@ -201,8 +223,10 @@ static void assert_respelt(const char *condition, const char *expected)
     AUTO_QUERY sql_query *query = sql_resolve(sql, &catalog);
     AUTO_LOOKS data_looks looks = {.engine = engine, .session = session, .call = &call};
     AUTO_TEXTS text_list changes = {0};
-    AUTO_FREE char *respelt = sql_respell_literals(query, &(sql_looker){looks_run, &looks}, &changes);
-    assert_string_equal(respelt ? respelt + strlen(start) : "as it was", expected ? expected : "as it was");
+    AUTO_FREE char *respelt =
+        sql_respell_literals(query, &(sql_looker){looks_run, &looks}, &changes);
+    assert_string_equal(respelt ? respelt + strlen(start) : "as it was",
+                        expected ? expected : "as it was");
     assert_int_equal(changes.count > 0, expected != NULL);
 }
 
@@ -229,7 +253,8 @@ static void assert_filtered(const char *sql, size_t applied_count, size_t doubt_
     AUTO_QUERY sql_query *query = sql_resolve(sql, &catalog);
     AUTO_TEXTS text_list applied = {0};
     AUTO_DOUBTS doubt_list found = {0};
-    sql_check_filters(query, &(source_notes){.filters = {filters, COUNT_OF(filters)}}, &applied, &found);
+    sql_check_filters(query, &(source_notes){.filters = {filters, COUNT_OF(filters)}}, &applied,
+                      &found);
     if (applied.count != applied_count || found.count != doubt_count)
         fail_msg("%s: %zu applied and %zu doubts", sql, applied.count, found.count);
 }
@@ -238,7 +263,8 @@ static void each_use_of_a_table_keeps_to_its_filter(void **state)
 {
     (void)state;
     assert_filtered("SELECT *, gone FROM people", 0, 1);
-    assert_filtered("SELECT 1 FROM orders LEFT JOIN people p ON p.id = person_id AND p.gone IS NULL", 1, 0);
+    assert_filtered(
+        "SELECT 1 FROM orders LEFT JOIN people p ON p.id = person_id AND p.gone IS NULL", 1, 0);
     assert_filtered("SELECT 1 FROM (SELECT * FROM people) t WHERE gone IS NULL", 1, 0);
     assert_filtered("SELECT 1 FROM people a, people b WHERE a.gone IS NULL", 1, 1);
     assert_filtered("SELECT 1 FROM people WHERE gone IS NOT NULL", 0, 0);

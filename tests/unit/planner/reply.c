@@ -260,14 +260,16 @@ static void doubts_a_dropped_query_but_not_a_draft(void **state)
     (void)state;
     assert_read("Vans:" FENCED("SELECT a FROM t;") "Drivers:" FENCED("SELECT b FROM u;"), 1, 0);
     assert_read(FENCED("SELECT a FROM t") "Wait, it is in u:" FENCED("SELECT a FROM u"), 0, 0);
-    assert_read(FENCED("SELECT a FROM t;") "So:" FENCED("SELECT max(a) FROM (SELECT a FROM t)"), 0, 0);
+    assert_read(FENCED("SELECT a FROM t;") "So:" FENCED("SELECT max(a) FROM (SELECT a FROM t)"), 0,
+                0);
     assert_read(FENCED("SELECT a FROM t") "The filter is" FENCED("WHERE b = 1"), 0, 0);
 }
 
 static void reads_probes(void **state)
 {
     (void)state;
-    assert_read("Let me look.\n```json\n{\"probe\": [\"SELECT 1\", 7, \" \", \"SELECT 2\"]}\n```", 0, 2);
+    assert_read("Let me look.\n```json\n{\"probe\": [\"SELECT 1\", 7, \" \", \"SELECT 2\"]}\n```",
+                0, 2);
     assert_read("{\"probe\": \"SELECT 1\", \"sql\": \"\", \"blocks\": []}", 0, 1);
     assert_read("{\"probe\": [\"a\", \"b\", \"c\", \"d\", \"e\"]}", 0, PROBES_PER_ROUND_MAX);
     assert_read("{\"probe\": [\"SELECT 1\"], \"sql\": \"SELECT 2\"}", 0, 0);
