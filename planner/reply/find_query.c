@@ -244,6 +244,8 @@ static const char *bare_query_end(const char *at, const dialect *language, bool 
             break;
         if ((*at == '\n' && resumes_prose(at, depth)) || (is_in_tags && opens_closing_tag(at)))
             break;
+        if (text_starts_with(at, "\\end{")) /* a fence as LaTeX closes it */
+            break;
         depth += (*at == '(') - (*at == ')');
         at = *at == '\n' ? skip_space(at) : at + 1;
     }

@@ -28,7 +28,10 @@ static char *respell_concat(const mender *self, const sql_expr *call)
     return buffer_take(&out);
 }
 
-static bool is_float(const sql_expr *expr)
+/* Through a chain of CTEs, the ways to one column can double at each link. */
+enum { VISITS_MAX = 1000 };
+
+static bool is_float(const sql_expr *expr, size_t *visits)
 {
     static const char *const types[] = {"real", "float", "double", NULL};
     expr = sql_definition(expr);
@@ -38,10 +41,10 @@ static bool is_float(const sql_expr *expr)
                 return true;
         return false;
     }
-    if (sql_is_call(expr, "count"))
+    if (sql_is_call(expr, "count") || ++*visits > VISITS_MAX)
         return false;
     for (size_t i = 0; i < expr->args.count; i++)
-        if (is_float(expr->args.items[i]))
+        if (is_float(expr->args.items[i], visits))
             return true;
     return pattern_has_type(expr, types) || sql_is_call(expr, "percentile_cont") ||
            sql_is_call(expr, "date_part");
@@ -51,7 +54,7 @@ static const char *call_pattern(const mender *self, const sql_expr *call, const 
 {
     size_t count = call->args.count;
     if (sql_is_call(call, "round") && count == 2 && book->rounds_only_decimals &&
-        is_float(call->args.items[0]))
+        is_float(call->args.items[0], &(size_t){0}))
         return "round(CAST($1 AS numeric), $2)";
     if (sql_is_call(call, "substring") && count >= 2 && count <= 3 && book->lacks_substring_from &&
         sql_token_is(sql_token_at(self->tokens, call->args.items[0]->span.end), "from"))

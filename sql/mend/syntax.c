@@ -40,8 +40,9 @@ static void mend_top(mender *self, const sql_token *select)
     const sql_token *after = top[1].partner + 1;
     const sql_token *last = sql_token_select_end(select);
     /* In a set operation, a LIMIT at the end would be that of the whole. */
-    if (count->kind != SQL_TOKEN_NUMBER || sql_token_in(after, SQL_WORDS("percent", "with")) ||
-        follows_set_operator(select) || is_set_operator(last + 1))
+    if (count->kind != SQL_TOKEN_NUMBER || after > count + 2 ||
+        sql_token_in(after, SQL_WORDS("percent", "with")) || follows_set_operator(select) ||
+        is_set_operator(last + 1))
         return;
     sql_replace(&self->edits, (sql_span){top->span.start, after->span.start}, "%s", "");
     sql_replace(&self->edits, SQL_AT(last->span.end), " LIMIT %s", count->text);

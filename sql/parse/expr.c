@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "sql/inspect.h"
+#include <ctype.h>
 #include <string.h>
 
 /* What a node's builder is given. */
@@ -319,20 +320,29 @@ static const node_type node_types[] = {
 
 static const node_type *type_of(const tree *node)
 {
-    for (size_t i = 0; node->count == 1 && i < COUNT_OF(node_types); i++)
+    static const node_type unknown = {"", build_other, SQL_OTHER, true};
+    for (size_t i = 0; i < COUNT_OF(node_types); i++)
         if (strcmp(node->first->key, node_types[i].type) == 0)
             return &node_types[i];
-    return NULL;
+    return &unknown;
+}
+
+/* A node of any type is one, so that an operator keeps its count of arguments, except for these,
+ * which only hold others. */
+static bool is_expression(const tree *node)
+{
+    return node->count == 1 && isupper((unsigned char)node->first->key[0]) &&
+           !text_in(node->first->key,
+                    SQL_WORDS("List", "String", "CaseWhen", "SortBy", "WindowDef", "GroupingSet",
+                              "NamedArgExpr", "ResTarget", "ColumnDef", "A_Indices", "A_Star"));
 }
 
 sql_expr *build_expr(builder *self, const tree *node)
 {
-    static const node_type unknown = {"", build_other, SQL_OTHER, true};
     if (!node)
         return NULL;
     const node_type *type = type_of(node);
-    if (!type)
-        type = &unknown;
+    self->failed |= text_equal(node->first->key, "SelectStmt"); /* within syntax unknown here */
     site at = {self, node->first, builder_token(self, node->first),
                builder_new_expr(self->query, SQL_OTHER, self->select, self->clause)};
     /* What the grammar adds by itself, such as the 1 of FETCH FIRST ROW, is nowhere. */
@@ -350,7 +360,7 @@ void build_exprs(builder *self, const tree *node, sql_exprs *into)
 {
     if (!node || self->failed)
         return;
-    if (type_of(node)) {
+    if (is_expression(node)) {
         sql_expr *expr = build_expr(self, node);
         *LIST_ADD(into) = expr;
         return;

@@ -120,7 +120,7 @@ static void write_token(writer *self, const sql_token *token)
     if (other) {
         buffer_append_text(text, other);
     } else if (is_name(self, token)) {
-        AUTO_FREE char *quoted = sql_quote(token->text, '"');
+        AUTO_FREE char *quoted = sql_quote(*token->text ? token->text : " ", '"');
         for (char *at = quoted; !token->quote && *at; at++)
             *at = (char)tolower((unsigned char)*at);
         buffer_append_text(text, quoted);

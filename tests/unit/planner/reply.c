@@ -87,6 +87,7 @@ static void unwraps_quotes_tags_and_tool_calls(void **state)
         {"<answer>\n<query>\nSELECT '</b>'\n</query>\n</answer>", "SELECT '</b>'"},
         {"SELECT [<b>a</b>] FROM t", "SELECT [<b>a</b>] FROM t"},
         {"[SQL]SELECT 1[/SQL]", "SELECT 1"},
+        {"SELECT '\\end{a}' \\end{code} Comment: it works", "SELECT '\\end{a}'"},
         {"<tool_call>\n<function=run>\n<parameter=sql>\nSELECT 1\n</parameter>", "SELECT 1"},
         {"[run_query(sql=\"SELECT count(*) FROM t\")]", "SELECT count(*) FROM t"},
         {"<tool_call>{\"name\": \"f\", \"arguments\": {\"sql\": \"SELECT 1\"}}</tool_call>",

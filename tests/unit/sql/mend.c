@@ -118,6 +118,7 @@ static void a_quoted_value_becomes_a_string_but_a_misspelt_column_never(void **s
          "SELECT CASE WHEN id > '2' THEN 'Yes' ELSE 'No' END FROM orders"},
         {"SELECT 1 FROM customers WHERE name = \"contry\"",
          "SELECT 1 FROM customers WHERE name = country"},
+        {"SELECT 1 FROM customers WHERE name <> \"\"", "SELECT 1 FROM customers WHERE name <> ''"},
         {"SELECT \"France\" FROM customers", NULL},
         {"SELECT 1 FROM customers WHERE \"Nation\" = 'France'", NULL},
         {"SELECT 1 FROM customers WHERE \"Nation\" = \"France\"", NULL},

@@ -50,13 +50,13 @@ static inline void public_keys(const source_catalog *catalog, const json_t *sche
     json_array_foreach (field(schema, "primary_keys"), i, item) {
         for (size_t part = 0; part < (json_is_array(item) ? json_array_size(item) : 1); part++) {
             const json_t *number = json_is_array(item) ? json_array_get(item, part) : item;
-            catalog_table *table = public_owner(catalog, schema, number, &name);
-            *LIST_ADD(&table->primary_key) = name;
+            catalog_table *entry = public_owner(catalog, schema, number, &name);
+            *LIST_ADD(&entry->primary_key) = name;
         }
     }
     json_array_foreach (field(schema, "foreign_keys"), i, item) {
-        catalog_table *table = public_owner(catalog, schema, json_array_get(item, 0), &name);
-        catalog_key *key = LIST_ADD(&table->foreign_keys);
+        catalog_table *entry = public_owner(catalog, schema, json_array_get(item, 0), &name);
+        catalog_key *key = LIST_ADD(&entry->foreign_keys);
         *LIST_ADD(&key->columns) = name;
         key->table = text_copy(public_owner(catalog, schema, json_array_get(item, 1), &name)->name);
         *LIST_ADD(&key->references) = name;
@@ -74,10 +74,10 @@ static inline source_catalog public_catalog(const json_t *schemas, const char *d
     source_catalog catalog = {.dialect = text_copy(dialect)};
     json_t *item;
     json_array_foreach (field(schema, "table_names_original"), i, item) {
-        catalog_table *table = LIST_ADD(&catalog.tables);
-        table->name = public_name(dialect, item);
-        table->sql_name = public_sql_name(table->name);
-        table->row_count = COUNT_UNKNOWN;
+        catalog_table *entry = LIST_ADD(&catalog.tables);
+        entry->name = public_name(dialect, item);
+        entry->sql_name = public_sql_name(entry->name);
+        entry->row_count = COUNT_UNKNOWN;
     }
     json_array_foreach (field(schema, "column_names_original"), i, item) {
         json_int_t owner = json_integer_value(json_array_get(item, 0));

@@ -66,6 +66,7 @@ static void names_are_followed_through_scopes(void **state)
         {"SELECT name FROM customers, products", "- ambiguous:name"},
         {"SELECT total AS id FROM orders, products GROUP BY 1 ORDER BY id", "orders.total"},
         {"SELECT value, j.key FROM customers, json_each(name) j", "- -"},
+        {"SELECT DEFAULT::int, CAST(DEFAULT AS int) IS NULL", "- -"},
         {"SELECT 1; SELECT 2", "unread"},
         {"DELETE FROM orders", "unread"},
         {"WITH gone AS (DELETE FROM orders RETURNING id) SELECT 1", "unread"},
