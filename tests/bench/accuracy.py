@@ -17,6 +17,7 @@ REPLIES = Path(__file__).parent / "replies"
 SAMPLES = {"spider": 150, "bird": 60}
 DATASETS = [*SAMPLES, "company"]
 REPLY_MAX_TOKENS = 400
+QUESTION_TIMEOUT_S = 3600  # a busy CPU's slowness must not score as a wrong answer
 EVALUATION_TIMEOUT_S = 24 * 3600
 
 
@@ -79,6 +80,8 @@ def main() -> int:
             "ASKQ_LLM_URL": model.url,
             "ASKQ_LLM_MODEL": given.model,
             "ASKQ_LLM_MAX_TOKENS": REPLY_MAX_TOKENS,
+            "ASKQ_LLM_TIMEOUT": QUESTION_TIMEOUT_S,
+            "ASKQ_DEADLINE": QUESTION_TIMEOUT_S,
             "ASKQ_PROMPT_DIR": given.prompts and given.prompts.resolve(),
         }
         with System(env=env, sandboxes=1) as system:

@@ -22,6 +22,8 @@ class ReplyRecorder:
         self.repeated = self.missing = 0
 
     def __call__(self, request: Request) -> Reply:
+        if request.body.get("max_tokens") == 1:
+            return Reply("")  # askq only warms the server's cache
         asked = TODAY.sub("", json.dumps(request.body, sort_keys=True))
         key = hashlib.sha256(asked.encode()).hexdigest()[:24]
         if key in self._kept and not self._fresh:
