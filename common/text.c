@@ -126,6 +126,14 @@ const char *text_nearest(const char *text, const char *const *list)
     return nearest;
 }
 
+uint32_t text_hash(const char *text, size_t size)
+{
+    uint32_t hash = 2166136261U;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ (unsigned char)text[i]) * 16777619U;
+    return hash;
+}
+
 bool text_is_utf8(const char *text, size_t size)
 {
     return valid_prefix_size(text, size) == size;

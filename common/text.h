@@ -2,6 +2,7 @@
 #pragma once
 #include "common/buffer.h"
 #include <stdbool.h>
+#include <stdint.h>
 
 /* The caller frees these. text_copy(NULL) is NULL. */
 char *text_copy(const char *text);
@@ -19,6 +20,9 @@ size_t text_distance(const char *left, const char *right);
 /* The string of a NULL-terminated list that `text` is most likely a misspelling of; NULL when none
  * is near. */
 const char *text_nearest(const char *text, const char *const *list);
+
+/* FNV-1a: quick, and no defence against chosen input. */
+uint32_t text_hash(const char *text, size_t size);
 
 bool text_is_utf8(const char *text, size_t size);
 /* Appends `text` with U+FFFD in place of each invalid byte. */

@@ -3,6 +3,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "planner/visible_notes.h"
+#include "proto/secrets.h"
 
 static size_t unfinished;
 
@@ -121,7 +122,23 @@ static json_t *fetch_document(job *self, const source_info *source, const char *
 bool job_catalog(job *self, const source_info *source, source_catalog *out)
 {
     json_auto_t *document = fetch_document(self, source, "catalog");
-    return document && catalog_decode(document, out, &self->why);
+    if (!document || !catalog_decode(document, out, &self->why))
+        return false;
+    secrets_scrub(out);
+    return true;
+}
+
+bool job_catalog_with_names(job *self, const source_info *source, source_catalog *out)
+{
+    json_auto_t *document = fetch_document(self, source, "names");
+    __attribute__((cleanup(catalog_release))) source_catalog more = {0};
+    if (!document || !catalog_decode(document, &more, &self->why) ||
+        !job_catalog(self, source, out))
+        return false;
+    out->names = more.names;
+    more.names.items = NULL;
+    more.names.count = 0;
+    return true;
 }
 
 bool job_notes(job *self, const source_info *source, source_notes *out)

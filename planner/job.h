@@ -43,6 +43,7 @@ bool job_fail_cancelled(job *self);
 message *job_call(job *self, message **request);
 /* These fetch and decode a source's document, which the caller releases. False sets `why`. */
 bool job_catalog(job *self, const source_info *source, source_catalog *out);
+bool job_catalog_with_names(job *self, const source_info *source, source_catalog *out);
 /* Without the notes whose SQL reads anything that the source hides. */
 bool job_notes(job *self, const source_info *source, source_notes *out);
 

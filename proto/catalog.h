@@ -21,7 +21,7 @@ typedef enum {
 /* A place inside the documents of a JSON column. */
 typedef struct {
     text_list keys;   /* from the top. The key "[]" stands for each item of an array */
-    char *type;       /* string, number, boolean or array */
+    char *type;       /* string, number or boolean */
     int64_t percent;  /* of the sampled documents that have it, at least 1 */
     text_list values; /* the most common first; none for numbers */
 } catalog_path;

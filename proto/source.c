@@ -30,6 +30,7 @@ static const shape_field source_fields[] = {
     {"options", AS_STRUCT(source_info, options, source_options_shape)},
     {"catalog", AS_TEXT(source_info, catalog)},
     {"notes", AS_TEXT(source_info, notes)},
+    {"names", AS_TEXT(source_info, names)},
     {"target", AS_TEXT(source_info, target)},
     {"secret", AS_TEXT(source_info, secret)},
 };

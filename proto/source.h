@@ -40,6 +40,7 @@ typedef struct {
     source_options options;
     char *catalog; /* the versions of its documents */
     char *notes;
+    char *names;  /* for planners only */
     char *target; /* these two go to executors only */
     char *secret; /* the sealed password */
 } source_info;

@@ -89,6 +89,7 @@ static source *commit(const draft *tried)
     short_text key = documents_key(kept->id);
     document_commit(self->store, key.text, "catalog", &before.catalog, &wanted->catalog);
     document_commit(self->store, key.text, "schema", &before.schema, &wanted->schema);
+    document_commit(self->store, key.text, "names", &before.names, &wanted->names);
     shape_release(&source_shape, &before);
     zhashx_update(self->by_id, kept->id, kept);
     return kept;
@@ -107,6 +108,8 @@ static void on_catalog_stored(void *state, findings found)
                          &tried->wanted.catalog);
         document_abandon(self->store, key.text, "schema", current ? &current->schema : NULL,
                          &tried->wanted.schema);
+        document_abandon(self->store, key.text, "names", current ? &current->names : NULL,
+                         &tried->wanted.names);
         draft_refuse(tried, &why);
         return;
     }
@@ -155,6 +158,9 @@ static void on_connected(void *state, const message *result, const failure *erro
     short_text key = documents_key(wanted->id);
     wanted->catalog = document_write(self->store, key.text, "catalog", message_part(result, 0));
     wanted->schema = document_write(self->store, key.text, "schema", message_part(result, 1));
+    wanted->names = bytes_size(message_part(result, 2)) > 0
+                        ? document_write(self->store, key.text, "names", message_part(result, 2))
+                        : (document){0};
     store_then(self->store, CHANNEL_BULK, (continuation){on_catalog_stored, tried, draft_free});
 }
 

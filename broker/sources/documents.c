@@ -35,6 +35,9 @@ void on_document(sources *self, call *asked)
         refuse(asked, KIND_NOT_FOUND, "the database has been removed");
     else if (text_equal(call_text(asked, "which"), "notes"))
         reply_with_notes(asked, found);
+    else if (text_equal(call_text(asked, "which"), "names") && caller->role == ROLE_PLANNER)
+        reply_with_document(asked, version_field(&found->names), documents_key(found->id).text,
+                            "names", &found->names);
     else if (caller->role == ROLE_EXECUTOR)
         reply_with_document(asked, version_field(&found->catalog), documents_key(found->id).text,
                             "catalog", &found->catalog);

@@ -20,6 +20,8 @@ static const shape_field source_fields[] = {
     {"catalog_bytes", AS_INTEGER(source, catalog.size)},
     {"schema", AS_CHARS(source, schema.version)},
     {"schema_bytes", AS_INTEGER(source, schema.size)},
+    {"names", AS_CHARS(source, names.version)},
+    {"names_bytes", AS_INTEGER(source, names.size)},
     {"notes", AS_CHARS(source, notes.version)},
     {"notes_bytes", AS_INTEGER(source, notes.size)},
 };
@@ -168,6 +170,7 @@ json_t *source_for_worker(const source *subject, role which)
         .options = subject->options,
         .catalog = version_or_none(&subject->catalog),
         .notes = version_or_none(&subject->notes),
+        .names = which == ROLE_PLANNER ? version_or_none(&subject->names) : NULL,
         .target = which == ROLE_EXECUTOR ? subject->target : NULL,
         .secret = which == ROLE_EXECUTOR ? subject->secret : NULL,
     };

@@ -19,6 +19,7 @@ typedef struct {
     int64_t refreshed;
     document catalog;
     document schema; /* the catalog without the guard's part: all that clients and planners get */
+    document names;  /* more of the stored values, for planners alone */
     document notes;
 
     int64_t refresh_began; /* these two are not stored */

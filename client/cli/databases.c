@@ -3,6 +3,7 @@
 #include "client/cli/flags.h"
 #include "client/cli/misfits.h"
 #include "client/cli/show/grid.h"
+#include "client/cli/show/schema_table.h"
 #include "client/console/terminal.h"
 #include "client/sources.h"
 #include "common/file.h"
@@ -157,49 +158,6 @@ bool command_db_list(invocation *call)
         print_records(sources, NAMES("name", "dialect", "table_count", "target"));
     }
     return true;
-}
-
-static void append_names(buffer *out, const text_list *names)
-{
-    buffer_append_char(out, '(');
-    for (size_t index = 0; index < names->count; index++)
-        buffer_printf(out, "%s%s", index > 0 ? ", " : "", names->items[index]);
-    buffer_append_char(out, ')');
-}
-
-static void print_keys(const catalog_table *entry)
-{
-    AUTO_BUFFER buffer keys = {0};
-    if (entry->primary_key.count > 0) {
-        buffer_append_text(&keys, "primary key ");
-        append_names(&keys, &entry->primary_key);
-        buffer_append_char(&keys, '\n');
-    }
-    for (size_t index = 0; index < entry->foreign_keys.count; index++) {
-        const catalog_key *key = &entry->foreign_keys.items[index];
-        buffer_append_text(&keys, "foreign key ");
-        append_names(&keys, &key->columns);
-        buffer_printf(&keys, " → %s ", key->table);
-        append_names(&keys, &key->references);
-        buffer_append_char(&keys, '\n');
-    }
-    say(stdout, STYLE_DIM, "%s", buffer_text(&keys));
-}
-
-static void print_schema_table(const catalog_table *entry)
-{
-    say(stdout, STYLE_SERIES, "\n%s", entry->name);
-    say(stdout, STYLE_DIM, "  %s", entry->kind ? entry->kind : "table");
-    if (entry->row_count != COUNT_UNKNOWN)
-        say(stdout, STYLE_DIM, ", rows: %lld", (long long)entry->row_count);
-    say(stdout, STYLE_PLAIN, "%s%s\n", entry->comment ? "  " : "",
-        entry->comment ? entry->comment : "");
-    json_auto_t *columns = json_array();
-    for (size_t index = 0; index < entry->columns.count; index++)
-        json_array_append_new(columns,
-                              shape_to_json(&catalog_column_shape, &entry->columns.items[index]));
-    print_records(columns, NAMES("name", "type", "nullable", "comment"));
-    print_keys(entry);
 }
 
 bool command_db_show(invocation *call)

@@ -3,7 +3,7 @@
 #pragma once
 #include "proto/shape.h"
 
-enum { CHANNEL_PARTS_MAX = 2 };
+enum { CHANNEL_PARTS_MAX = 3 };
 
 /* Bulk data that follows a struct. Those that are not used are NULL, and come last. */
 typedef struct {

@@ -36,10 +36,15 @@ bool connect_read_catalog(seat *at, source_call *call, order_report *report, cha
             failure_reword(why, KIND_INVALID_REQUEST, "%s", why->message);
         return false;
     }
-    source_catalog shown = catalog;
+    source_catalog own = catalog;
+    own.names.count = 0;
+    source_catalog shown = own;
     shown.guard = NULL;
     parts->items[1] = pack_catalog(&shown);
-    parts->items[0] = catalog.guard ? pack_catalog(&catalog) : bytes_retain(parts->items[1]);
+    parts->items[0] = catalog.guard ? pack_catalog(&own) : bytes_retain(parts->items[1]);
+    if (catalog.names.count > 0)
+        parts->items[2] =
+            pack_catalog(&(source_catalog){.version = CATALOG_VERSION, .names = catalog.names});
     report->table_count = (int64_t)catalog.tables.count;
     return true;
 }

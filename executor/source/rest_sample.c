@@ -1,8 +1,10 @@
 #include "executor/source/rest_sample.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "executor/profile/declared.h"
+#include "executor/profile/profile.h"
 #include "executor/source/options.h"
-#include "executor/source/profile.h"
+#include "executor/source/survey.h"
 
 /* Rows come whole and as JSON, so fewer are read than from a SQL database. */
 enum { SAMPLE_MAX_ROWS = 1000, SAMPLE_MAX_BYTES = 8 << 20 };
@@ -22,7 +24,7 @@ static table *read_rows(const rest_sampler *sampler, source_call call, const cat
 }
 
 static void sample_table(const rest_sampler *sampler, source_call call, int64_t sample_rows,
-                         catalog_table *entry, size_t *budget_bytes)
+                         catalog_table *entry, profile_shared *shared)
 {
     AUTO_TABLE table *count = read_rows(sampler, call, entry, sampler->count_rows, 1);
     if (!count || table_row_count(count) != 1)
@@ -32,19 +34,19 @@ static void sample_table(const rest_sampler *sampler, source_call call, int64_t 
         return;
     AUTO_TABLE table *rows = read_rows(sampler, call, entry, "", sample_rows);
     if (rows)
-        profile_table(entry, rows, !table_truncated(rows), budget_bytes);
+        profile_table(entry, rows, !table_truncated(rows), shared);
 }
 
 bool rest_sample_tables(const rest_sampler *sampler, const source_config *config, source_call *call,
                         source_catalog *catalog, failure *why)
 {
-    size_t budget_bytes = PROFILE_CATALOG_BYTES;
-    for (size_t i = 0; i < catalog->tables.count && profile_has_time(call); i++) {
+    declared_settle(catalog, true);
+    profile_shared shared = {.budget_bytes = PROFILE_CATALOG_BYTES};
+    for (size_t i = 0; i < catalog->tables.count && survey_has_time(call); i++) {
         if (!call_may_continue(call, why))
             return false;
-        sample_table(sampler, profile_table_call(call, config->options),
-                     options_sample_rows(config->options), &catalog->tables.items[i],
-                     &budget_bytes);
+        sample_table(sampler, survey_statement_call(call, config->options),
+                     options_sample_rows(config->options), &catalog->tables.items[i], &shared);
     }
     return true;
 }

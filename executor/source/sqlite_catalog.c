@@ -1,11 +1,10 @@
-#include "common/clock.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "executor/source/catalog.h"
-#include "executor/source/options.h"
-#include "executor/source/profile.h"
+#include "executor/source/sqlite_declared.h"
 #include "executor/source/sqlite_schema.h"
+#include "executor/source/survey.h"
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -115,72 +114,73 @@ static void add_foreign_keys(sqlite_file *file, catalog_table *entry, json_t *sc
     json_decref(rows);
 }
 
-static sqlite3_stmt *prepare_sample(sqlite_file *file, const catalog_table *entry, failure *why)
+/* Puts the file back under the whole call's limits, after a statement under its own. */
+static void resume(sqlite_file *file, source_call *whole)
 {
-    AUTO_BUFFER buffer sql = {0};
-    for (size_t i = 0; i < entry->columns.count; i++)
-        buffer_printf(&sql, "%s %s", i ? "," : "SELECT", entry->columns.items[i].sql_name);
-    buffer_printf(&sql, " FROM %s", entry->sql_name);
-    return sqlite_guard_prepare(&file->guard, sql.data, why);
+    whole->wants_new_jail |= file->call->wants_new_jail;
+    sqlite_file_serve(file, whole);
 }
 
-static void count_rows(sqlite_file *file, catalog_table *entry)
+static survey_outcome step_rows(sqlite_file *file, sqlite3_stmt *statement, survey_sink *sink,
+                                void *context, failure *why)
 {
+    int status = SQLITE_ROW;
+    for (bool wants_more = true; wants_more && (status = sqlite3_step(statement)) == SQLITE_ROW;)
+        for (int i = 0; i < sqlite3_column_count(statement); i++)
+            wants_more = sink(context, (size_t)i, sqlite_cell(statement, i));
+    if (status == SQLITE_DONE)
+        return SURVEY_ENDED;
+    if (status == SQLITE_ROW || status == SQLITE_BUSY || file->stopped)
+        return SURVEY_CUT;
+    sqlite_file_failed(file, why);
+    return SURVEY_BROKEN;
+}
+
+static survey_outcome read_rows(void *session, source_call *call, const char *sql,
+                                survey_sink *sink, void *context, failure *why)
+{
+    sqlite_file *file = session;
+    source_call *whole = file->call;
+    sqlite_file_serve(file, call);
+    sqlite3_stmt *statement = sqlite_guard_prepare(&file->guard, sql, why);
+    survey_outcome outcome = file->stopped ? SURVEY_CUT : SURVEY_BROKEN;
+    if (statement)
+        outcome = step_rows(file, statement, sink, context, why);
+    sqlite3_finalize(statement);
+    resume(file, whole);
+    return outcome;
+}
+
+/* Any column may hold text, whatever its type. */
+static bool append_column(void *session, const catalog_table *entry, const catalog_column *column,
+                          buffer *sql)
+{
+    (void)session;
+    (void)entry;
+    buffer_append_text(sql, column->sql_name);
+    return true;
+}
+
+static void count_rows(void *session, source_call *call, catalog_table *entry)
+{
+    sqlite_file *file = session;
+    source_call *whole = file->call;
+    sqlite_file_serve(file, call);
     /* Unlike count(*), which is a single step, this can be stopped at the time limit. */
     failure ignored;
-    json_t *rows = sqlite_file_rows(file, &ignored, "SELECT sum(1) FROM %s", entry->sql_name);
+    json_auto_t *rows = sqlite_file_rows(file, &ignored, "SELECT sum(1) FROM %s", entry->sql_name);
     const json_t *count = json_array_get(json_array_get(rows, 0), 0);
     if (json_is_integer(count))
         entry->row_count = json_integer_value(count);
-    json_decref(rows);
+    resume(file, whole);
 }
 
-/* False when the table is broken. Running out of time only leaves the sample short. */
-static bool sample_table(sqlite_file *file, catalog_table *entry, int64_t most_rows,
-                         size_t *budget_bytes, failure *why)
-{
-    sqlite3_stmt *statement = prepare_sample(file, entry, why);
-    if (!statement)
-        return file->stopped;
-    profile *sample = profile_new(entry);
-    int status = sqlite3_step(statement);
-    for (int64_t rows = 0; status == SQLITE_ROW && rows < most_rows && !profile_is_full(sample);
-         rows++) {
-        for (int i = 0; i < sqlite3_column_count(statement); i++)
-            profile_add(sample, (size_t)i, sqlite_cell(statement, i));
-        status = sqlite3_step(statement);
-    }
-    bool readable = status == SQLITE_ROW || status == SQLITE_DONE || status == SQLITE_BUSY ||
-                    file->stopped || sqlite_file_failed(file, why);
-    sqlite3_finalize(statement);
-    if (status == SQLITE_ROW && text_equal(entry->kind, "table"))
-        count_rows(file, entry);
-    profile_finish(&sample, status == SQLITE_DONE, budget_bytes);
-    return readable;
-}
-
-static bool sample_tables(sqlite_file *file, source_catalog *catalog, const source_options *options,
-                          failure *why)
-{
-    source_call *call = file->call;
-    int64_t most_rows = options_sample_rows(options);
-    size_t budget_bytes = PROFILE_CATALOG_BYTES;
-    for (size_t i = 0; most_rows > 0 && i < catalog->tables.count;) {
-        if (!call_may_continue(call, why))
-            return false;
-        if (!profile_has_time(call))
-            break;
-        source_call limited = profile_table_call(call, options);
-        sqlite_file_serve(file, &limited);
-        if (sample_table(file, &catalog->tables.items[i], most_rows, &budget_bytes, why))
-            i++;
-        else
-            catalog_drop_table(catalog, i, why->message, call->warnings);
-        call->wants_new_jail |= limited.wants_new_jail;
-        sqlite_file_serve(file, call);
-    }
-    return true;
-}
+static const survey_driver surveyor = {
+    .read = read_rows,
+    .append_column = append_column,
+    .count_rows = count_rows,
+    .is_local = true,
+};
 
 bool sqlite_fill_catalog(sqlite_file *file, json_t *schema, const source_options *options,
                          source_catalog *catalog, failure *why)
@@ -190,7 +190,8 @@ bool sqlite_fill_catalog(sqlite_file *file, json_t *schema, const source_options
     json_object_foreach (schema, name, relation)
         add_foreign_keys(file, add_table(catalog, name, relation), schema);
     sqlite_guard_quoted_strings(&file->guard, true);
-    bool sampled = sample_tables(file, catalog, options, why);
+    sqlite_read_declared(file, schema, catalog);
+    bool sampled = survey_catalog(&surveyor, file, options, file->call, catalog, why);
     sqlite_guard_quoted_strings(&file->guard, false);
     return sampled;
 }

@@ -40,8 +40,9 @@ static entry *find_or_add(const source_info *source, const index_kind *kind)
 {
     /* Where anything is hidden, the catalog decides which notes are seen. */
     bool follows_catalog = kind->reads_catalog || source_options_hide(&source->options);
-    char *version = text_format("%d %s %s", source->options.privacy, source->notes,
-                                follows_catalog ? source->catalog : "");
+    char *version = text_format("%d %s %s %s", source->options.privacy, source->notes,
+                                follows_catalog ? source->catalog : "",
+                                kind->reads_catalog && source->names ? source->names : "");
     entry *found = NULL;
     for (entry *each = TAILQ_FIRST(&entries); each; each = TAILQ_NEXT(each, by_use)) {
         if (each->kind != kind || !text_equal(each->source, source->id))

@@ -197,7 +197,7 @@ static void index_tables(schema *self)
 static void *build(job *asker, const source_info *source)
 {
     source_catalog catalog;
-    if (!job_catalog(asker, source, &catalog))
+    if (!job_catalog_with_names(asker, source, &catalog))
         return NULL;
     source_notes notes;
     if (!job_notes(asker, source, &notes)) {

@@ -1,4 +1,5 @@
-/* Finds the stored values that a question names, whatever their case or accents. */
+/* Finds the stored values that a question names, whatever their case, accents or punctuation:
+ * whole, or by their rarest words. */
 #pragma once
 #include "proto/catalog.h"
 
@@ -6,11 +7,13 @@ enum { VALUE_MATCHES_MAX = 48 };
 
 typedef struct value_index value_index;
 
-/* All borrowed from the catalog. */
+/* All borrowed from the catalog or the index. */
 typedef struct {
     size_t table;
     const catalog_column *column;
     const char *value;
+    const catalog_path *path; /* where in a JSON column; otherwise NULL */
+    bool is_partial;          /* the question has only some of its words */
 } value_match;
 
 typedef struct {
@@ -22,5 +25,5 @@ typedef struct {
 value_index *value_index_new(const source_catalog *catalog);
 void value_index_destroy(value_index **self);
 
-/* The longest matches come first. */
+/* The longest matches come first, and partial ones last. */
 void value_index_match(const value_index *self, const char *question, value_matches *found);

@@ -55,13 +55,19 @@
  * }} Run
  */
 
-/** @typedef {{ name: string, type: string, comment?: string, samples?: string[] }} Column */
+/**
+ * @typedef {{
+ *   name: string, type: string, comment?: string, samples?: string[], enum?: string[],
+ *   secret?: boolean, stored_as?: string, layout?: string, earliest?: string, latest?: string,
+ *   range_sampled?: boolean, paths?: { keys: string[], values?: string[] }[],
+ * }} Column
+ */
 
 /**
  * @typedef {{
  *   name: string, kind?: string, comment?: string, row_count?: number | null,
- *   primary_key?: string[], columns: Column[],
- *   foreign_keys: { columns: string[], table: string, references: string[] }[],
+ *   primary_key?: string[], columns: Column[], row_count_estimated?: boolean, definition?: string,
+ *   foreign_keys: { columns: string[], table: string, references: string[], inferred?: boolean }[],
  * }} SchemaTable
  */
 

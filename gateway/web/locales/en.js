@@ -144,6 +144,13 @@ export const en = {
   "schema.column": "Column",
   "schema.type": "Type",
   "schema.about": "Description or samples",
+  "schema.inferred": "{link} (inferred)",
+  "schema.secret": "May hold passwords or keys: no value is kept",
+  "schema.stored.epoch_seconds": "Seconds since 1970",
+  "schema.stored.epoch_milliseconds": "Milliseconds since 1970",
+  "schema.stored.epoch_microseconds": "Microseconds since 1970",
+  "schema.stored.julian_days": "Julian day numbers",
+  "schema.stored.number_as_text": "Numbers as text",
   "schema.primaryKey": "key",
 
   "connect.title": "Add a connection",

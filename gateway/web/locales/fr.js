@@ -142,6 +142,13 @@ export const fr = {
   "schema.column": "Colonne",
   "schema.type": "Type",
   "schema.about": "Description ou exemples",
+  "schema.inferred": "{link} (déduit)",
+  "schema.secret": "Peut contenir des mots de passe ou des clés : rien n’est conservé",
+  "schema.stored.epoch_seconds": "Secondes depuis 1970",
+  "schema.stored.epoch_milliseconds": "Millisecondes depuis 1970",
+  "schema.stored.epoch_microseconds": "Microsecondes depuis 1970",
+  "schema.stored.julian_days": "Jours juliens",
+  "schema.stored.number_as_text": "Nombres sous forme de texte",
   "schema.primaryKey": "clé",
 
   "connect.title": "Ajouter une connexion",

@@ -145,6 +145,13 @@ export const ru = {
   "schema.column": "Столбец",
   "schema.type": "Тип",
   "schema.about": "Описание или примеры",
+  "schema.inferred": "{link} (по данным)",
+  "schema.secret": "Может содержать пароли или ключи: значения не сохраняются",
+  "schema.stored.epoch_seconds": "Секунды с 1970 года",
+  "schema.stored.epoch_milliseconds": "Миллисекунды с 1970 года",
+  "schema.stored.epoch_microseconds": "Микросекунды с 1970 года",
+  "schema.stored.julian_days": "Юлианские дни",
+  "schema.stored.number_as_text": "Числа в виде текста",
   "schema.primaryKey": "ключ",
 
   "connect.title": "Добавить подключение",

@@ -1,7 +1,7 @@
 // A database's tables and columns, with a search over their names, comments and sample values.
 import { disclosure, plainTable } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
-import { t } from "../core/i18n.js";
+import { t, term } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
 
 /** @import { Column, SchemaTable } from "../core/types.js" */
@@ -13,11 +13,34 @@ const SAMPLES_SHOWN = 3;
 /** @param {string} wanted In lower case. @param {(string | undefined)[]} texts */
 const mentions = (wanted, texts) => texts.some((text) => text?.toLowerCase().includes(wanted));
 
+/** @param {{ keys: string[], values?: string[] }} path */
+function pathText({ keys, values = [] }) {
+  const place = keys.join(".").replaceAll(".[]", "[]");
+  return values.length > 0 ? `${place}: ${values.slice(0, SAMPLES_SHOWN).join(", ")}` : place;
+}
+
+/** What the column holds, a line each. @param {Column} column */
+function factsOf(column) {
+  const { stored_as: form, earliest, latest } = column;
+  const facts = [
+    column.secret && t("schema.secret"),
+    column.layout ?? (form && term("schema.stored", form)),
+    earliest && `${column.range_sampled ? "≈ " : ""}${earliest} – ${latest}`,
+    column.enum?.join(", "),
+    ...(column.paths ?? []).map(pathText),
+  ].filter(Boolean);
+  const samples = facts.length === 0 && column.samples?.slice(0, SAMPLES_SHOWN).join(", ");
+  return [column.comment || samples, ...facts].filter(Boolean);
+}
+
 /** @param {SchemaTable} table @param {Column} column */
 function columnRow(table, column) {
   const links = table.foreign_keys
     .filter((key) => key.columns.includes(column.name))
-    .map((key) => `→ ${key.table}.${key.references[key.columns.indexOf(column.name)]}`);
+    .map((key) => {
+      const link = `→ ${key.table}.${key.references[key.columns.indexOf(column.name)]}`;
+      return key.inferred ? t("schema.inferred", { link }) : link;
+    });
   const keys = table.primary_key?.includes(column.name)
     ? [t("schema.primaryKey"), ...links]
     : links;
@@ -25,7 +48,11 @@ function columnRow(table, column) {
   return [
     h("div", { class: "tags" }, h("code", {}, column.name), tags),
     h("small", {}, column.type.toLowerCase()),
-    h("small", {}, column.comment || column.samples?.slice(0, SAMPLES_SHOWN).join(", ")),
+    h(
+      "small",
+      {},
+      factsOf(column).map((fact) => h("div", {}, fact)),
+    ),
   ];
 }
 
@@ -33,12 +60,14 @@ function columnRow(table, column) {
 function tableView(table, columns, open) {
   const size = [
     t("schema.columns", { count: table.columns.length }),
-    typeof table.row_count === "number" && t("answer.rows", { count: table.row_count }),
+    typeof table.row_count === "number" &&
+      (table.row_count_estimated ? "≈ " : "") + t("answer.rows", { count: table.row_count }),
   ];
   const summary = [h("strong", {}, table.name), h("small", {}, size.filter(Boolean).join(" · "))];
   const headings = [t("schema.column"), t("schema.type"), t("schema.about")];
   const view = disclosure("card schema-table", summary, () => [
     table.comment && h("p", {}, table.comment),
+    table.definition && h("p", {}, h("code", {}, table.definition)),
     plainTable(
       table.name,
       headings,
@@ -53,8 +82,8 @@ function tableView(table, columns, open) {
 function search(tables, wanted) {
   return tables.flatMap((table) => {
     if (mentions(wanted, [table.name, table.comment])) return [{ table, columns: table.columns }];
-    const columns = table.columns.filter(({ name, comment, samples = [] }) =>
-      mentions(wanted, [name, comment, ...samples]),
+    const columns = table.columns.filter(({ name, comment, samples = [], paths = [] }) =>
+      mentions(wanted, [name, comment, ...samples, ...paths.map(pathText)]),
     );
     return columns.length > 0 ? [{ table, columns }] : [];
   });

@@ -1,0 +1,5 @@
+/* One table of a catalog, as `askq db show` prints it. */
+#pragma once
+#include "proto/catalog.h"
+
+void print_schema_table(const catalog_table *entry);
