@@ -180,6 +180,9 @@ static void propose(candidates *found, const sketch *child, const sketch *parent
 {
     if (parent == child || parent->kind != child->kind || parent->is_number != child->is_number)
         return;
+    /* A view's rows come from tables, so no table refers to them. */
+    if (is_view(parent) && !is_view(child))
+        return;
     /* Of two unique columns, one may be a mere copy of the other. */
     bool repeats = child->has_repeats ||
                    (!child->is_whole && child->entry->row_count > parent->entry->row_count);
