@@ -1,7 +1,7 @@
 #include "executor/source/postgres_row_security.h"
 #include "common/json.h"
 #include "common/text.h"
-#include "executor/source/profile.h"
+#include "executor/source/survey.h"
 
 #define MESSAGE "row-level security lets this role see no row of %s, so answers treat it as empty"
 
@@ -15,7 +15,7 @@ static const char guarded_sql[] =
 static bool shows_no_row(postgres_link *link, const source_call *call, const char *sql_name)
 {
     failure ignored;
-    source_call limited = profile_table_call(call, link->config->options);
+    source_call limited = survey_statement_call(call, link->config->options);
     AUTO_FREE char *sql = text_format("SELECT 1 FROM %s LIMIT 1", sql_name);
     AUTO_RESULT PGresult *rows = postgres_link_ask(link, &limited, sql, &ignored);
     return rows && PQntuples(rows) == 0;

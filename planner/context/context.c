@@ -165,6 +165,8 @@ static size_t add_examples(assembly *self)
 static float weight_of_value(const value_matches *matches, size_t place)
 {
     const value_match *match = &matches->items[place];
+    if (match->is_partial)
+        return WORD_VALUE_WEIGHT;
     for (size_t i = 0; i < place; i++) {
         const value_match *other = &matches->items[i];
         if (other->table == match->table && other->column != match->column &&
@@ -207,7 +209,10 @@ static void add_matched_values(const assembly *self)
         if (!is_shown(self, match->table))
             continue;
         buffer_printf(&lines, "%s.", self->database->tables[match->table].entry->sql_name);
-        buffer_append_text(&lines, match->column->sql_name);
+        if (match->path)
+            append_path_expression(&lines, language, match->column, match->path);
+        else
+            buffer_append_text(&lines, match->column->sql_name);
         buffer_append_text(&lines, ": ");
         excerpt_append_literal(&lines, match->value, language->quote, VALUE_MAX_BYTES);
         buffer_append_char(&lines, '\n');
