@@ -120,7 +120,7 @@ def test_the_databases_functions_go_by_origin_and_volatility(system, database):
         "SELECT fold(id) FROM log": "fold",
         "SELECT 1 ### 2": "###",
         "SELECT dblink_get_connections()": "dblink_get_connections",
-        "SELECT show_limit()": "show_limit",
+        "SELECT set_limit(0.5)": "set_limit",
         "SELECT\n nothing FROM log": 'column "nothing" does not exist (line 2, column 2)',
         "SELECT FROM log": "no columns",
     }

@@ -196,7 +196,7 @@ def test_a_large_schema_is_retrieved_and_widened_for_a_repair(system, model):
     assert len(context(system, "???", "large", retrieval="always")["tables"]) == 12
 
     model.script(["SELECT sum(amount) FROM refund", "SELECT count(*) FROM refunds"])
-    run = ask(system, "Order totals", "large", options={"retrieval": "always"})
+    run = ask(system, "Order totals", "large", options={"retrieval": "always", "mend": False})
     assert rows(run) == [[0]]
     assert "refunds" not in stages(run, "plan")[0]["tables"]
     assert "refunds" in stages(run, "repair")[0]["tables"]
