@@ -26,6 +26,7 @@ export function notice(tone, { kind, message, cause }) {
 
 /** @param {unknown} error */
 export function errorNotice(error) {
-  const known = error instanceof ApiError;
-  return notice("error", known ? error : { kind: "unexpected", message: String(error) });
+  const { kind, message } =
+    error instanceof ApiError ? error : { kind: "unexpected", message: String(error) };
+  return notice("error", { kind, message });
 }
