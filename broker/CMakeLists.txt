@@ -1,6 +1,9 @@
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+pkg_check_modules(ssl REQUIRED IMPORTED_TARGET libssl)
+find_package(Threads REQUIRED)
 askq_library(askq_broker)
-target_link_libraries(askq_broker PUBLIC askq_proto PkgConfig::hiredis)
+target_link_libraries(askq_broker PUBLIC askq_proto PkgConfig::hiredis PkgConfig::ssl
+  PkgConfig::curl Threads::Threads)
 askq_program(askq-broker main.c askq_broker)
 askq_unit_tests(broker askq_broker)
 if(ASKQ_TESTS)

@@ -1,3 +1,4 @@
+#include "broker/server/results_command.h"
 #include "broker/server/server.h"
 #include "common/json_pool.h"
 #include "common/settings.h"
@@ -5,6 +6,8 @@
 int main(int argc, char **argv)
 {
     json_pool_install();
+    if (is_results_command(argc, argv))
+        return results_command(argc, argv);
     settings_start_program("askq-broker", FOR_BROKER, argc, argv);
     return server_run();
 }

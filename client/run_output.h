@@ -7,6 +7,5 @@
 json_t *run_to_json(const message *reply, failure *why);
 /* A new object in the shape of a failed run, with a null id, for a request that was refused. */
 json_t *run_from_refusal(json_t *error);
-
-/* Appends CSV that is safe to open in a spreadsheet, with numbers left as numbers. */
-void table_append_csv(buffer *out, const table *rows);
+/* Whether the reply's rows are too many for run_to_json, and are for row_text.h. */
+bool run_is_long(const message *reply);

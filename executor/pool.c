@@ -5,7 +5,7 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "executor/advice/knowledge.h"
-#include "executor/roster.h"
+#include "executor/group_sender.h"
 #include "executor/source/options.h"
 #include "proto/pack.h"
 
@@ -21,6 +21,7 @@ typedef struct {
     int64_t first_sent_ms;
     int64_t kill_at_ms;
     bool cancelled;
+    group_sender groups;
     int jails_left_behind;
     bool schema_changed; /* as the readers in those found */
 } slot;
@@ -45,10 +46,18 @@ static task *free_slot(slot *self)
     return ended;
 }
 
+static void end_task(slot *self, message **result)
+{
+    if (self->groups.sent > 0)
+        field_set_integer((*result)->head, "groups", self->groups.sent);
+    task *ended = free_slot(self);
+    task_finish(&ended, result);
+}
+
 static void fail_task(slot *self, const failure *why)
 {
-    task *failed = free_slot(self);
-    task_fail(&failed, why);
+    message *result = message_with("done", json_pack("{so}", "error", failure_to_json(why)));
+    end_task(self, &result);
 }
 
 static void fail_cancelled(slot *self)
@@ -212,8 +221,7 @@ static void finish_task(slot *self, order_report *report, const channel_parts *p
         fail_task(self, &why);
         return;
     }
-    task *finished = free_slot(self);
-    task_finish(&finished, &result);
+    end_task(self, &result);
 }
 
 static void connect_resolved(slot *self, const order_report *report)
@@ -235,7 +243,8 @@ static void take_report(slot *self, order_report *report, const channel_parts *p
              takes_seat(&self->given))
         reader_vacate_seat(self->reader, self->given.seat);
     bool is_resolved = self->given.kind == ORDER_RESOLVE && !report->error;
-    bool goes_again = report->wants_new_jail && ++self->jails_left_behind < JAILS_PER_TASK_MAX;
+    bool goes_again = report->wants_new_jail && self->groups.sent == 0 &&
+                      ++self->jails_left_behind < JAILS_PER_TASK_MAX;
     if (!is_resolved && !goes_again) {
         finish_task(self, report, parts);
     } else if (self->cancelled) {
@@ -250,12 +259,22 @@ static void take_report(slot *self, order_report *report, const channel_parts *p
     }
 }
 
+static void take_group(slot *self, int64_t row_count, bytes *group)
+{
+    if (!self->given.in_groups || !group)
+        fail_lost_reader(self);
+    else if (!self->cancelled)
+        group_sender_pass_on(&self->groups, self->task, self->reader, group, row_count);
+}
+
 static void on_reader(void *user, channel_state state, order_report *report,
                       const channel_parts *parts)
 {
     slot *self = user;
     if (state == CHANNEL_CLOSED)
         fail_lost_reader(self);
+    else if (state == CHANNEL_RECEIVED && report->group_rows > 0)
+        take_group(self, report->group_rows, parts->items[0]);
     else if (state == CHANNEL_RECEIVED)
         take_report(self, report, parts);
     else if (!self->cancelled) /* a large result is arriving: the query itself ended in time */

@@ -19,6 +19,7 @@ struct reader_entry {
     size_t next_seat;
     bool is_for_file;
     bool is_cancelled;
+    bool is_listened_to;
     void *user; /* NULL while idle */
     int64_t used_ms;
 };
@@ -120,6 +121,20 @@ static int on_readable(zloop_t *loop, zmq_pollitem_t *item, void *context)
     return 0;
 }
 
+void reader_listen(reader_entry *self, bool listens)
+{
+    if (self->is_listened_to == listens)
+        return;
+    self->is_listened_to = listens;
+    zmq_pollitem_t item = {.fd = self->process.ends.reports, .events = ZMQ_POLLIN};
+    if (listens) {
+        zloop_poller(self->owner->loop, &item, on_readable, self);
+        zloop_poller_set_tolerant(self->owner->loop, &item);
+    } else {
+        zloop_poller_end(self->owner->loop, &item);
+    }
+}
+
 static int64_t find_seat(const reader_entry *self, const buffer *packed)
 {
     for (int64_t i = 0; i < READER_SEATS; i++) {
@@ -177,9 +192,7 @@ reader_entry *roster_take(roster *self, bool for_file, void *user, failure *why)
         return NULL;
     made->is_for_file = for_file;
     made->user = user;
-    zmq_pollitem_t item = {.fd = made->process.ends.reports, .events = ZMQ_POLLIN};
-    zloop_poller(self->loop, &item, on_readable, made);
-    zloop_poller_set_tolerant(self->loop, &item);
+    reader_listen(made, true);
     return made;
 }
 
@@ -216,6 +229,7 @@ bool reader_send(reader_entry *self, const order *given, const channel_parts *pa
 void reader_cancel(reader_entry *self)
 {
     self->is_cancelled = true;
+    reader_listen(self, true);
     eventfd_write(self->process.ends.cancel, 1);
 }
 

@@ -30,6 +30,8 @@ int64_t reader_assign_seat(reader_entry *self, const source_info *source);
 void reader_vacate_seat(reader_entry *self, int64_t seat);
 /* False when the reader is gone. */
 bool reader_send(reader_entry *self, const order *given, const channel_parts *parts);
+/* While it is not listened to, a reader soon blocks in its writing. A cancel ends that. */
+void reader_listen(reader_entry *self, bool listens);
 void reader_cancel(reader_entry *self);
 /* Both accept an empty handle, and clear it. */
 void reader_give_back(reader_entry **self);

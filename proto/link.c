@@ -276,8 +276,8 @@ message *link_receive(broker_link *self)
 bool link_send(broker_link *self, const message *outgoing, failure *why)
 {
     /* Only a worker's result may be larger than a client's request. */
-    size_t body_max_bytes =
-        message_is(outgoing, "done") ? WORKER_BODY_MAX_BYTES : CLIENT_BODY_MAX_BYTES;
+    bool is_result = message_is(outgoing, "done") || message_is(outgoing, "rows.put");
+    size_t body_max_bytes = is_result ? WORKER_BODY_MAX_BYTES : CLIENT_BODY_MAX_BYTES;
     if (self->session) {
         wire_result result =
             wire_send(self->socket, (wire_route){0}, outgoing, body_max_bytes, why);

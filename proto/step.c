@@ -62,6 +62,10 @@ static const shape_field output_fields[] = {
     {"blob", AS_CHARS(step_output, part.name)},
     {"bytes", AS_INTEGER(step_output, part.size)},
     {"unstored", AS_FLAG(step_output, part.unstored)},
+    {"folder", AS_CHARS(step_output, part.folder)},
+    {"pieces", AS_INTEGER(step_output, part.pieces)},
+    {"in_redis", AS_FLAG(step_output, part.in_redis)},
+    {"group_rows", AS_JSON(step_output, group_rows)},
 };
 static const shape output_shape = {SHAPE_OF(step_output, output_fields)};
 
@@ -70,6 +74,9 @@ static const shape_field artifact_fields[] = {
     {"media_type", AS_TEXT(step_artifact, media_type)},
     {"blob", AS_CHARS(step_artifact, part.name)},
     {"bytes", AS_INTEGER(step_artifact, part.size)},
+    {"folder", AS_CHARS(step_artifact, part.folder)},
+    {"pieces", AS_INTEGER(step_artifact, part.pieces)},
+    {"in_redis", AS_FLAG(step_artifact, part.in_redis)},
 };
 static const shape artifact_shape = {SHAPE_OF(step_artifact, artifact_fields)};
 
@@ -141,6 +148,17 @@ void step_result_destroy(step_result **self)
         shape_release(&step_result_shape, *self);
     free(*self);
     *self = NULL;
+}
+
+size_t step_result_part_count(const step_result *self)
+{
+    return self->outputs.count + self->artifacts.count;
+}
+
+kept_part *step_result_part(const step_result *self, size_t index)
+{
+    return index < self->outputs.count ? &self->outputs.items[index].part
+                                       : &self->artifacts.items[index - self->outputs.count].part;
 }
 
 static const char *const cause_names[] = {"error", "empty", "critique", "doubt", NULL};

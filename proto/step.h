@@ -39,7 +39,10 @@ const step_traits *step_traits_of(step_kind kind);
 typedef struct {
     char name[32];
     int64_t size;
-    bool unstored; /* it was only ever in the broker's memory */
+    bool unstored;   /* it was only ever in the broker's memory */
+    char folder[64]; /* of its pieces; "" when it lies beside the run's record */
+    int64_t pieces;
+    bool in_redis; /* the folder is, and not in the result store */
 } kept_part;
 
 /* A table's header. */
@@ -53,6 +56,7 @@ typedef struct {
     json_t *chart; /* as proto/chart/chart.h has it, or NULL */
     char *digest;
     kept_part part;
+    json_t *group_rows; /* the broker's too: when each piece is a row group, their row counts */
 } step_output;
 
 typedef struct {
@@ -119,6 +123,9 @@ step_result *step_result_decode(const json_t *from);
 step_result *step_result_copy(const step_result *from);
 step_result *step_result_of_failure(const failure *why);
 void step_result_destroy(step_result **self);
+/* Those of its outputs, and then those of its artifacts. */
+size_t step_result_part_count(const step_result *self);
+kept_part *step_result_part(const step_result *self, size_t index);
 
 typedef enum { REPAIR_ERROR, REPAIR_EMPTY, REPAIR_CRITIQUE, REPAIR_DOUBT } repair_cause;
 typedef enum { FAILED_IN_PLAN, FAILED_IN_CHECK, FAILED_IN_EXECUTION } repair_stage;

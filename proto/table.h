@@ -62,6 +62,9 @@ column_type table_builder_observed_type(const table_builder *self, size_t column
 void table_builder_add(table_builder *self, cell value);
 /* About how large the table is so far, for a byte cap. Keep it below 4 GiB. */
 size_t table_builder_size(const table_builder *self);
+/* Between two rows: gives those so far as a table, which the caller releases, and goes on with
+ * none. The columns, and what has been observed of their types, stay. */
+bytes *table_builder_take_rows(table_builder *self);
 /* Destroys the builder, dropping an unfinished row. The caller releases the result. */
 bytes *table_builder_finish(table_builder **self, bool truncated);
 

@@ -204,7 +204,7 @@ static void pack_meanings(msgpack_packer *packer, const table_builder *self)
         pack_text(packer, self->columns[i].meaning);
 }
 
-static void pack_data(msgpack_packer *packer, table_builder *self)
+static void pack_data(msgpack_packer *packer, table_builder *self, bool keeps_memory)
 {
     pack_text(packer, "data");
     msgpack_pack_array(packer, self->column_count);
@@ -213,24 +213,42 @@ static void pack_data(msgpack_packer *packer, table_builder *self)
         for (int strip = 0; strip < STRIP_COUNT; strip++) {
             buffer *content = &self->columns[i].strips[strip];
             msgpack_pack_bin_with_body(packer, buffer_text(content), content->size);
-            buffer_release(content);
+            if (keeps_memory)
+                buffer_truncate(content, 0);
+            else
+                buffer_release(content);
         }
     }
 }
 
-bytes *table_builder_finish(table_builder **self, bool truncated)
+static bytes *encode(table_builder *self, bool truncated, bool goes_on)
 {
     enum { FIELD_COUNT = 5, FRAMING_BYTES_PER_COLUMN = 128 };
+    buffer encoded = {0};
+    buffer_reserve(&encoded, self->size + FRAMING_BYTES_PER_COLUMN * self->column_count);
+    msgpack_packer packer = pack_into(&encoded);
+    msgpack_pack_map(&packer, FIELD_COUNT + has_meanings(self));
+    if (has_meanings(self))
+        pack_meanings(&packer, self);
+    pack_shape(&packer, self, truncated);
+    pack_data(&packer, self, goes_on);
+    return bytes_from_buffer(&encoded);
+}
+
+bytes *table_builder_take_rows(table_builder *self)
+{
+    assert(self->next_column == 0);
+    bytes *rows = encode(self, false, true);
+    self->row_count = 0;
+    self->size = 0;
+    return rows;
+}
+
+bytes *table_builder_finish(table_builder **self, bool truncated)
+{
     for (size_t i = 0; i < (*self)->next_column; i++)
         drop_last_cell(&(*self)->columns[i]);
-    buffer encoded = {0};
-    buffer_reserve(&encoded, (*self)->size + FRAMING_BYTES_PER_COLUMN * (*self)->column_count);
-    msgpack_packer packer = pack_into(&encoded);
-    msgpack_pack_map(&packer, FIELD_COUNT + has_meanings(*self));
-    if (has_meanings(*self))
-        pack_meanings(&packer, *self);
-    pack_shape(&packer, *self, truncated);
-    pack_data(&packer, *self);
+    bytes *rows = encode(*self, truncated, false);
     table_builder_destroy(self);
-    return bytes_from_buffer(&encoded);
+    return rows;
 }

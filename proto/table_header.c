@@ -1,5 +1,6 @@
 #include "proto/table_header.h"
 #include "common/json.h"
+#include "common/memory.h"
 #include "proto/chart/chart.h"
 #include <inttypes.h>
 #include <math.h>
@@ -38,23 +39,33 @@ static void append_comparable(buffer *out, const table *self, size_t row, size_t
     }
 }
 
-digest table_digest(const table *self)
+void table_add_to_sums(const table *self, row_sums *sums)
 {
     /* Adding the rows' hashes makes their order irrelevant, and still counts a repeated row. */
-    enum { WORD_DIGITS = 16, WORD_COUNT = 2 };
-    uint64_t sums[WORD_COUNT] = {0};
+    enum { WORD_DIGITS = 16 };
     AUTO_BUFFER buffer text = {0};
     for (size_t row = 0; row < table_row_count(self); row++) {
         buffer_truncate(&text, 0);
         for (size_t column = 0; column < table_column_count(self); column++)
             append_comparable(&text, self, row, column);
         digest hash = digest_of(buffer_text(&text), text.size);
-        for (size_t word = WORD_COUNT; word-- > 0;) {
+        for (size_t word = COUNT_OF(sums->words); word-- > 0;) {
             hash.hex[(word + 1) * WORD_DIGITS] = '\0';
-            sums[word] += strtoull(hash.hex + word * WORD_DIGITS, NULL, 16);
+            sums->words[word] += strtoull(hash.hex + word * WORD_DIGITS, NULL, 16);
         }
     }
-    return digest_of(sums, sizeof sums);
+}
+
+digest row_sums_digest(const row_sums *sums)
+{
+    return digest_of(sums->words, sizeof sums->words);
+}
+
+digest table_digest(const table *self)
+{
+    row_sums sums = {0};
+    table_add_to_sums(self, &sums);
+    return row_sums_digest(&sums);
 }
 
 void table_header_add_format(json_t *header, const table *self, const result_origin *origin)

@@ -11,3 +11,10 @@ void table_header_add_format(json_t *header, const table *self, const result_ori
 
 /* Equal for the same rows in any order, whatever the column names, with floats to 9 digits. */
 digest table_digest(const table *self);
+
+/* The same digest for a table that comes in row groups. Start from {0}. */
+typedef struct {
+    uint64_t words[2];
+} row_sums;
+void table_add_to_sums(const table *self, row_sums *sums);
+digest row_sums_digest(const row_sums *sums);

@@ -54,7 +54,7 @@ install_release() {
 
 # Programs that the distributions do not package. Without micromamba, the checks that need them skip.
 install_conda_tools() {
-    local packages=(actionlint docker-compose etcd kubernetes-client kubernetes-server)
+    local packages=(actionlint docker-compose etcd kubernetes-client kubernetes-server seaweedfs)
     local stamp=$ASKQ_TOOLS/conda/installed
     command -v micromamba >/dev/null || return 0
     [[ -f $stamp && $(<"$stamp") == "${packages[*]}" ]] && return

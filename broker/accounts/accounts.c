@@ -3,8 +3,9 @@
 #include "common/clock.h"
 #include <stdlib.h>
 
-const char *const limit_names[] = {"questions",           "tokens", "connections", "descriptions",
-                                   "requests_per_minute", NULL};
+const char *const limit_names[] = {
+    "questions",           "tokens",       "connections", "descriptions",
+    "requests_per_minute", "result_bytes", NULL};
 
 static const shape_field limit_fields[] = {
     {"questions", AS_INTEGER(limits, of[LIMIT_QUESTIONS]), .fallback = -1},
@@ -12,6 +13,7 @@ static const shape_field limit_fields[] = {
     {"connections", AS_INTEGER(limits, of[LIMIT_CONNECTIONS]), .fallback = -1},
     {"descriptions", AS_INTEGER(limits, of[LIMIT_DESCRIPTIONS]), .fallback = -1},
     {"requests_per_minute", AS_INTEGER(limits, of[LIMIT_REQUESTS_PER_MINUTE]), .fallback = -1},
+    {"result_bytes", AS_INTEGER(limits, of[LIMIT_RESULT_BYTES]), .fallback = -1},
 };
 const shape limits_shape = {SHAPE_OF(limits, limit_fields)};
 
@@ -44,6 +46,9 @@ static const shape_field usage_fields[] = {
 };
 static const shape usage_shape = {SHAPE_OF(usage, usage_fields)};
 
+static const shape_field holding_fields[] = {{"bytes", AS_INTEGER(holding, bytes)}};
+static const shape holding_shape = {SHAPE_OF(holding, holding_fields)};
+
 static const shape_field bucket_fields[] = {{"full_us", AS_INTEGER(bucket, full_at)}};
 static const shape bucket_shape = {SHAPE_OF(bucket, bucket_fields)};
 
@@ -70,6 +75,7 @@ accounts *accounts_new(broker_env *env, storage *store, records *kept)
         .tiers = records_open(kept, "plan:", &tier_shape),
         .keys = records_open(kept, "key:", &api_key_shape),
         .usages = records_open(kept, "usage:", &usage_shape),
+        .holdings = records_open(kept, "holding:", &holding_shape),
         .buckets = records_open(kept, "rate:", &bucket_shape),
         .reports = records_open(kept, "report:", &report_shape),
     };

@@ -12,6 +12,7 @@ typedef enum {
     LIMIT_CONNECTIONS,
     LIMIT_DESCRIPTIONS,
     LIMIT_REQUESTS_PER_MINUTE,
+    LIMIT_RESULT_BYTES,
     LIMIT_COUNT,
 } limit;
 
@@ -32,6 +33,8 @@ accounts *accounts_new(broker_env *env, storage *store, records *kept);
 void accounts_destroy(accounts **self);
 /* Once the records are loaded. */
 void accounts_open(accounts *self);
+/* Then too: removes the keys that config.revocations lists. */
+void keys_drop_revived(accounts *self);
 
 /* Who holds this key. `named_tenant` is the one that the owner acts in, or NULL. */
 bool accounts_identify(const accounts *self, const char *key, const char *named_tenant,
@@ -62,6 +65,10 @@ int64_t quota_left(const accounts *self, payer paying, limit which);
 bool quota_allows(const accounts *self, payer paying, limit which, int64_t amount, failure *why);
 /* A negative amount gives back what was reserved. */
 void quota_charge(accounts *self, payer paying, limit which, int64_t amount);
+/* Whether results of this size may be stored beside those that are. */
+bool quota_allows_bytes(const accounts *self, payer paying, int64_t size, failure *why);
+/* Counts results that are stored, or with a negative size erased. */
+void quota_keep_bytes(accounts *self, payer paying, int64_t size);
 /* Charges one request and one question, or neither. */
 bool quota_admit_run(accounts *self, const identity *who, bool needs_model, failure *why);
 /* `connections` is how many sources the tenant has. */

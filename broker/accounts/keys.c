@@ -111,6 +111,38 @@ void on_key_list(accounts *self, call *asked)
     reply(asked, json_pack("{so}", "keys", views));
 }
 
+static void forget_key(accounts *self, api_key *gone)
+{
+    short_text bucket_name = short_format("%s:key:%s", gone->tenant, record_name(gone));
+    record_remove(record_find(self->buckets, bucket_name.text));
+    record_remove(gone);
+}
+
+void key_revoke(accounts *self, api_key *revoked)
+{
+    if (self->env->outlet.revoked)
+        self->env->outlet.revoked(record_name(revoked),
+                                  short_format("%s/%s", revoked->tenant, revoked->name).text);
+    forget_key(self, revoked);
+}
+
+void keys_drop_revived(accounts *self)
+{
+    for (const char *line = self->env->config.revocations; line && *line;) {
+        digest hash;
+        SET_CHARS(hash.hex, short_format("%.*s", (int)strcspn(line, " \n"), line).text);
+        api_key *revived = record_find(self->keys, hash.hex);
+        if (revived) {
+            env_log(self->env, LEVEL_WARNING, NULL,
+                    "the data holds the revoked key %s/%s, as a backup would; it stays revoked",
+                    revived->tenant, revived->name);
+            forget_key(self, revived);
+        }
+        line += strcspn(line, "\n");
+        line += *line == '\n';
+    }
+}
+
 void on_key_revoke(accounts *self, call *asked)
 {
     const char *name = field_text_or(asked->body->head, "name", "");
@@ -123,9 +155,7 @@ void on_key_revoke(accounts *self, call *asked)
         refuse(asked, KIND_INVALID_REQUEST, "several tenants have a key named %s; give --tenant",
                name);
     } else {
-        short_text bucket_name = short_format("%s:key:%s", revoked->tenant, record_name(revoked));
-        record_remove(record_find(self->buckets, bucket_name.text));
-        record_remove(revoked);
+        key_revoke(self, revoked);
         reply(asked, NULL);
     }
 }

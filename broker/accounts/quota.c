@@ -1,4 +1,4 @@
-/* What a tenant may use in a calendar month, in UTC. */
+/* What a tenant may use in a calendar month, in UTC, and what it may keep. */
 #include "broker/accounts/state.h"
 #include "common/clock.h"
 #include <inttypes.h>
@@ -65,11 +65,36 @@ bool quota_allows(const accounts *self, payer paying, limit which, int64_t amoun
     return false;
 }
 
+static int64_t bytes_kept_by(const accounts *self, payer paying)
+{
+    const holding *kept = record_find(self->holdings, usage_name(paying).text);
+    return kept ? kept->bytes : 0;
+}
+
+bool quota_allows_bytes(const accounts *self, payer paying, int64_t size, failure *why)
+{
+    int64_t most = paying.owner ? -1 : tenant_limit(self, paying.tenant, LIMIT_RESULT_BYTES);
+    if (most < 0 || size == 0 || size <= most - bytes_kept_by(self, paying))
+        return true;
+    return fail(why, KIND_QUOTA_EXCEEDED,
+                "the quota of %" PRId64 " bytes of stored results has no room for this: %" PRId64
+                " are in use; it frees when runs expire or are deleted",
+                most, bytes_kept_by(self, paying));
+}
+
+void quota_keep_bytes(accounts *self, payer paying, int64_t size)
+{
+    if (size == 0 || !tenant_find(self, paying.tenant))
+        return;
+    holding *kept = record_change(self->holdings, usage_name(paying).text);
+    kept->bytes = kept->bytes + size > 0 ? kept->bytes + size : 0;
+}
+
 bool quota_admit_run(accounts *self, const identity *who, bool needs_model, failure *why)
 {
     if (!quota_allows(self, payer_of(who), LIMIT_QUESTIONS, 1, why) ||
         !quota_allows(self, payer_of(who), LIMIT_TOKENS, needs_model, why) ||
-        !rate_take(self, who, why))
+        !quota_allows_bytes(self, payer_of(who), 1, why) || !rate_take(self, who, why))
         return false;
     quota_charge(self, payer_of(who), LIMIT_QUESTIONS, 1);
     return true;
@@ -105,9 +130,10 @@ static json_t *usage_view(const accounts *self, const identity *who, limit which
         int64_t most = owners_own ? 0 : rate_limit(self, who);
         return limit_view(who->owner ? 0 : rate_used(self, who), most > 0 ? most : -1);
     }
-    int64_t used = which == LIMIT_CONNECTIONS
-                       ? connections
-                       : used_by(self, (payer){who->tenant, owners_own}, which);
+    payer paying = {who->tenant, owners_own};
+    int64_t used = which == LIMIT_CONNECTIONS    ? connections
+                   : which == LIMIT_RESULT_BYTES ? bytes_kept_by(self, paying)
+                                                 : used_by(self, paying, which);
     return limit_view(used, owners_own ? -1 : tenant_limit(self, who->tenant, which));
 }
 

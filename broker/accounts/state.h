@@ -22,6 +22,11 @@ typedef struct {
     int64_t resets;
 } usage;
 
+/* The results that are stored now. */
+typedef struct {
+    int64_t bytes;
+} holding;
+
 /* A token bucket is one number: the time at which it will be full again. */
 typedef struct {
     int64_t full_at;
@@ -36,6 +41,7 @@ struct accounts {
     record_set *tiers;
     record_set *keys;
     record_set *usages;
+    record_set *holdings;
     record_set *buckets;
     record_set *reports; /* a document for each tenant */
 };
@@ -54,6 +60,9 @@ int64_t rate_used(const accounts *self, const identity *who);
 
 /* keys.c: those of one tenant, or of all for NULL. */
 record_list keys_of(const accounts *self, const char *tenant_name);
+
+/* Removes it for good: a restored backup does not bring it back. */
+void key_revoke(accounts *self, api_key *revoked);
 
 /* reports.c */
 void report_remove(accounts *self, const char *tenant_name);

@@ -12,11 +12,10 @@ static bool check_limits(const call *asked, failure *why)
     json_t *value;
     json_object_foreach (given, name, value) {
         if (!text_in(name, limit_names))
-            return fail(
-                why, KIND_INVALID_REQUEST,
-                "%.64s is no limit: they are questions, tokens, connections, descriptions and "
-                "requests_per_minute",
-                name);
+            return fail(why, KIND_INVALID_REQUEST,
+                        "%.64s is no limit: they are questions, tokens, connections, descriptions, "
+                        "requests_per_minute and result_bytes",
+                        name);
         if (!json_is_null(value) && field_integer(given, name, -1) < 0)
             return fail(why, KIND_INVALID_REQUEST, "the limit %s must be a whole number, 0 or more",
                         name);
@@ -140,7 +139,8 @@ void tenant_remove(accounts *self, const char *name)
 {
     AUTO_RECORDS record_list keys = keys_of(self, name);
     for (size_t i = 0; i < keys.count; i++)
-        record_remove(keys.items[i]);
+        key_revoke(self, keys.items[i]);
+    records_remove_under(self->holdings, short_join(name, ':', "").text);
     records_remove_under(self->usages, short_join(name, ':', "").text);
     records_remove_under(self->buckets, short_join(name, ':', "").text);
     report_remove(self, name);

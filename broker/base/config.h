@@ -22,6 +22,10 @@ typedef struct {
     int64_t requests_per_minute, max_queued;
     int64_t lease, retention, catalog_refresh, link_lifetime;
     int64_t cache_bytes, held_bytes;
+
+    /* These two are for whoever starts the broker to fill in. */
+    bool has_result_store;
+    const char *revocations; /* lines that begin with a revoked key's hash, or NULL */
 } broker_config;
 
 broker_config config_from_settings(void);

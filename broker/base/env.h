@@ -24,6 +24,8 @@ typedef struct {
     void (*log)(void *context, log_level level, const char *run, const char *text);
     void (*audit)(void *context, const audit_entry *entry);
     void *context;
+    /* Adds to what the next broker gets as config.revocations. It may be NULL. */
+    void (*revoked)(const char *key_hash, const char *label);
 } broker_outlet;
 
 typedef struct {

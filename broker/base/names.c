@@ -1,6 +1,8 @@
 #include "broker/base/names.h"
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 short_text short_format(const char *format, ...)
@@ -43,4 +45,21 @@ bool name_check(const char *name, const char *what, failure *why)
                 "a %s's name has 1 to %d bytes: letters, digits and _ - . @ +, and does not "
                 "begin with - or .",
                 what, NAME_MAX_BYTES);
+}
+
+short_text folder_name_format(const folder_name *self)
+{
+    return short_format("%s-%s-%09" PRIx64 "-%s", self->run_id, self->installation, self->term,
+                        self->token);
+}
+
+bool folder_name_parse(const char *text, folder_name *out)
+{
+    char term[16];
+    *out = (folder_name){0};
+    if (sscanf(text, "%20[0-9a-f]-%8[0-9a-f]-%15[0-9a-f]-%12[0-9a-f]", out->run_id,
+               out->installation, term, out->token) != 4)
+        return false;
+    out->term = strtoll(term, NULL, 16);
+    return strlen(out->run_id) == RUN_ID_SIZE && strcmp(folder_name_format(out).text, text) == 0;
 }

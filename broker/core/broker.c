@@ -19,6 +19,7 @@ static void on_records(void *state, findings found)
         return;
     }
     accounts_open(self->accounts);
+    keys_drop_revived(self->accounts);
     sources_open(self->sources);
     runs_load(self->runs, on_runs_loaded, self);
 }
@@ -152,6 +153,11 @@ void broker_tick(broker *self, int64_t now)
     permits_on_tick(self->permits);
     sources_on_tick(self->sources);
     runs_sweep(self->runs);
+}
+
+void broker_set_disk_shortage(broker *self, const char *shortage)
+{
+    storage_set_disk_shortage(self->store, shortage);
 }
 
 void broker_dispatch(broker *self, int64_t now)

@@ -29,6 +29,8 @@ void broker_receive(broker *self, const peer *from, const char *granted_role, me
                     int64_t now);
 /* Call it about ten times a second. */
 void broker_tick(broker *self, int64_t now);
+/* Says why Redis's disk has no room for new runs, or with "" that it has. */
+void broker_set_disk_shortage(broker *self, const char *shortage);
 /* Gives waiting tasks to workers. Call it after any events, before waiting for more. */
 void broker_dispatch(broker *self, int64_t now);
 

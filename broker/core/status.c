@@ -29,7 +29,7 @@ static json_t *queue_status(const broker *self, role which, const char *tenant_n
     add_reason(reasons, "memory", figures.parked,
                "results that wait for Python fill the broker's memory (ASKQ_HELD_MB)");
     if (store_is_full(self->store))
-        add_reason(reasons, "store_full", others, "Redis is full");
+        add_reason(reasons, "store_full", others, store_shortage(self->store));
     else
         add_reason(reasons, "busy", others, "every slot that they could use is busy");
     return json_pack("{sIsIsfso}", "depth", (json_int_t)figures.depth, "running",
@@ -71,6 +71,7 @@ void on_status(broker *self, call *asked)
         json_object_set_new(status, "workers", workers_status(self));
         json_object_set_new(status, "totals", metrics_totals(self->env.metrics));
         field_set_flag(status, "store_full", store_is_full(self->store));
+        field_set_text(status, "shortage", store_shortage(self->store));
     }
     reply(asked, status);
 }
@@ -123,7 +124,7 @@ void on_metrics(broker *self, call *asked)
         }
     }
     metrics_append_heading(&text, "askq_store_full", "gauge",
-                           "1 while Redis has no room for new runs");
+                           "1 while Redis or its disk has no room for new runs");
     buffer_printf(&text, "askq_store_full %d\n", store_is_full(self->store));
     metrics_append(self->env.metrics, &text);
 

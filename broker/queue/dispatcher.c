@@ -97,6 +97,12 @@ void retry_task(dispatcher *self, task *retried, bool lost)
         retried->handlers->returned(retried);
 }
 
+void dispatcher_restart(dispatcher *self, task *restarted)
+{
+    dispatcher_withdraw(self, restarted);
+    retry_task(self, restarted, false);
+}
+
 void note_started(dispatcher *self, task *started, const message *sent)
 {
     metrics_observe(self->env->metrics, "queue", self->env->now - started->queued);

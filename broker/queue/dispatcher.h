@@ -20,6 +20,8 @@ queue *dispatcher_queue(const dispatcher *self);
 /* Takes the task out of wherever it is, and tells its worker to stop. The owner may then free it.
  */
 void dispatcher_withdraw(dispatcher *self, task *withdrawn);
+/* Stops the task's worker, if it has one, and queues the task again at no cost. */
+void dispatcher_restart(dispatcher *self, task *restarted);
 /* Ends a task with no worker's word. */
 void task_finish_with(task *failed, const failure *why);
 /* Gives waiting tasks to workers. */

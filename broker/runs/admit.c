@@ -64,7 +64,8 @@ static bool check_room(runs *self, const identity *who, failure *why)
     int64_t own = load_of_tenant(self, who->tenant)->runs;
     if (store_is_full(self->on.store))
         fail(why, KIND_OVERLOADED,
-             "Redis is full, so no run can be stored; give it more memory, or delete runs");
+             "%s. No run can be stored until there is room; `askq delete` removes runs",
+             store_shortage(self->on.store));
     else if (all >= most)
         fail(why, KIND_OVERLOADED,
              "the queue is full: %" PRId64 " runs are unfinished (ASKQ_MAX_QUEUED)", all);
@@ -129,10 +130,8 @@ static void on_looked_up(void *state, findings found)
     } else if (earlier && earlier->finished && run_is_kept(self, earlier)) {
         answer_repeat(asking, earlier);
     } else {
-        if (earlier) {
-            run_entry entry = run_entry_of(earlier);
-            run_erase(self, earlier->tenant, &entry);
-        }
+        if (earlier)
+            run_erase(self, earlier);
         begin_run(asking);
     }
     run_destroy(&earlier);

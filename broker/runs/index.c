@@ -1,6 +1,9 @@
+#include "broker/runs/logic/outcome.h"
 #include "broker/runs/state.h"
 
 enum { TIME_DIGITS = 14 };
+
+static const char *const indexed_states[] = {"failed", "partial", NULL};
 
 short_text run_key(const char *id)
 {
@@ -62,13 +65,42 @@ void run_fetch(runs *self, const char *id)
     store_do(self->on.store, CHANNEL_RECORDS, OP_GET, run_key(id).text, "record");
 }
 
-void run_erase(runs *self, const char *tenant_name, const run_entry *entry)
+bool state_has_index(const char *state)
+{
+    return text_in(state, indexed_states);
+}
+
+short_text state_index_key(const char *state, const char *tenant_name, const char *user)
+{
+    short_text of_tenant = short_join(state, '/', tenant_name);
+    return user ? short_join(of_tenant.text, '/', user) : of_tenant;
+}
+
+static void change_state_lists(storage *store, op_kind kind, const char *state,
+                               const char *tenant_name, const run_entry *entry)
+{
+    short_text member = run_entry_member(entry);
+    store_do(store, CHANNEL_RECORDS, kind, state_index_key(state, tenant_name, NULL).text,
+             member.text);
+    store_do(store, CHANNEL_RECORDS, kind, state_index_key(state, tenant_name, entry->user).text,
+             member.text);
+}
+
+void run_index_by_state(runs *self, const run *ended, op_kind kind)
+{
+    const char *state = run_state_names[run_state_of(ended)];
+    if (!state_has_index(state))
+        return;
+    run_entry entry = run_entry_of(ended);
+    change_state_lists(self->on.store, kind, state, ended->tenant, &entry);
+}
+
+void run_unlist(runs *self, const char *tenant_name, const run_entry *entry)
 {
     change_lists(self->on.store, OP_UNINDEX, tenant_name, entry);
     store_do(self->on.store, CHANNEL_RECORDS, OP_UNINDEX, "dead", run_entry_member(entry).text);
-    /* The same idempotency key may since have made a new run under this id. */
-    if (!active_find(self, entry->id))
-        store_do(self->on.store, CHANNEL_RECORDS, OP_DELETE, run_key(entry->id).text, NULL);
+    for (const char *const *state = indexed_states; *state; state++)
+        change_state_lists(self->on.store, OP_UNINDEX, *state, tenant_name, entry);
 }
 
 bool run_is_kept(const runs *self, const run *stored)

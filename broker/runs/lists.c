@@ -60,13 +60,16 @@ void on_cancel_matching(runs *self, call *asked)
     reply(asked, json_pack("{sI}", "cancelled", count));
 }
 
+/* A walk through an index, newest first, that lists the runs that match or deletes them. */
 typedef struct {
     runs *owner;
     call *asked;
     short_text key; /* of its index */
     run_filter filter;
+    bool deletes;
     size_t most;
-    json_t *summaries;
+    size_t matched;
+    json_t *found;     /* their summaries; or the ids of those deleted that had artifacts */
     text_list members; /* of the page in hand */
     size_t scanned;
     short_text cursor; /* "" at the start */
@@ -75,26 +78,69 @@ typedef struct {
 static void listing_free(void *state)
 {
     listing *ended = state;
-    json_decref(ended->summaries);
+    json_decref(ended->found);
     text_list_release(&ended->members);
     free(ended);
 }
 
-static void consider(listing *list, const bytes *record)
+static bool lists_unfinished(const listing *list)
 {
-    const runs *self = list->owner;
-    run *stored = run_from_record(record, &self->on.env->config);
-    const active_run *active = stored ? active_find(self, stored->id) : NULL;
+    return text_equal(list->key.text, "active");
+}
+
+static void add_summary(listing *list, const run *matching)
+{
+    json_t *summary = run_summary(matching, &list->owner->on.env->config);
+    field_set_text(summary, "tenant", matching->tenant);
+    if (call_flag(list->asked, "sign"))
+        links_sign(list->owner, summary);
+    json_array_append_new(list->found, summary);
+}
+
+static void delete_match(listing *list, const run *matching)
+{
+    if (run_artifact_at(matching, 0) && json_array_size(list->found) < SCAN_MAX)
+        json_array_append_new(list->found, json_string(matching->id));
+    run_delete(list->owner, matching);
+}
+
+static bool is_wanted(const listing *list, const run *tested)
+{
+    const identity *who = &list->asked->who;
+    return run_is_kept(list->owner, tested) && !run_was_just_erased(list->owner, tested) &&
+           may_see(who, tested) && matches(list->owner, &list->filter, tested) &&
+           (!lists_unfinished(list) || text_equal(tested->tenant, who->tenant));
+}
+
+/* `record` is NULL for an unfinished run, which is in memory. */
+static void consider(listing *list, const char *member, const bytes *record)
+{
+    run_entry entry;
+    run_entry_parse(member, strlen(member), &entry);
+    const active_run *active = active_find(list->owner, entry.id);
+    run *stored = active ? NULL : run_from_record(record, &list->owner->on.env->config);
     const run *current = active ? active->run : stored;
-    if (current && run_is_kept(self, current) && may_see(&list->asked->who, current) &&
-        matches(self, &list->filter, current)) {
-        json_t *summary = run_summary(current, &self->on.env->config);
-        field_set_text(summary, "tenant", current->tenant);
-        if (call_flag(list->asked, "sign"))
-            links_sign(self, summary);
-        json_array_append_new(list->summaries, summary);
+    if (current && is_wanted(list, current)) {
+        list->matched++;
+        (list->deletes ? delete_match : add_summary)(list, current);
     }
     run_destroy(&stored);
+}
+
+static void conclude(listing *list, bool at_end)
+{
+    json_t *fields = json_object();
+    if (list->deletes) {
+        field_set_integer(fields, "deleted", (int64_t)list->matched);
+        field_set(fields, "with_artifacts", list->found);
+        if (list->matched > 0)
+            store_note_mass_deletion(list->owner->on.store);
+    } else {
+        field_set(fields, "runs", list->found);
+        field_set_text(fields, "next", at_end ? NULL : list->cursor.text);
+    }
+    reply(list->asked, fields);
+    listing_free(list);
 }
 
 static void read_page(listing *list);
@@ -102,24 +148,22 @@ static void read_page(listing *list);
 static void on_records(void *state, findings found)
 {
     listing *list = state;
+    size_t count = list->members.count;
     size_t used = 0;
-    for (; used < found.count && json_array_size(list->summaries) < list->most; used++) {
-        consider(list, found.values[used]);
+    for (; used < count && list->matched < list->most; used++) {
+        consider(list, list->members.items[used], found.count ? found.values[used] : NULL);
         SET_CHARS(list->cursor.text, list->members.items[used]);
     }
     list->scanned += used;
-    bool at_end = used == found.count && found.count < PAGE_MEMBERS;
-    /* The dead letters of all tenants share an index, so a cursor must never be handed out at a run
-     * that the caller may not see. */
-    bool may_pause = list->scanned >= SCAN_MAX && !text_equal(list->key.text, "dead");
-    if (!at_end && !may_pause && json_array_size(list->summaries) < list->most) {
+    bool at_end = used == count && count < PAGE_MEMBERS;
+    /* All tenants share these two indexes, and a cursor must never be handed out at a run that the
+     * caller may not see. */
+    bool is_shared = lists_unfinished(list) || text_equal(list->key.text, "dead");
+    bool may_pause = list->scanned >= SCAN_MAX && !is_shared && !list->deletes;
+    if (!at_end && !may_pause && list->matched < list->most)
         read_page(list);
-        return;
-    }
-    json_t *fields = json_pack("{sO}", "runs", list->summaries);
-    field_set_text(fields, "next", at_end ? NULL : list->cursor.text);
-    reply(list->asked, fields);
-    listing_free(list);
+    else
+        conclude(list, at_end);
 }
 
 static void on_members(void *state, findings found)
@@ -130,7 +174,8 @@ static void on_members(void *state, findings found)
         const bytes *member = found.values[i];
         run_entry entry;
         run_entry_parse(bytes_data(member), bytes_size(member), &entry);
-        run_fetch(list->owner, entry.id);
+        if (!lists_unfinished(list))
+            run_fetch(list->owner, entry.id);
         *LIST_ADD(&list->members) = text_copy_size(bytes_data(member), bytes_size(member));
     }
     store_then(list->owner->on.store, CHANNEL_RECORDS,
@@ -145,30 +190,87 @@ static void read_page(listing *list)
                (continuation){on_members, list, listing_free});
 }
 
-static void begin_listing(runs *self, call *asked, const char *key)
+/* The smallest index that has all of the caller's runs in this state, which may be NULL. */
+static short_text index_for(const runs *self, const identity *who, const char *state)
+{
+    const char *user = who->admin ? NULL : who->user;
+    if (state_has_index(state) && state_indexes_are_whole(self))
+        return state_index_key(state, who->tenant, user);
+    if (state && !state_has_index(state) && !text_equal(state, "success"))
+        return short_format("active");
+    return run_index_key(who->tenant, user);
+}
+
+/* NULL after refusing the call. */
+static listing *listing_new(runs *self, call *asked, const json_t *filter_fields)
 {
     run_filter filter;
     failure why;
-    if (!read_filter(asked->body->head, &filter, &why)) {
+    if (!read_filter(filter_fields, &filter, &why)) {
         refuse_with(asked, &why);
-        return;
+        return NULL;
     }
-    int64_t most = field_integer(asked->body->head, "limit", LIMIT_USUAL);
     listing *list = NEW(listing);
-    *list = (listing){.owner = self, .asked = asked, .filter = filter, .summaries = json_array()};
+    *list = (listing){.owner = self,
+                      .asked = asked,
+                      .key = index_for(self, &asked->who, filter.state),
+                      .filter = filter,
+                      .found = json_array()};
+    return list;
+}
+
+/* `key` is NULL for the index that suits the filter. */
+static void list_page(runs *self, call *asked, const char *key)
+{
+    listing *list = listing_new(self, asked, asked->body->head);
+    if (!list)
+        return;
+    int64_t most = field_integer(asked->body->head, "limit", LIMIT_USUAL);
     list->most = most < 1 ? 1 : most > LIMIT_MAX ? LIMIT_MAX : (size_t)most;
-    SET_CHARS(list->key.text, key);
+    if (key)
+        SET_CHARS(list->key.text, key);
     SET_CHARS(list->cursor.text, field_text_or(asked->body->head, "cursor", ""));
     read_page(list);
 }
 
 void on_runs(runs *self, call *asked)
 {
-    const identity *who = &asked->who;
-    begin_listing(self, asked, run_index_key(who->tenant, who->admin ? NULL : who->user).text);
+    list_page(self, asked, NULL);
 }
 
 void on_dead_list(runs *self, call *asked)
 {
-    begin_listing(self, asked, "dead");
+    list_page(self, asked, "dead");
+}
+
+/* A filter that is misread would delete more than was meant, so nothing in it is overlooked. */
+static bool check_deletion(json_t *filter, failure *why)
+{
+    static const char *const known[] = {"state", "db", "older_than_s", NULL};
+    const char *name;
+    json_t *value;
+    json_object_foreach (filter, name, value)
+        if (!text_in(name, known))
+            return fail(why, KIND_INVALID_REQUEST,
+                        "a filter has state, db and older_than_s, and not %.64s", name);
+    bool has_sound_age =
+        !field(filter, "older_than_s") || field_number(filter, "older_than_s", -1) >= 0;
+    return (json_is_object(filter) && has_sound_age) ||
+           fail(why, KIND_INVALID_REQUEST,
+                "a filter must be an object, and its older_than_s a number of seconds");
+}
+
+void on_delete_matching(runs *self, call *asked)
+{
+    failure why;
+    if (!check_deletion(call_field(asked, "filter"), &why)) {
+        refuse_with(asked, &why);
+        return;
+    }
+    listing *list = listing_new(self, asked, call_field(asked, "filter"));
+    if (!list)
+        return;
+    list->deletes = true;
+    list->most = SIZE_MAX;
+    read_page(list);
 }

@@ -18,6 +18,7 @@ static void write_run(runs *self, active_run *active)
     run_entry entry = run_entry_of(changed);
     short_text member = run_entry_member(&entry);
     store_do(store, CHANNEL_RECORDS, OP_UNINDEX, "active", member.text);
+    run_index_by_state(self, changed, OP_INDEX);
     if (text_equal(run_error_kind(changed), KIND_WORKER_LOST))
         store_do(store, CHANNEL_RECORDS, OP_INDEX, "dead", member.text);
 }

@@ -27,29 +27,12 @@ message *run_message(const runs *self, const char *type, const call *asked, cons
     return made;
 }
 
-void reply_with_part(runs *self, call *asked, message **answer, const run *shown,
-                     const kept_part *part)
-{
-    const active_run *active = active_find(self, shown->id);
-    bytes *held = active ? active_held(active, part->name) : NULL;
-    if (held) {
-        message_add_part(*answer, held);
-        reply_with(asked, answer);
-    } else if (part->unstored) {
-        message_destroy(answer);
-        refuse(asked, KIND_NOT_FOUND,
-               "this step's result was a large intermediate one, and those are not kept");
-    } else {
-        reply_with_blob(asked, answer, run_key(shown->id).text, part->name, (size_t)part->size);
-    }
-}
-
 void reply_with_run(runs *self, call *asked, const run *shown)
 {
     message *answer = run_message(self, "reply", asked, shown);
     const step_output *rows = run_answer(shown);
     if (rows)
-        reply_with_part(self, asked, &answer, shown, &rows->part);
+        reply_with_rows(self, asked, &answer, shown, rows);
     else
         reply_with(asked, &answer);
 }

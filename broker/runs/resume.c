@@ -2,7 +2,6 @@
 #include "broker/runs/logic/advance.h"
 #include "broker/runs/logic/record.h"
 #include "broker/runs/state.h"
-#include "broker/store/blobs.h"
 #include "broker/store/walk.h"
 
 static task *find_task(void *context, const char *name)
@@ -19,6 +18,7 @@ static void on_all_loaded(void *state, findings found)
     env_log(self->on.env, LEVEL_INFO, NULL, "ready, with %zu unfinished runs", resumed);
     self->loaded(self->loaded_context);
     self->loaded = NULL;
+    state_indexes_backfill(self);
 }
 
 static void end_one_load(void *state)
@@ -36,51 +36,55 @@ typedef struct {
     runs *owner;
     char run_id[RUN_ID_SIZE + 1];
     short_text name;
+    bool is_awaited; /* before the broker serves */
 } load;
 
-static continuation begin_load(runs *self, const char *run_id, const char *name,
-                               void (*handler)(void *, findings))
+static load *load_new(runs *self, const char *run_id, const char *name, bool is_awaited)
 {
     load *begun = NEW(load);
-    begun->owner = self;
+    *begun = (load){.owner = self, .is_awaited = is_awaited};
     SET_CHARS(begun->run_id, run_id);
     SET_CHARS(begun->name.text, name);
-    self->loads_pending++;
-    return (continuation){handler, begun, free};
+    self->loads_pending += is_awaited;
+    return begun;
 }
 
-static void take_output(active_run *active, const char *name, bytes *content)
+static void take_output(active_run *active, const char *name, bytes *content, const failure *why)
 {
     active->outputs_loading--;
     active_hold(active, name, content);
     if (!content && !active->run->finished) {
-        failure why;
-        fail(&why, KIND_EXECUTION_FAILED, "a stored result of this run is missing from Redis");
-        run_stop(active->run, &why);
+        failure lost;
+        fail(&lost, KIND_EXECUTION_FAILED, "a stored result of this run cannot be read: %s",
+             why->message);
+        run_stop(active->run, &lost);
     }
     active_changed(active);
 }
 
-static void on_output(void *state, findings found)
+static void on_output(void *state, bytes *content, const failure *why)
 {
     AUTO_FREE load *done = state;
     active_run *active = active_find(done->owner, done->run_id);
-    AUTO_BYTES bytes *content = blob_join(found);
     if (active && active->outputs_loading > 0)
-        take_output(active, done->name.text, content);
-    end_one_load(done->owner);
+        take_output(active, done->name.text, content, why);
+    if (done->is_awaited)
+        end_one_load(done->owner);
 }
 
-static void load_outputs(active_run *active, const step_result *result)
+/* The broker does not wait for the result store before it serves, since that may be away. */
+static void load_outputs(active_run *active, const step *done)
 {
     runs *self = active->owner;
-    for (size_t i = 0; result && i < result->outputs.count; i++) {
-        const kept_part *part = &result->outputs.items[i].part;
-        if (part->unstored)
+    for (size_t i = 0; done->result && i < done->result->outputs.count; i++) {
+        const step_output *rows = &done->result->outputs.items[i];
+        bool is_for_readers_only = rows->group_rows && rows->part.size > REVIEWED_MAX_BYTES;
+        if (rows->part.unstored || is_for_readers_only)
             continue;
-        blob_get(self->on.store, run_key(active->run->id).text, part->name, (size_t)part->size);
-        store_then(self->on.store, blob_channel((size_t)part->size),
-                   begin_load(self, active->run->id, part->name, on_output));
+        bool is_in_redis = !rows->part.folder[0] || rows->part.in_redis;
+        load *begun = load_new(self, active->run->id, rows->part.name, is_in_redis);
+        rows_read(self, active->run->id, rows, span_of_all(rows),
+                  (part_receiver){on_output, begun, free});
         active->outputs_loading++;
     }
 }
@@ -91,7 +95,7 @@ active_run *active_resume(runs *self, run *stored)
     active_run *active = active_new(self, stored);
     active->indexed = true;
     for (size_t i = 0; i < stored->steps.count; i++)
-        load_outputs(active, stored->steps.items[i].result);
+        load_outputs(active, &stored->steps.items[i]);
     active_changed(active);
     return active;
 }
@@ -120,7 +124,8 @@ static bool visit_active(void *state, const char *member)
     run_entry entry;
     run_entry_parse(member, strlen(member), &entry);
     run_fetch(self, entry.id);
-    store_then(self->on.store, CHANNEL_RECORDS, begin_load(self, entry.id, member, on_record));
+    store_then(self->on.store, CHANNEL_RECORDS,
+               (continuation){on_record, load_new(self, entry.id, member, true), free});
     return true;
 }
 
@@ -131,5 +136,6 @@ void runs_load(runs *self, void (*loaded)(void *context), void *context)
     self->loaded_context = context;
     self->loads_pending = 1;
     links_open(self);
+    folders_open(self);
     walk_index(self->on.store, "active", NULL, &resume_all, self);
 }

@@ -7,7 +7,8 @@
 
 static void with_run(runs *self, call *asked, void (*found)(runs *, const run *, void *))
 {
-    run_find(self, &asked->who, call_text(asked, "run"), receiver_for_call(asked, found));
+    if (check_range(asked))
+        run_find(self, &asked->who, call_text(asked, "run"), receiver_for_call(asked, found));
 }
 
 static void acknowledge(runs *self, const run *admitted, void *asked)
@@ -20,6 +21,8 @@ static void acknowledge(runs *self, const run *admitted, void *asked)
 
 void on_submit(runs *self, call *asked)
 {
+    if (!check_range(asked))
+        return;
     run_request request;
     json_auto_t *warnings = json_array();
     failure why;
@@ -52,7 +55,7 @@ static void show(runs *self, const run *found, void *asked)
     failure why;
     const step_output *rows = run_show_block(found, block_id, field(answer->head, "run"), &why);
     if (rows)
-        reply_with_part(self, asked, &answer, found, &rows->part);
+        reply_with_rows(self, asked, &answer, found, rows);
     else
         refuse_with(asked, &why);
 }
@@ -60,6 +63,16 @@ static void show(runs *self, const run *found, void *asked)
 void on_get(runs *self, call *asked)
 {
     with_run(self, asked, show);
+}
+
+static void send_next_group(runs *self, const run *found, void *asked)
+{
+    reply_with_next_group(self, asked, found, NULL);
+}
+
+void on_rows(runs *self, call *asked)
+{
+    with_run(self, asked, send_next_group);
 }
 
 static void cancel(runs *self, const run *found, void *context)
@@ -80,20 +93,16 @@ void on_cancel(runs *self, call *asked)
 
 static void erase(runs *self, const run *found, void *asked)
 {
-    cache_forget(self->on.replies, found->source_id, &found->cached, found->created,
-                 found->finished ? found->finished : self->on.env->now);
-    active_run *active = active_find(self, found->id);
-    run_entry entry = run_entry_of(found);
-    if (active)
-        active_discard(active, "the run was deleted");
-    else
-        run_erase(self, found->tenant, &entry);
+    run_delete(self, found);
     reply(asked, NULL);
 }
 
 void on_delete(runs *self, call *asked)
 {
-    with_run(self, asked, erase);
+    if (call_field(asked, "filter"))
+        on_delete_matching(self, asked);
+    else
+        with_run(self, asked, erase);
 }
 
 /* `listed` is the run's list of artifacts, and `index` may lie past it. */
@@ -131,7 +140,10 @@ static void send_linked(runs *self, const run *found, void *asked)
 {
     long number = link_number(call_text(asked, "token"));
     if (number == LINK_TO_ANSWER) {
-        reply_with_run(self, asked, found);
+        if (call_field(asked, "result") && run_answer(found))
+            reply_with_next_group(self, asked, found, run_answer(found));
+        else
+            reply_with_run(self, asked, found);
         return;
     }
     json_auto_t *listed = run_artifacts(found);
@@ -147,7 +159,8 @@ void on_redeem(runs *self, call *asked)
         return;
     }
     json_object_del(asked->body->head, "sign"); /* a link must not renew itself */
-    run_find(self, NULL, link_run(token).text, receiver_for_call(asked, send_linked));
+    if (check_range(asked))
+        run_find(self, NULL, link_run(token).text, receiver_for_call(asked, send_linked));
 }
 
 static void retry(runs *self, const run *found, void *asked)
@@ -163,6 +176,7 @@ static void retry(runs *self, const run *found, void *asked)
     run_set_deadline(reopened, &env->config, env->now);
     run_entry entry = run_entry_of(reopened);
     store_do(self->on.store, CHANNEL_RECORDS, OP_UNINDEX, "dead", run_entry_member(&entry).text);
+    run_index_by_state(self, found, OP_UNINDEX);
     run_index_add(self, reopened);
     reply_with_run(self, asked, active_resume(self, reopened)->run);
 }

@@ -17,6 +17,10 @@ runs *runs_new(runs_ground ground)
         .signing = records_open(ground.kept, "signing", &signing_shape),
         .sweeps = records_open(ground.kept, "sweep:", &sweep_shape),
         .sweeping = json_object(),
+        .stamps = records_open(ground.kept, "stamp", &stamp_shape),
+        .indexes_built = records_open(ground.kept, "indexes", &indexes_built_shape),
+        .filling = json_object(),
+        .erasing = json_object(),
     };
     /* A key is the run's own id. */
     zhashx_set_key_duplicator(self->active, NULL);
@@ -25,6 +29,7 @@ runs *runs_new(runs_ground ground)
     TAILQ_INIT(&self->changed);
     TAILQ_INIT(&self->storing);
     TAILQ_INIT(&self->admissions);
+    TAILQ_INIT(&self->uploads);
     return self;
 }
 
@@ -32,6 +37,8 @@ void runs_destroy(runs **self)
 {
     runs *ended = *self;
     admissions_abandon(ended);
+    while (!TAILQ_EMPTY(&ended->uploads))
+        upload_free(TAILQ_FIRST(&ended->uploads));
     zlistx_t *all = zhashx_values(ended->active);
     for (active_run *each = zlistx_first(all); each; each = zlistx_next(all))
         active_free(each);
@@ -40,6 +47,8 @@ void runs_destroy(runs **self)
     zhashx_destroy(&ended->active);
     zhashx_destroy(&ended->loads);
     json_decref(ended->sweeping);
+    json_decref(ended->filling);
+    json_decref(ended->erasing);
     free(ended);
     *self = NULL;
 }

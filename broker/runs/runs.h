@@ -43,7 +43,8 @@ void runs_write_changed(runs *self);
 void runs_on_stored(runs *self);
 /* Ends the runs whose deadline has passed. */
 void runs_expire(runs *self);
-/* Erases, in its own time, the runs that have expired or whose source is gone. */
+/* Erases, in its own time, the runs that have expired or whose source is gone, and the results
+ * that no run names. */
 void runs_sweep(runs *self);
 /* Whether queries for Python may go on. */
 bool runs_have_memory(const runs *self);
@@ -53,4 +54,5 @@ void runs_remove_source(runs *self, source *removed);
 /* Each ends its call, now or later. */
 typedef void runs_handler(runs *self, call *asked);
 runs_handler on_submit, on_wait, on_get, on_cancel, on_delete, on_artifact, on_redeem;
+runs_handler on_rows, on_rows_put, on_store_probe;
 runs_handler on_runs, on_dead_list, on_dead_retry;

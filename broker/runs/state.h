@@ -1,13 +1,16 @@
 /* Shared by the files of this folder. Each section's file uses only those above it. */
 #pragma once
 #include "broker/runs/runs.h"
+#include "broker/store/objects.h"
 #include "common/text.h"
+#include "proto/table_groups.h"
 #include <czmq.h>
 
 /* What one tenant has in memory. */
 typedef struct {
     int64_t runs;
     int64_t held_bytes;
+    int64_t arriving_bytes; /* of results on their way to the store */
 } tenant_load;
 
 typedef struct {
@@ -61,6 +64,15 @@ struct runs {
     json_t *sweeping; /* the tenants whose sweep is under way */
     int64_t last_sweep;
     int64_t last_expiry;
+    json_t *erasing; /* the members of the runs whose erasure is not stored yet */
+    record_set *indexes_built;
+    size_t tenants_to_backfill;
+
+    TAILQ_HEAD(, upload) uploads;
+    json_t *filling; /* the names of their folders */
+    record_set *stamps;
+    int folder_sweeps; /* under way */
+    int64_t next_folder_sweep;
 };
 
 /* active.c */
@@ -106,10 +118,111 @@ bool run_entry_parse(const char *member, size_t size, run_entry *entry);
 void run_index_add(runs *self, const run *stored);
 /* Queues a read of the record, for a continuation that follows. */
 void run_fetch(runs *self, const char *id);
-/* Removes the run's record, results and artifacts, and its place in every index. */
-void run_erase(runs *self, const char *tenant_name, const run_entry *entry);
+/* Takes it out of every index. */
+void run_unlist(runs *self, const char *tenant_name, const run_entry *entry);
+/* Whether the runs that end in this state have an index. Those that succeed are too many. */
+bool state_has_index(const char *state);
+/* `user` is NULL for the whole tenant's. */
+short_text state_index_key(const char *state, const char *tenant_name, const char *user);
+/* Adds a finished run to the indexes of its state, if there are any, or takes it out. */
+void run_index_by_state(runs *self, const run *ended, op_kind kind);
 /* False when a source of it is gone or its time is up, even before a sweep has erased it. */
 bool run_is_kept(const runs *self, const run *stored);
+
+/* folders.c */
+
+extern const shape stamp_shape;
+/* Once the records are loaded. No folder may be made until this change is stored. */
+void folders_open(runs *self);
+/* Gives the part a new folder. */
+void folder_assign(runs *self, const char *run_id, kept_part *part);
+folder folder_of(const kept_part *part);
+/* These delete once every change so far is stored. */
+void folder_discard(runs *self, folder discarded);
+void folders_discard_of(runs *self, const run *erased);
+/* Begins a sweep, if one is due. */
+void folders_sweep(runs *self);
+
+/* erase.c */
+
+payer payer_of_run(const run *owner);
+/* Removes its record, results and artifacts, and its place in every index. */
+void run_erase(runs *self, const run *erased);
+/* True of a record that was read before its erasure reached the store. */
+bool run_was_just_erased(const runs *self, const run *stored);
+
+/* backfill.c */
+
+extern const shape indexes_built_shape;
+void state_indexes_backfill(runs *self);
+bool state_indexes_are_whole(const runs *self);
+
+/* parts.c */
+
+/* The rows [first, end). */
+typedef struct {
+    int64_t first, end;
+} row_span;
+
+/* As a continuation. The content is borrowed, and NULL after a failure. */
+typedef struct {
+    void (*handler)(void *state, bytes *content, const failure *why);
+    void *state;
+    void (*abandon)(void *state);
+} part_receiver;
+
+row_span span_of_all(const step_output *rows);
+bool span_is_all(const step_output *rows, row_span span);
+/* The start of `wanted` that lies in one row group. */
+row_span span_within_group(const step_output *rows, row_span wanted);
+table_cut cut_of(const step_output *rows, row_span wanted);
+/* For a part that is not in row groups. */
+void part_read(runs *self, const char *run_id, const kept_part *part, part_receiver receiver);
+void rows_read(runs *self, const char *run_id, const step_output *rows, row_span wanted,
+               part_receiver receiver);
+
+/* uploads.c */
+
+typedef struct upload {
+    runs *owner;
+    TAILQ_ENTRY(upload) entry;
+    tenant_load *load;
+    char run_id[RUN_ID_SIZE + 1];
+    short_text task_name;
+    int64_t lease;
+    text_list folders;
+    int64_t bytes;
+    int waits;   /* for the store */
+    char *error; /* the store's first */
+    bool given_up;
+
+    /* The row groups that came before the result. */
+    kept_part grouped;
+    json_t *group_rows;
+    LIST_OF(bytes *) groups; /* all of them while a planner may want the table, and else none */
+
+    step_result *result; /* once it has come */
+} upload;
+
+/* `asked` is passed through, and may be NULL. */
+typedef void upload_handler(upload *self, call *asked);
+
+upload *upload_new(const step_task *sending, int64_t lease_id);
+/* The one under this lease that still waits for its result, or NULL. */
+upload *upload_find(const step_task *sending, int64_t lease_id);
+/* NULL when its task has ended, or has been taken from its worker. */
+step_task *upload_task(const upload *self);
+/* Its folders stay. */
+void upload_free(upload *self);
+void upload_drop_groups(upload *self);
+/* Frees those that no task wants, and deletes their folders. */
+void uploads_tidy(runs *self);
+void upload_add_piece(upload *self, kept_part *part, bytes *piece);
+void upload_add_bytes(upload *self, kept_part *part, bytes *content);
+/* In row groups, if it is large. */
+void upload_add_table(upload *self, step_output *rows, bytes *whole);
+/* Runs once all that was added is stored, or has failed. */
+void upload_then(upload *self, upload_handler *handler, call *asked);
 
 /* find.c */
 
@@ -131,15 +244,26 @@ bool link_check(const runs *self, const char *token, failure *why);
 short_text link_run(const char *token);
 long link_number(const char *token);
 
+/* row_replies.c */
+
+/* False after refusing a call whose `offset` or `limit` is no count. */
+bool check_range(call *asked);
+/* Whether the call asks for no range, and for no groups that the table has. */
+bool takes_table_as_it_is(const call *asked, const step_output *rows);
+/* These reply with *answer and, as its part, an artifact or the rows that the call asks for. */
+void reply_with_part(runs *self, call *asked, message **answer, const run *shown,
+                     const kept_part *part);
+void reply_with_rows(runs *self, call *asked, message **answer, const run *shown,
+                     const step_output *rows);
+/* For a call that repeats a reply's `next`. `only` is the one result that it may read, or NULL. */
+void reply_with_next_group(runs *self, call *asked, const run *shown, const step_output *only);
+
 /* replies.c */
 
 /* A new reply or progress message with the run's view, and no part. */
 message *run_message(const runs *self, const char *type, const call *asked, const run *shown);
 /* Replies with the run, and its answer's table if it has one. */
 void reply_with_run(runs *self, call *asked, const run *shown);
-/* Replies with *answer and, as its part, one that the run keeps. */
-void reply_with_part(runs *self, call *asked, message **answer, const run *shown,
-                     const kept_part *part);
 
 /* waiters.c */
 
@@ -150,6 +274,9 @@ void waiters_report_progress(const active_run *active);
 void waiters_answer(active_run *active);
 /* Drops the run from memory and from the store, and refuses its waiters. */
 void active_discard(active_run *active, const char *reason);
+/* At a user's wish: with the model replies that it put in the cache, whether it has ended or not.
+ */
+void run_delete(runs *self, const run *deleted);
 
 /* task_messages.c */
 
@@ -158,6 +285,12 @@ message *step_task_describe(const task *described);
 /* results.c */
 
 void step_task_finished(task *finished, const message *result);
+/* Whether the tenant's quota has room for so many bytes more. */
+bool run_may_keep(const active_run *active, int64_t size, failure *why);
+/* False after failing the upload's step, if the store has failed it. */
+bool upload_is_sound(upload *self);
+/* Ends the step with this error, and stops its worker. */
+void step_task_fail(const step_task *failed, const failure *why);
 
 /* step_tasks.c */
 
@@ -184,5 +317,5 @@ void admissions_abandon(runs *self);
 
 /* lists.c */
 
-runs_handler on_cancel_matching;
+runs_handler on_cancel_matching, on_delete_matching;
 void cancel_for(active_run *active, const identity *who);

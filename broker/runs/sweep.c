@@ -21,13 +21,23 @@ typedef struct {
     run_entry entry; /* in a copy that waits for an old run's record */
 } sweep;
 
+/* The same idempotency key may since have made a new run under this id. */
 static void on_old_record(void *state, findings found)
 {
     AUTO_FREE sweep *at = state;
-    run *stored = run_from_record(found.values[0], &at->owner->on.env->config);
-    bool is_due = stored ? !run_is_kept(at->owner, stored) : !found.values[0];
-    if (is_due && !active_find(at->owner, at->entry.id))
-        run_erase(at->owner, at->tenant, &at->entry);
+    runs *self = at->owner;
+    run *stored = run_from_record(found.values[0], &self->on.env->config);
+    bool is_listed_one = stored && stored->created == at->entry.created;
+    bool is_damaged = !stored && found.values[0];
+    bool is_idle = !active_find(self, at->entry.id);
+    if (is_listed_one && is_idle && !run_is_kept(self, stored)) {
+        run_erase(self, stored);
+    } else if (is_damaged && is_idle && !source_with_id(self->on.known, at->entry.source_id)) {
+        run_unlist(self, at->tenant, &at->entry);
+        store_do(self->on.store, CHANNEL_RECORDS, OP_DELETE, run_key(at->entry.id).text, NULL);
+    } else if (!is_listed_one && !is_damaged) {
+        run_unlist(self, at->tenant, &at->entry);
+    }
     run_destroy(&stored);
 }
 
@@ -37,11 +47,8 @@ static bool visit_run(void *state, const char *member)
     runs *self = at->owner;
     int64_t retention = self->on.env->config.retention;
     run_entry_parse(member, strlen(member), &at->entry);
-    if (!source_with_id(self->on.known, at->entry.source_id)) {
-        run_erase(self, at->tenant, &at->entry);
-        return true;
-    }
-    if (retention == 0 || self->on.env->now - at->entry.created <= retention)
+    bool is_young = retention == 0 || self->on.env->now - at->entry.created <= retention;
+    if (is_young && source_with_id(self->on.known, at->entry.source_id))
         return at->removal.hex[0] != '\0';
     sweep *copy = NEW(sweep);
     *copy = *at;
@@ -50,8 +57,9 @@ static bool visit_run(void *state, const char *member)
     return true;
 }
 
-static void finish_sweep(void *state)
+static void on_swept(void *state, findings found)
 {
+    (void)found;
     AUTO_FREE sweep *done = state;
     runs *self = done->owner;
     json_object_del(self->sweeping, done->tenant);
@@ -59,6 +67,13 @@ static void finish_sweep(void *state)
     if (due && text_equal(due->removal.hex, done->removal.hex) &&
         cache_trim(self->on.replies, true))
         record_remove(due);
+}
+
+/* The records of the last page are still to come. */
+static void finish_sweep(void *state)
+{
+    store_then(((sweep *)state)->owner->on.store, CHANNEL_RECORDS,
+               (continuation){on_swept, state, free});
 }
 
 static void sweep_tenant(runs *self, const char *name)
@@ -87,9 +102,11 @@ static void sweep_tenants(runs *self, record_list named)
 void runs_sweep(runs *self)
 {
     int64_t now = self->on.env->now;
+    uploads_tidy(self);
     if (now - self->last_sweep < SWEEP_AT_MOST_EVERY)
         return;
     self->last_sweep = now;
+    folders_sweep(self);
     sweep_tenants(self, records_under(self->sweeps, ""));
     int64_t retention = self->on.env->config.retention;
     int64_t every = retention / 4 < SWEEP_AT_LEAST_EVERY ? retention / 4 : SWEEP_AT_LEAST_EVERY;

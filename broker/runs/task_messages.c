@@ -77,6 +77,8 @@ static void describe_block(json_t *head, const step_task *sent)
         field_set_text(head, "sql", run_sql_of(owner, step_of(sent)));
         if (owner->limits.doubts)
             field_set_flag(head, "doubts", true);
+        if (!block->is_read)
+            field_set_flag(head, "in_groups", true);
     } else {
         field_set_text(head, "code", block->code);
         json_object_set_new(head, "inputs", names_to_json(&block->inputs));

@@ -56,7 +56,7 @@ void waiters_answer(active_run *active)
     for (call *waiter; (waiter = take_first(active));) {
         if (!accounts_key_stands(self->on.payers, &waiter->who)) {
             refuse(waiter, KIND_UNAUTHORIZED, "the API key has been revoked");
-        } else if (rows && !held) {
+        } else if (rows && !(held && takes_table_as_it_is(waiter, rows))) {
             reply_with_run(self, waiter, active->run);
         } else {
             message *outcome = run_message(self, "reply", waiter, active->run);
@@ -70,12 +70,19 @@ void waiters_answer(active_run *active)
 void active_discard(active_run *active, const char *reason)
 {
     runs *self = active->owner;
-    run_entry entry = run_entry_of(active->run);
-    char tenant_name[NAME_MAX_BYTES + 1];
-    SET_CHARS(tenant_name, active->run->tenant);
-    store_expect_write(self->on.store); /* so that the refusals follow the erasure */
+    run_erase(self, active->run); /* first, so that the refusals follow it */
     for (call *waiter; (waiter = take_first(active));)
         refuse(waiter, KIND_CANCELLED, "%s", reason);
     active_free(active);
-    run_erase(self, tenant_name, &entry);
+}
+
+void run_delete(runs *self, const run *deleted)
+{
+    cache_forget(self->on.replies, deleted->source_id, &deleted->cached, deleted->created,
+                 deleted->finished ? deleted->finished : self->on.env->now);
+    active_run *active = active_find(self, deleted->id);
+    if (active && active->run->created == deleted->created)
+        active_discard(active, "the run was deleted");
+    else if (!active)
+        run_erase(self, deleted);
 }

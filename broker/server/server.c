@@ -1,11 +1,16 @@
 #include "broker/server/server.h"
 #include "broker/core/broker.h"
 #include "broker/server/audit.h"
+#include "broker/server/disk_watch.h"
 #include "broker/server/home_format.h"
 #include "broker/server/home_lock.h"
+#include "broker/server/results_command.h"
+#include "broker/server/revocations.h"
 #include "broker/server/router.h"
 #include "broker/server/waiting.h"
 #include "broker/store/redis/store.h"
+#include "broker/store/results/location.h"
+#include "broker/store/results/porters.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/json.h"
@@ -29,6 +34,7 @@ enum {
 enum {
     POLL_ROUTER,
     POLL_SIGNAL,
+    POLL_RESULTS,
     POLL_STORE,
     POLL_GATE = POLL_STORE + STORE_POLL_COUNT,
     POLL_COUNT
@@ -39,6 +45,11 @@ typedef struct {
     store_options options;
     router *router;
     audit *audit;
+    char *result_location; /* NULL when results stay in Redis */
+    porters *results;
+    bool has_private_redis;
+    disk_watch disk;
+    buffer revocations;
     waiting waiting;
     int signal_fd;
     int64_t wall_offset;
@@ -86,6 +97,9 @@ static void note_trouble(server *self, const failure *why)
     failure before = self->trouble;
     if (self->standby)
         fail(&self->trouble, KIND_OVERLOADED, "this broker is a standby");
+    else if (self->disk.shortage.text[0])
+        fail(&self->trouble, KIND_OVERLOADED, "Redis is unavailable, and %s",
+             self->disk.shortage.text);
     else
         fail(&self->trouble, KIND_OVERLOADED, "Redis is unavailable: %s", why->message);
     if (!text_equal(before.message, self->trouble.message))
@@ -105,7 +119,11 @@ static void try_to_lead(server *self)
     }
     json_auto_t *host = json_pack("{s{siss}sO}", "broker", "pid", (int)getpid(), "version",
                                   ASKQ_VERSION, "redis", store_description(self->store));
-    broker_outlet outlet = {send_message, write_log, write_audit, self};
+    field_set_text(host, "result_store", self->result_location ? self->result_location : "redis");
+    buffer_release(&self->revocations);
+    revocations_read(&self->revocations);
+    self->config.revocations = self->revocations.data;
+    broker_outlet outlet = {send_message, write_log, write_audit, self, revocations_add};
     self->epoch = digest_random();
     self->broker = broker_new(&self->config, outlet, digest_random().hex, host, now_of(self));
     fail(&self->trouble, KIND_OVERLOADED, "the broker is loading its runs");
@@ -115,6 +133,7 @@ static void try_to_lead(server *self)
 static void step_down(server *self, const failure *why)
 {
     store_close(&self->store, false);
+    porters_abandon(self->results);
     broker_destroy(&self->broker);
     self->next_open_ms = clock_monotonic_ms() + FIRST_REOPEN_MS;
     note_trouble(self, why);
@@ -169,7 +188,7 @@ static void read_store(server *self, const zmq_pollitem_t polled[STORE_POLL_COUN
         list[i].revents =
             (short)((readable ? POLLIN : 0) | (polled[i].revents & ZMQ_POLLOUT ? POLLOUT : 0));
     }
-    bool done[CHANNEL_COUNT];
+    bool done[REDIS_CHANNEL_COUNT];
     failure why;
     if (!store_progress(self->store, list, done, &why)) {
         step_down(self, &why);
@@ -177,10 +196,19 @@ static void read_store(server *self, const zmq_pollitem_t polled[STORE_POLL_COUN
     }
     /* One batch can end hundreds of runs, each with its line. */
     log_gather(true);
-    for (channel which = 0; which < CHANNEL_COUNT; which++)
+    for (channel which = 0; which < REDIS_CHANNEL_COUNT; which++)
         if (done[which])
             broker_batch_done(self->broker, which, now_of(self));
     log_gather(false);
+}
+
+static void watch_disk(server *self)
+{
+    if (!self->has_private_redis)
+        return;
+    disk_watch_look(&self->disk);
+    if (self->broker)
+        broker_set_disk_shortage(self->broker, self->disk.shortage.text);
 }
 
 static void do_timed_work(server *self)
@@ -190,6 +218,7 @@ static void do_timed_work(server *self)
         try_to_lead(self);
     if (now_ms >= self->next_tick_ms) {
         self->next_tick_ms = now_ms + TICK_MS;
+        watch_disk(self);
         if (self->broker)
             broker_tick(self->broker, now_of(self));
         audit_flush(self->audit);
@@ -202,13 +231,26 @@ static void do_timed_work(server *self)
     }
 }
 
+static void begin_batch(server *self, channel which, store_batch *batch)
+{
+    if (which == CHANNEL_RESULTS) {
+        porters_begin(self->results, batch);
+        return;
+    }
+    /* An outside Redis rewrites its log as its own operators see fit. */
+    if (which == CHANNEL_RECORDS)
+        batch->frees_much =
+            self->has_private_redis && (batch->frees_much || disk_watch_take_rewrite(&self->disk));
+    store_begin(self->store, which, batch);
+}
+
 static void push_work_out(server *self)
 {
     broker_dispatch(self->broker, now_of(self));
     for (channel which = 0; which < CHANNEL_COUNT; which++) {
         store_batch *batch = broker_next_batch(self->broker, which);
         if (batch)
-            store_begin(self->store, which, batch);
+            begin_batch(self, which, batch);
     }
 }
 
@@ -218,6 +260,7 @@ static void wait_for_events(server *self, zmq_pollitem_t items[POLL_COUNT])
     items[POLL_ROUTER] =
         (zmq_pollitem_t){.socket = router_socket(self->router), .events = ZMQ_POLLIN};
     items[POLL_SIGNAL] = (zmq_pollitem_t){.fd = self->signal_fd, .events = ZMQ_POLLIN};
+    items[POLL_RESULTS] = (zmq_pollitem_t){.fd = porters_fd(self->results), .events = ZMQ_POLLIN};
     items[POLL_GATE] =
         (zmq_pollitem_t){.socket = admitting ? gate_socket(admitting) : NULL, .events = ZMQ_POLLIN};
     struct pollfd list[STORE_POLL_COUNT];
@@ -253,6 +296,8 @@ static bool serve(server *self)
             gate_answer(router_gate(self->router));
         if (self->store)
             read_store(self, &items[POLL_STORE]);
+        if (items[POLL_RESULTS].revents && porters_finish(self->results))
+            broker_batch_done(self->broker, CHANNEL_RESULTS, now_of(self));
         if (items[POLL_ROUTER].revents)
             read_messages(self);
     }
@@ -268,6 +313,23 @@ static redis_address *address_from_settings(failure *why)
     return redis_address_parse(url, why);
 }
 
+static bool open_result_store(server *self, failure *why)
+{
+    self->has_private_redis = !setting_text("redis_url");
+    self->result_location = result_location();
+    self->config.has_result_store = self->result_location != NULL;
+    self->results = porters_new(self->result_location, why);
+    if (self->results)
+        results_note_location(self->result_location);
+    return self->results != NULL;
+}
+
+static void close_result_store(server *self)
+{
+    porters_destroy(&self->results);
+    free(self->result_location);
+}
+
 int server_run(void)
 {
     server self = {.config = config_from_settings(), .signal_fd = stop_signal_watch()};
@@ -276,9 +338,10 @@ int server_run(void)
     digest home_id;
     bool has_home = home_lock_take(&home_id, &why) && home_raise_format(&why);
     redis_address *address = has_home ? address_from_settings(&why) : NULL;
-    self.router = address ? router_new(&why) : NULL;
+    self.router = address && open_result_store(&self, &why) ? router_new(&why) : NULL;
     if (!self.router) {
         log_write(LEVEL_ERROR, NULL, "%s", why.message);
+        close_result_store(&self);
         redis_address_destroy(&address);
         return EXIT_FAILURE;
     }
@@ -293,7 +356,9 @@ int server_run(void)
 
     log_write(LEVEL_INFO, NULL, "stopping");
     store_close(&self.store, true);
+    close_result_store(&self);
     broker_destroy(&self.broker);
+    buffer_release(&self.revocations);
     audit_destroy(&self.audit);
     router_destroy(&self.router);
     redis_address_destroy(&address);

@@ -5,8 +5,10 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
-/* Each channel has its own connection, so that bulk data never delays a record. */
-typedef enum { CHANNEL_RECORDS, CHANNEL_BULK, CHANNEL_COUNT } channel;
+/* The first two each have a connection to Redis, so that bulk data never delays a record. The third
+ * leads to the result store, where a key is a folder and a field is a file; see objects.h. */
+typedef enum { CHANNEL_RECORDS, CHANNEL_BULK, CHANNEL_RESULTS, CHANNEL_COUNT } channel;
+#define REDIS_CHANNEL_COUNT CHANNEL_RESULTS
 
 typedef enum {
     OP_PUT,        /* key, field, value */
@@ -30,11 +32,13 @@ typedef struct store_op {
     int limit;
     bytes **found;
     size_t found_count;
+    char *error; /* why the result store could not do it, or NULL */
 } store_op;
 
 typedef struct {
     TAILQ_HEAD(, store_op) ops;
     bool store_full; /* set by whoever carries out a batch of records */
+    bool frees_much; /* it ends a large deletion, after which Redis's log is worth rewriting */
 } store_batch;
 
 static inline bool op_writes(const store_op *op)
@@ -44,3 +48,5 @@ static inline bool op_writes(const store_op *op)
 
 /* Adds a copy to what a read has found; NULL data stands for an absent value. */
 void op_add_found(store_op *op, const void *data, size_t size);
+/* The same, but it shares the value. */
+void op_share_found(store_op *op, bytes *value);

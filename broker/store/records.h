@@ -1,8 +1,9 @@
 /* The small records, which are all kept in memory. Each kind belongs to one part of the broker, and
  * is stored under its prefix and then a name:
- *   tenant:NAME, plan:NAME, key:SHA256, usage:TENANT:WHO, rate:TENANT:KIND:WHO, report:TENANT
+ *   tenant:NAME, plan:NAME, key:SHA256, usage:TENANT:WHO, rate:TENANT:KIND:WHO, report:TENANT,
+ *   holding:TENANT:WHO
  *   source:TENANT:NAME, cache
- *   sweep:TENANT, signing */
+ *   sweep:TENANT, signing, stamp, indexes */
 #pragma once
 #include "broker/store/storage.h"
 #include "proto/shape.h"

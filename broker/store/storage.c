@@ -1,9 +1,11 @@
 #include "broker/store/storage.h"
+#include "broker/base/names.h"
 #include "common/memory.h"
 #include <assert.h>
 #include <stdlib.h>
 
 enum { BULK_BATCH_MAX_BYTES = 256 << 10, BULK_READ_GUESS_BYTES = 64 << 10 };
+enum { RESULTS_BATCH_MAX_OPS = 16 };
 
 typedef struct {
     store_op op; /* first, so that a batch's entries can be cast back */
@@ -25,6 +27,8 @@ struct storage {
     channel_state channels[CHANNEL_COUNT];
     bool expects_write;
     bool full;
+    short_text disk_shortage;
+    bool frees_much;
     int64_t batches_done;
 };
 
@@ -44,12 +48,13 @@ static void release_findings(findings *found)
     for (size_t i = 0; i < found->count; i++)
         bytes_release(&found->values[i]);
     free((void *)found->values);
+    free(found->error);
     *found = (findings){0};
 }
 
 static void free_op(queued_op *queued)
 {
-    release_findings(&(findings){queued->op.found, queued->op.found_count});
+    release_findings(&(findings){queued->op.found, queued->op.found_count, queued->op.error});
     bytes_release(&queued->op.value);
     message_destroy(&queued->outgoing);
     free(queued);
@@ -143,6 +148,14 @@ bool storage_is_busy(const storage *self, channel which)
     return self->channels[which].busy;
 }
 
+/* Redis serves one command at a time, so bulk data goes in small helpings. */
+static size_t share_of_batch(const store_op *op, channel which)
+{
+    if (which == CHANNEL_RESULTS)
+        return op->kind == OP_NONE ? 0 : BULK_BATCH_MAX_BYTES / RESULTS_BATCH_MAX_OPS;
+    return op->kind == OP_GET ? BULK_READ_GUESS_BYTES : bytes_size(op->value);
+}
+
 store_batch *storage_take_batch(storage *self, channel which)
 {
     channel_state *state = &self->channels[which];
@@ -152,12 +165,14 @@ store_batch *storage_take_batch(storage *self, channel which)
     if (TAILQ_EMPTY(&state->waiting.ops))
         return NULL;
     state->busy = true;
-    if (which == CHANNEL_RECORDS)
+    if (which == CHANNEL_RECORDS) {
         TAILQ_CONCAT(&state->under_way.ops, &state->waiting.ops, entry);
-    /* Redis serves one command at a time, so bulk data goes in small helpings. */
+        state->under_way.frees_much = self->frees_much;
+        self->frees_much = false;
+    }
     queued_op *next;
     for (size_t size = 0; size < BULK_BATCH_MAX_BYTES && (next = pop_op(&state->waiting));) {
-        size += next->op.kind == OP_GET ? BULK_READ_GUESS_BYTES : bytes_size(next->op.value);
+        size += share_of_batch(&next->op, which);
         TAILQ_INSERT_TAIL(&state->under_way.ops, &next->op, entry);
     }
     return &state->under_way;
@@ -165,7 +180,29 @@ store_batch *storage_take_batch(storage *self, channel which)
 
 bool store_is_full(const storage *self)
 {
-    return self->full;
+    return self->full || self->disk_shortage.text[0];
+}
+
+const char *store_shortage(const storage *self)
+{
+    if (self->disk_shortage.text[0])
+        return self->disk_shortage.text;
+    return self->full ? "Redis is full: it is at its memory limit (maxmemory, or "
+                        "ASKQ_REDIS_MEMORY_MB for the private one)"
+                      : NULL;
+}
+
+void storage_set_disk_shortage(storage *self, const char *shortage)
+{
+    if (!shortage[0] != !self->disk_shortage.text[0])
+        env_log(self->env, LEVEL_WARNING, NULL, "%s",
+                shortage[0] ? shortage : "the disk has room again");
+    SET_CHARS(self->disk_shortage.text, shortage);
+}
+
+void store_note_mass_deletion(storage *self)
+{
+    self->frees_much = true;
 }
 
 int64_t store_batches_done(const storage *self)
@@ -175,6 +212,10 @@ int64_t store_batches_done(const storage *self)
 
 static void gather(findings *found, store_op *op)
 {
+    if (!found->error) {
+        found->error = op->error;
+        op->error = NULL;
+    }
     if (op->found_count == 0)
         return;
     found->values = (bytes **)memory_resize((void *)found->values, found->count + op->found_count,

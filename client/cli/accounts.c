@@ -9,8 +9,9 @@
 static json_t *fields_with_limits(const invocation *call)
 {
     json_t *fields = invocation_fields(call, "name", NO_NAMES);
-    json_t *limits = invocation_flags(
-        call, NAMES("questions", "tokens", "connections", "descriptions", "requests_per_minute"));
+    json_t *limits =
+        invocation_flags(call, NAMES("questions", "tokens", "connections", "descriptions",
+                                     "requests_per_minute", "result_bytes"));
     json_object_set_new(fields, "limits", limits);
     return fields;
 }

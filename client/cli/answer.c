@@ -1,5 +1,6 @@
 #include "client/cli/answer.h"
 #include "client/cli/figures.h"
+#include "client/cli/groups.h"
 #include "client/cli/progress.h"
 #include "client/cli/show/grid.h"
 #include "client/cli/show/plot.h"
@@ -15,6 +16,7 @@ enum { TERMINAL_ROWS_MAX = 100 };
 
 /* What was printed of a run while it waited for its caption. */
 typedef struct {
+    invocation *call;
     bool rows;
     json_t *warnings;
 } shown_early;
@@ -26,9 +28,26 @@ static void print_paragraph(style look, const char *text)
         say(stdout, look, "\n%s%s", text, text[size - 1] == '\n' ? "" : "\n");
 }
 
-static void print_rows(const json_t *run, const table *stored)
+/* `zone` is the answer's, or NULL. The first reply has been printed. */
+static bool print_later_group(const message *reply, void *zone, failure *why)
 {
-    AUTO_TABLE table *local = table_in_zone(stored, field_text(field(run, "answer"), "timezone"));
+    if (field(reply->head, "run"))
+        return true;
+    AUTO_TABLE table *stored = table_open(message_part(reply, 0), why);
+    if (!stored)
+        return false;
+    AUTO_TABLE table *local = table_in_zone(stored, zone);
+    print_more_rows(local ? local : stored);
+    return true;
+}
+
+/* `stored` is the reply's own table. A terminal is shown only the start of that. */
+static bool print_rows(invocation *call, const message *reply, const table *stored)
+{
+    const json_t *run = field(reply->head, "run");
+    const json_t *next = field(reply->head, "next");
+    const char *zone = field_text(field(run, "answer"), "timezone");
+    AUTO_TABLE table *local = table_in_zone(stored, zone);
     const table *rows = local ? local : stored;
     const char *format = field_text(field(run, "answer"), "format");
     size_t count = table_row_count(rows);
@@ -36,11 +55,15 @@ static void print_rows(const json_t *run, const table *stored)
         AUTO_BUFFER buffer text = {0};
         cell_append_text(&text, table_cell(rows, 0, 0));
         say(stdout, STYLE_PLAIN, "%s\n", buffer_text(&text));
-        return;
+        return true;
     }
     bool live = terminal_is_live(stdout);
     size_t shown = live && count > TERMINAL_ROWS_MAX ? TERMINAL_ROWS_MAX : count;
     bool narrowed = print_table(rows, shown);
+    if (next && !live &&
+        !groups_visit(call->broker, reply, print_later_group, (void *)zone, &call->why))
+        return false;
+    count += live ? (size_t)field_integer(next, "limit", 0) : 0;
     if (count == 0) {
         say(stdout, STYLE_PLAIN, "No rows.\n");
     } else if (shown < count || narrowed) {
@@ -49,8 +72,9 @@ static void print_rows(const json_t *run, const table *stored)
     }
     if (table_truncated(rows))
         say(stdout, STYLE_WARNING, "Truncated: this is not the whole result.\n");
-    if (live)
+    if (live && !next)
         print_plot(field(run, "answer"), rows);
+    return true;
 }
 
 static void print_probes(const json_t *run)
@@ -136,16 +160,12 @@ static void print_summary(const json_t *run)
     say(stderr, STYLE_DIM, "%s\n", buffer_text(&line));
 }
 
-static void print_for_person(invocation *call, const json_t *run, const table *rows,
-                             const shown_early *shown)
+static void print_for_person(invocation *call, const json_t *run, const table *rows)
 {
-    if (rows) {
-        if (!shown->rows)
-            print_rows(run, rows);
+    if (rows)
         print_paragraph(STYLE_BOLD, field_text(field(run, "answer"), "caption"));
-    } else if (json_array_size(field(run, "steps")) > 1) {
+    else if (json_array_size(field(run, "steps")) > 1)
         print_records(field(run, "steps"), NAMES("id", "type", "state", "row_count", "ms"));
-    }
     /* Whoever typed the query has no need to read it again. */
     if (!text_equal(call->command->name, "sql"))
         print_working(run);
@@ -161,26 +181,36 @@ static void print_for_person(invocation *call, const json_t *run, const table *r
     print_summary(run);
 }
 
-static void print_csv(invocation *call, const json_t *run, const table *rows)
+static bool print_csv(invocation *call, const message *reply, const table *rows)
 {
+    const json_t *run = field(reply->head, "run");
     if (!rows) {
         if (!field(run, "error")) {
             say(stderr, STYLE_PLAIN, "askq: the run has no answer; its state is %s\n",
                 field_text_or(run, "state", ""));
             call->exit_status = EXIT_REFUSED;
         }
-        return;
+        return true;
     }
-    AUTO_BUFFER buffer text = {0};
-    table_append_csv(&text, rows);
-    if (terminal_is_live(stdout))
-        say(stdout, STYLE_PLAIN, "%s", buffer_text(&text));
-    else
-        (void)fwrite(buffer_text(&text), 1, text.size, stdout);
+    AUTO_ROW_TEXT row_text *text = row_text_csv();
+    if (!groups_print(call->broker, reply, text, &call->why))
+        return false;
     if (table_truncated(rows) && call->exit_status == 0) {
         say(stderr, STYLE_WARNING, "askq: this CSV is truncated; --row-cap allows more rows\n");
         call->exit_status = EXIT_PARTIAL;
     }
+    return true;
+}
+
+static bool print_run_json(invocation *call, const message *reply, const table *rows)
+{
+    if (rows && run_is_long(reply)) {
+        AUTO_ROW_TEXT row_text *text = row_text_run(field(reply->head, "run"));
+        return groups_print(call->broker, reply, text, &call->why);
+    }
+    json_auto_t *whole = run_to_json(reply, &call->why);
+    print_json(whole);
+    return true;
 }
 
 static int exit_status_of(const invocation *call, const json_t *run, const table *rows)
@@ -215,13 +245,14 @@ static void show_rows_early(const message *reply, void *context)
     failure why;
     AUTO_TABLE table *rows =
         message_part(reply, 0) ? table_open(message_part(reply, 0), &why) : NULL;
-    if (!rows)
+    /* Further groups cannot be fetched while the run is being followed. */
+    if (!rows || (field(reply->head, "next") && !terminal_is_live(stdout)))
         return;
-    print_rows(run, rows);
+    print_rows(shown->call, reply, rows);
     (void)fflush(stdout);
     /* Whoever reads the rows must know at once what to beware of. */
     print_warnings(field(run, "warnings"));
-    *shown = (shown_early){.rows = true, .warnings = json_incref(field(run, "warnings"))};
+    *shown = (shown_early){shown->call, true, json_incref(field(run, "warnings"))};
 }
 
 static bool has_equal(const json_t *list, const json_t *wanted)
@@ -256,16 +287,19 @@ static bool show_rest_of_run(invocation *call, const message *reply, const shown
     }
     call->exit_status = exit_status_of(call, run, rows);
     if (call->json) {
-        json_auto_t *whole = run_to_json(reply, &call->why);
-        print_json(whole);
+        if (!print_run_json(call, reply, rows))
+            return false;
     } else if (field_flag(call->flags, "detach")) {
         say(stdout, STYLE_PLAIN, "%s\n", field_text_or(run, "id", ""));
     } else if (field_flag(call->flags, "plan_only") && call->exit_status == 0) {
         print_plan(field(run, "plan"));
     } else if (field_flag(call->flags, "csv")) {
-        print_csv(call, run, rows);
+        if (!print_csv(call, reply, rows))
+            return false;
     } else {
-        print_for_person(call, run, rows, shown);
+        if (rows && !shown->rows && !print_rows(call, reply, rows))
+            return false;
+        print_for_person(call, run, rows);
     }
     if (!call->json)
         print_new_warnings(run, shown);
@@ -277,6 +311,15 @@ static bool show_rest_of_run(invocation *call, const message *reply, const shown
     return true;
 }
 
+void ask_for_groups(const invocation *call, json_t *fields)
+{
+    field_set_flag(fields, "groups", !field(call->flags, "chart"));
+    if (field(call->flags, "offset"))
+        field_set(fields, "offset", field(call->flags, "offset"));
+    if (field_integer(call->flags, "limit", 0) > 0)
+        field_set(fields, "limit", field(call->flags, "limit"));
+}
+
 bool show_run(invocation *call, const message *reply)
 {
     return show_rest_of_run(call, reply, &(shown_early){0});
@@ -284,7 +327,8 @@ bool show_run(invocation *call, const message *reply)
 
 bool await_and_show_run(invocation *call, const char *type, json_t *fields)
 {
-    shown_early shown = {0};
+    shown_early shown = {.call = call};
+    ask_for_groups(call, fields);
     early_rows early = {show_rows_early, &shown};
     AUTO_MESSAGE message *reply =
         await_run(call, type, fields, shows_for_person(call) ? &early : NULL);

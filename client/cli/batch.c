@@ -1,5 +1,6 @@
 /* askq batch: requests in, runs out, in the same order, with a window of them in flight. */
 #include "client/cli/commands.h"
+#include "client/cli/groups.h"
 #include "client/console/terminal.h"
 #include "client/run_output.h"
 #include "common/json.h"
@@ -26,6 +27,8 @@ typedef struct {
     size_t window;
     /* Lines are numbered as they start, and line N has the place N % window until it is written. */
     char **outputs;
+    message **long_runs;  /* in place of an output: a reply whose rows are written from groups */
+    connection *for_rows; /* which no other request shares; made when first needed */
     size_t started;
     size_t written;
     /* Request ids rise by one, so those in flight never share id % window. */
@@ -119,6 +122,7 @@ static void start_line(batch *self, const char *line, size_t size)
     message *submission = message_new("submit");
     json_object_set_new(submission->head, "request", request);
     field_set_flag(submission->head, "wait", !field_flag(self->call->flags, "detach"));
+    field_set_flag(submission->head, "groups", true);
     int64_t id = connection_send(self->call->broker, &submission);
     self->place_of_request[(size_t)id % self->window] = place;
 }
@@ -136,32 +140,50 @@ static void start_lines(batch *self)
             start_line(self, line, size);
 }
 
-static void take_reply(batch *self, const message *reply)
+/* May take *reply. */
+static void take_reply(batch *self, message **reply)
 {
-    json_t *error = field(reply->head, "error");
+    json_t *error = field((*reply)->head, "error");
     if (!self->outage && text_equal(field_text(error, "kind"), KIND_NO_BROKER))
         self->outage = json_incref(error);
+    size_t id = (size_t)field_integer((*reply)->head, "id", 0);
+    size_t place = self->place_of_request[id % self->window];
+    if (run_is_long(*reply)) {
+        self->long_runs[place] = *reply;
+        *reply = NULL;
+        return;
+    }
     failure why;
-    json_t *run = error ? run_from_refusal(error) : run_to_json(reply, &why);
-    size_t id = (size_t)field_integer(reply->head, "id", 0);
-    finish_line(self, self->place_of_request[id % self->window],
-                run ? run : run_from_failure(&why));
+    json_t *run = error ? run_from_refusal(error) : run_to_json(*reply, &why);
+    finish_line(self, place, run ? run : run_from_failure(&why));
 }
 
-/* True when a line was written, which makes room for another. */
+static bool write_long_run(batch *self, const message *reply)
+{
+    if (!self->for_rows)
+        self->for_rows = connection_from_settings(&self->call->why);
+    AUTO_ROW_TEXT row_text *text = row_text_run(field(reply->head, "run"));
+    return self->for_rows && groups_print(self->for_rows, reply, text, &self->call->why);
+}
+
 static bool write_finished(batch *self)
 {
     for (message *reply; (reply = connection_receive(self->call->broker, 0));) {
-        take_reply(self, reply);
+        take_reply(self, &reply);
         message_destroy(&reply);
     }
-    size_t before = self->written;
-    for (char **line; *(line = &self->outputs[self->written % self->window]); self->written++) {
-        (void)fputs(*line, stdout);
-        free(*line);
-        *line = NULL;
+    for (;; self->written++) {
+        size_t place = self->written % self->window;
+        if (self->outputs[place])
+            (void)fputs(self->outputs[place], stdout);
+        else if (!self->long_runs[place])
+            return true;
+        else if (!write_long_run(self, self->long_runs[place]))
+            return false;
+        free(self->outputs[place]);
+        self->outputs[place] = NULL;
+        message_destroy(&self->long_runs[place]);
     }
-    return self->written > before;
 }
 
 static bool wait_for_work(batch *self)
@@ -183,7 +205,10 @@ static bool pump(batch *self)
 {
     for (;;) {
         start_lines(self);
-        if (write_finished(self))
+        size_t before = self->written;
+        if (!write_finished(self))
+            return false;
+        if (self->written > before) /* that has made room for more */
             continue;
         if (self->input.ended && self->written == self->started)
             return true;
@@ -203,14 +228,19 @@ bool command_batch(invocation *call)
     (void)setvbuf(stdout, output_space, _IOFBF, sizeof output_space);
     batch self = {.call = call, .window = (size_t)window};
     self.outputs = memory_new(self.window, sizeof *self.outputs);
+    self.long_runs = memory_new(self.window, sizeof(message *));
     self.place_of_request = memory_new(self.window, sizeof *self.place_of_request);
     bool finished = pump(&self);
     if (self.outage) {
         print_error(self.outage);
         call->exit_status = EXIT_NO_BROKER;
     }
-    for (size_t place = 0; place < self.window; place++)
+    for (size_t place = 0; place < self.window; place++) {
         free(self.outputs[place]);
+        message_destroy(&self.long_runs[place]);
+    }
+    free(self.long_runs);
+    connection_destroy(&self.for_rows);
     free(self.outputs);
     free(self.place_of_request);
     json_decref(self.outage);

@@ -8,7 +8,7 @@
 #define SOURCE                                                                                     \
     "password-stdin password-prompt allow deny function privacy timezone max-timeout max-rows "    \
     "max-concurrent site immutable json"
-#define LIMITS "questions tokens connections descriptions requests-per-minute json"
+#define LIMITS "questions tokens connections descriptions requests-per-minute result-bytes json"
 
 /* A row with no handler belongs to a sibling program, which main.c starts. */
 static const command commands[] = {
@@ -38,12 +38,13 @@ static const command commands[] = {
     {"context", "QUESTION", "db evidence option json", command_context,
      "Show what the model would be shown"},
     {"runs", "", "state db older-than limit json", command_runs, "List runs, newest first"},
-    {"get", "RUN", "step " ANSWER, command_get, "Show a run; RUN may be last"},
-    {"wait", "RUN", ANSWER, command_wait, "Wait for a run, and show it"},
+    {"get", "RUN", "step offset limit " ANSWER, command_get, "Show a run; RUN may be last"},
+    {"wait", "RUN", "offset limit " ANSWER, command_wait, "Wait for a run, and show it"},
     {"artifact", "RUN NAME", "output", command_artifact, "Fetch a figure or file of a run"},
     {"cancel", "[RUN]", "state db older-than all json", command_cancel,
      "Stop a run, or those that match"},
-    {"delete", "RUN", "json", command_delete, "Remove a run and its results"},
+    {"delete", "[RUN]", "state db older-than all json", command_delete,
+     "Remove a run and its results, or those that match"},
     {"dead list", "", "limit json", command_dead_list, "List runs whose workers kept dying"},
     {"dead retry", "RUN", "json", command_dead_retry, "Queue such a run again"},
     {"status", "", "json", command_status, "Show queues and workers, and why work waits"},

@@ -64,6 +64,25 @@ static void check_redis(examination *self, const json_t *redis)
     }
 }
 
+static void check_room(examination *self, const json_t *status)
+{
+    if (field_flag(status, "store_full"))
+        record(self, "storage", "error", field_text_or(status, "shortage", "Redis is full"),
+               "Make room, or remove runs with `askq delete --older-than AGE` or `--all`");
+    else
+        record(self, "storage", "ok", "there is room for new runs", NULL);
+}
+
+static void check_result_store(examination *self, const char *location)
+{
+    if (!location || text_equal(location, "redis"))
+        return;
+    AUTO_MESSAGE message *reply = invocation_request(self->call, "store.probe", NULL);
+    AUTO_FREE char *fine = text_format("%s can be written and read", location);
+    record(self, "result store", reply ? "ok" : "error", reply ? fine : self->call->why.message,
+           "Check ASKQ_RESULT_STORE, and its disk or the ASKQ_S3_ settings");
+}
+
 /* `source` is NULL for a role's own checks. */
 static void probe(examination *self, const char *role, const char *source)
 {
@@ -163,6 +182,8 @@ static void examine(examination *self)
         return;
     }
     check_redis(self, field(status->head, "redis"));
+    check_room(self, status->head);
+    check_result_store(self, field_text(status->head, "result_store"));
     if (has_workers(self, status->head, "planner", "warning", "questions wait"))
         probe(self, "planner", NULL);
     if (has_workers(self, status->head, "sandbox", "warning", "Python blocks wait"))

@@ -8,6 +8,7 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "proto/table_zone.h"
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -38,39 +39,40 @@ bool figures_fetch(invocation *call, const char *run_id, const char *name, const
 }
 
 /* The caller frees the result. `name` may be "", for the folder. */
-static char *kept_path(const json_t *run, const char *name)
+static char *kept_path(const char *run_id, const char *name)
 {
-    AUTO_FREE char *relative =
-        text_format("artifacts/%s/%s", basename(field_text_or(run, "id", "")), basename(name));
+    AUTO_FREE char *relative = text_format("artifacts/%s/%s", basename(run_id), basename(name));
     return settings_home_path(relative);
 }
 
 void figures_keep(invocation *call, const json_t *run)
 {
-    AUTO_FREE char *folder = kept_path(run, "");
+    const char *run_id = field_text_or(run, "id", "");
+    AUTO_FREE char *folder = kept_path(run_id, "");
     size_t index;
     json_t *artifact;
     json_array_foreach (field(run, "artifacts"), index, artifact) {
         const char *name = field_text_or(artifact, "name", "");
-        AUTO_FREE char *path = kept_path(run, name);
-        if (folder_make(folder, &call->why) &&
-            figures_fetch(call, field_text(run, "id"), name, path))
+        AUTO_FREE char *path = kept_path(run_id, name);
+        if (folder_make(folder, &call->why) && figures_fetch(call, run_id, name, path))
             say(stdout, STYLE_PLAIN, "Saved %s\n", path);
         else
             say(stderr, STYLE_WARNING, "warning: %s was not saved: %s\n", name, call->why.message);
     }
 }
 
-void figures_discard(const json_t *run)
+void figures_discard(const char *run_id)
 {
-    size_t index;
-    json_t *artifact;
-    json_array_foreach (field(run, "artifacts"), index, artifact) {
-        AUTO_FREE char *path = kept_path(run, field_text_or(artifact, "name", ""));
-        unlink(path);
-    }
-    AUTO_FREE char *folder = kept_path(run, "");
-    rmdir(folder);
+    if (!run_id || !*run_id || run_id[strspn(run_id, "0123456789abcdef")])
+        return;
+    AUTO_FREE char *path = kept_path(run_id, "");
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+    rmdir(path);
 }
 
 /* "png", "svg" or NULL. */

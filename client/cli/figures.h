@@ -8,7 +8,7 @@ bool figures_fetch(invocation *call, const char *run_id, const char *name, const
 /* Saves every artifact in the home and says where. A failure is only a warning. */
 void figures_keep(invocation *call, const json_t *run);
 /* Removes what figures_keep saved. */
-void figures_discard(const json_t *run);
+void figures_discard(const char *run_id);
 
 /* Fails as wrong usage when --chart cannot work, so that nothing is run in vain. */
 bool figures_check_chart(invocation *call);

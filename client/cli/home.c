@@ -9,6 +9,7 @@
 #include <openssl/evp.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
@@ -104,9 +105,19 @@ bool home_check_format(const char *folder, failure *why)
                 "the data was written by a newer askq: this one reads format " HOME_FORMAT);
 }
 
+/* The broker keeps some ballast, so that askq can start on a full disk and runs be deleted. */
+static void drop_ballast_if_full(const char *home)
+{
+    enum { ROOM_TO_START_BYTES = 1 << 20 };
+    struct statvfs disk;
+    if (statvfs(home, &disk) == 0 && disk.f_bavail * disk.f_frsize < ROOM_TO_START_BYTES)
+        home_remove("run/ballast");
+}
+
 bool home_prepare(failure *why)
 {
     AUTO_FREE char *home = settings_home_path("");
+    drop_ballast_if_full(home);
     AUTO_FREE char *owner_key = api_key_line();
     AUTO_FREE char *gateway_key = api_key_line();
     AUTO_FREE char *fernet_key = fernet_key_line();

@@ -18,6 +18,7 @@ static int64_t send_about(connection *broker, const char *type, const json_t *ru
 {
     message *request = message_new(type);
     field_set(request->head, "run", field(run, "id"));
+    field_set_flag(request->head, "groups", true);
     return connection_send(broker, &request);
 }
 

@@ -15,8 +15,9 @@ bool command_get(invocation *call)
 {
     if (!figures_check_chart(call))
         return false;
-    AUTO_MESSAGE message *reply =
-        invocation_request(call, "get", invocation_fields(call, "run", NAMES("step")));
+    json_t *fields = invocation_fields(call, "run", NAMES("step"));
+    ask_for_groups(call, fields);
+    AUTO_MESSAGE message *reply = invocation_request(call, "get", fields);
     return reply && show_run(call, reply);
 }
 
@@ -83,18 +84,47 @@ bool command_cancel(invocation *call)
     return reply != NULL;
 }
 
-bool command_delete(invocation *call)
+static bool delete_one(invocation *call)
 {
-    AUTO_MESSAGE message *reply =
-        invocation_request(call, "get", invocation_fields(call, "run", NO_NAMES));
+    json_t *fields = invocation_fields(call, "run", NO_NAMES);
+    field_set_integer(fields, "limit", 0);
+    AUTO_MESSAGE message *reply = invocation_request(call, "get", fields);
     if (!reply)
         return false;
     const json_t *run = field(reply->head, "run");
     call->arguments[0] = field_text_or(run, "id", "");
     if (!invocation_change(call, "delete", invocation_fields(call, "run", NO_NAMES), "Deleted run"))
         return false;
-    figures_discard(run);
+    figures_discard(call->arguments[0]);
     return true;
+}
+
+static bool delete_matching(invocation *call, json_t *filter)
+{
+    AUTO_MESSAGE message *reply =
+        invocation_request(call, "delete", json_pack("{s:O}", "filter", filter));
+    if (!reply)
+        return false;
+    size_t index;
+    json_t *id;
+    json_array_foreach (field(reply->head, "with_artifacts"), index, id)
+        figures_discard(json_string_value(id));
+    json_object_del(reply->head, "with_artifacts");
+    if (call->json)
+        print_reply(reply);
+    else
+        printf("Deleted runs: %lld\n", (long long)field_integer(reply->head, "deleted", 0));
+    return true;
+}
+
+bool command_delete(invocation *call)
+{
+    json_auto_t *filter = filter_from_flags(call);
+    bool filtered = json_object_size(filter) > 0 || field_flag(call->flags, "all");
+    if (filtered == (call->arguments[0] != NULL))
+        return fail(&call->why, KIND_USAGE,
+                    "name either a run, or the runs with --state, --db, --older-than or --all");
+    return filtered ? delete_matching(call, filter) : delete_one(call);
 }
 
 bool command_dead_retry(invocation *call)

@@ -29,6 +29,8 @@ static void print_queues(json_t *queues)
 
 static void print_status(const json_t *status)
 {
+    if (field_text(status, "shortage"))
+        say(stdout, STYLE_ERROR, "New runs are refused: %s\n\n", field_text(status, "shortage"));
     print_queues(field(status, "queues"));
     if (field(status, "workers")) {
         putchar('\n');

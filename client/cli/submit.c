@@ -23,6 +23,7 @@ static bool submit(invocation *call, const char *name, json_t *value)
     json_t *fields = json_pack("{s:O}", "request", request);
     if (!field_flag(call->flags, "detach"))
         return await_and_show_run(call, "submit", fields);
+    ask_for_groups(call, fields);
     AUTO_MESSAGE message *reply = invocation_request(call, "submit", fields);
     return reply && show_run(call, reply);
 }
@@ -75,8 +76,8 @@ static bool gather_options(invocation *call)
 /* Fetches an earlier run, whose database applies unless -d names another. */
 static message *earlier_run(invocation *call, const char *id)
 {
-    message *reply =
-        invocation_request(call, "get", json_pack("{s:o}", "run", json_text(id, strlen(id))));
+    message *reply = invocation_request(
+        call, "get", json_pack("{s:o, s:i}", "run", json_text(id, strlen(id)), "limit", 0));
     if (reply && !field(call->flags, "db"))
         field_set(call->flags, "db", field(field(reply->head, "run"), "db"));
     return reply;

@@ -1,9 +1,11 @@
 #include "client/connection.h"
 #include "client/library/run.h"
+#include "client/row_text.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "proto/table_groups.h"
 #include <czmq.h>
 #include <pthread.h>
 
@@ -72,15 +74,53 @@ static message *await_reply(askq_client *client, int64_t ticket)
     }
 }
 
+/* Adds the groups that follow the reply's own to its parts. */
+static bool fetch_groups(askq_client *client, message *reply, failure *why)
+{
+    for (message *request = next_group_request(reply); request;) {
+        AUTO_MESSAGE message *later =
+            await_reply(client, connection_send(client->broker, &request));
+        if (!reply_accepted(later, why))
+            return false;
+        message_add_part(reply, message_part(later, 0));
+        request = next_group_request(later);
+    }
+    return true;
+}
+
+/* A run has its rows as one table. Joining them here spares the broker that work. */
+static void join_groups(askq_client *client, message *reply)
+{
+    const json_t *answer = field(field(reply->head, "run"), "answer");
+    table_cut all = {.count = field_integer(answer, "row_count", 0),
+                     .truncated = field_flag(answer, "truncated")};
+    failure why;
+    bytes *whole = fetch_groups(client, reply, &why)
+                       ? table_gather(reply->parts, reply->part_count, all, &why)
+                       : NULL;
+    while (reply->part_count > 0)
+        bytes_release(&reply->parts[--reply->part_count]);
+    if (whole)
+        message_add_part(reply, whole);
+    else
+        json_object_set_new(reply->head, "error", failure_to_json(&why));
+    bytes_release(&whole);
+}
+
 static askq_run *await_run(askq_client *client, int64_t ticket)
 {
     message *reply = await_reply(client, ticket);
+    if (field(reply->head, "next"))
+        join_groups(client, reply);
     return run_from_reply(&reply);
 }
 
+/* An awaited run comes in groups. One for askq_receive comes whole, since that must not block. */
+typedef enum { UNTIL_STORED, UNTIL_FINISHED, FOR_RECEIVE } patience;
+
 /* Takes `request`. When that is NULL, `problem` says why it could not be made. */
 static int64_t send_request(askq_client *client, json_t *request, const json_error_t *problem,
-                            bool wait)
+                            patience wait)
 {
     if (!request) {
         failure why;
@@ -88,11 +128,12 @@ static int64_t send_request(askq_client *client, json_t *request, const json_err
         return connection_refuse(client->broker, &why);
     }
     message *submission =
-        message_with("submit", json_pack("{s:o, s:b}", "request", request, "wait", wait));
+        message_with("submit", json_pack("{s:o, s:b, s:b}", "request", request, "wait",
+                                         wait != UNTIL_STORED, "groups", wait != FOR_RECEIVE));
     return connection_send(client->broker, &submission);
 }
 
-static int64_t send_text(askq_client *client, const char *request_json, bool wait)
+static int64_t send_text(askq_client *client, const char *request_json, patience wait)
 {
     json_error_t problem;
     return send_request(client, json_loads(request_json, 0, &problem), &problem, wait);
@@ -102,7 +143,7 @@ static askq_run *run_one(askq_client *client, const char *db, const char *name, 
 {
     json_error_t problem;
     json_t *request = json_pack_ex(&problem, 0, "{s:s, s:s}", "db", db, name, text);
-    return await_run(client, send_request(client, request, &problem, true));
+    return await_run(client, send_request(client, request, &problem, UNTIL_FINISHED));
 }
 
 askq_run *askq_ask(askq_client *client, const char *db, const char *question)
@@ -117,12 +158,12 @@ askq_run *askq_sql(askq_client *client, const char *db, const char *query)
 
 askq_run *askq_request(askq_client *client, const char *request_json)
 {
-    return await_run(client, send_text(client, request_json, true));
+    return await_run(client, send_text(client, request_json, UNTIL_FINISHED));
 }
 
 askq_run *askq_submit(askq_client *client, const char *request_json)
 {
-    return await_run(client, send_text(client, request_json, false));
+    return await_run(client, send_text(client, request_json, UNTIL_STORED));
 }
 
 /* `name` is an artifact's, or NULL. */
@@ -132,6 +173,7 @@ static int64_t send_about_run(askq_client *client, const char *type, const char 
     message *request = message_new(type);
     field_set_text(request->head, "run", run_id);
     field_set_text(request->head, "name", name);
+    field_set_flag(request->head, "groups", true);
     return connection_send(client->broker, &request);
 }
 
@@ -166,7 +208,7 @@ void *askq_artifact(askq_client *client, const char *run_id, const char *name, s
 
 int64_t askq_send(askq_client *client, const char *request_json)
 {
-    return send_text(client, request_json, true);
+    return send_text(client, request_json, FOR_RECEIVE);
 }
 
 askq_run *askq_receive(askq_client *client, int timeout_ms)

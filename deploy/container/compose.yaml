@@ -10,6 +10,7 @@ services:
     ports: ["127.0.0.1:7860:7860"]
     env_file:
       - { path: .env, required: false }
+    # Redis and large results share this volume. For S3, set ASKQ_RESULT_STORE and ASKQ_S3_* in .env.
     volumes: ["askq:/data"]
     tmpfs: [/tmp]
     read_only: true

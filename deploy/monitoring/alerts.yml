@@ -14,7 +14,7 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: Redis is full, so new runs are refused. Raise maxmemory or lower ASKQ_RETENTION.
+          summary: Redis or its disk is full, so new runs are refused. askq doctor says which.
 
       - alert: AskqNoWorkers
         expr: max by (role) (askq_workers) == 0 and max by (role) (askq_queue_depth) > 0

@@ -29,7 +29,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical }
             exp_annotations:
-              summary: Redis is full, so new runs are refused. Raise maxmemory or lower ASKQ_RETENTION.
+              summary: Redis or its disk is full, so new runs are refused. askq doctor says which.
 
   - name: a role with no workers matters only when it has work
     interval: 1m

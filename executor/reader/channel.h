@@ -1,5 +1,5 @@
-/* Structs between the executor and a reader, over a stream each way. The two take turns, so at most
- * one is ever on its way. */
+/* Structs between the executor and a reader, over a stream each way. The two take turns, except
+ * that row groups may come before a report. Only such a large struct may have another behind it. */
 #pragma once
 #include "proto/shape.h"
 

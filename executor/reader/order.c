@@ -25,6 +25,7 @@ static const shape_field order_fields[] = {
     {"format", AS_FLAG(order, format)},
     {"digest", AS_FLAG(order, digest)},
     {"preview", AS_INTEGER(order, preview)},
+    {"in_groups", AS_FLAG(order, in_groups)},
     {"queries", AS_STRUCTS(order, queries, query_shape)},
     {"knock", AS_FLAG(order, knock)},
     {"any_path", AS_FLAG(order, any_path)},
@@ -60,10 +61,11 @@ void order_release(order *self)
     shape_release(&order_shape, self);
 }
 
-enum { PRIVATE_FIELD_COUNT = 3 };
+enum { PRIVATE_FIELD_COUNT = 4 };
 
 static const shape_field report_fields[] = {
     {"wants_new_jail", AS_FLAG(order_report, wants_new_jail)},
+    {"group_rows", AS_INTEGER(order_report, group_rows)},
     {"target", AS_TEXT(order_report, target)},
     {"password", AS_TEXT(order_report, password)},
 

@@ -32,6 +32,7 @@ typedef struct {
     int64_t row_cap;
     bool format;
     bool digest;
+    bool in_groups;
     int64_t preview;              /* how many of its rows */
     LIST_OF(order_query) queries; /* for a check */
     bool knock;                   /* for a probe that only asks whether the source is back */
@@ -70,7 +71,8 @@ typedef struct {
 
     /* For the executor alone. */
     bool wants_new_jail;
-    char *target; /* resolved */
+    int64_t group_rows; /* above 0, this is only a row group, and the order goes on */
+    char *target;       /* resolved */
     char *password;
 } order_report;
 

@@ -5,7 +5,7 @@
 #include "executor/advice/advice.h"
 #include "executor/guard/text.h"
 #include "executor/reader/connect.h"
-#include "proto/message.h"
+#include "executor/reader/result.h"
 #include "proto/table_header.h"
 #include "sql/result_origin.h"
 #include <assert.h>
@@ -13,7 +13,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { RESULT_MAX_MB = 400, TRIM_AFTER_BYTES = 1 << 20, SPARE_BYTES = 128 << 20 };
+/* Of a result that is held whole. */
+enum { RESULT_USUAL_MB = 256, RESULT_MAX_MB = 400 };
+enum { TRIM_AFTER_BYTES = 1 << 20, SPARE_BYTES = 128 << 20 };
 
 typedef struct {
     seat seats[READER_SEATS];
@@ -26,10 +28,11 @@ typedef struct {
 typedef struct {
     const order *given;
     seat *at;
+    int reports_fd;
     source_call call;
     order_report report;
     channel_parts parts;
-    bytes *encoded; /* the table that an attempt gave, until it is taken */
+    query_result result; /* that an attempt gave, until it is taken */
     failure why;
 } work;
 
@@ -76,9 +79,10 @@ static bool attempt_query(void *context, const char *query, failure *why)
 {
     work *self = context;
     const seat *at = self->at;
-    if (driver_admits(at->engine, query, why))
-        self->encoded = at->engine->query(at->session, &self->call, query, why);
-    return self->encoded != NULL;
+    query_means means = {at->engine, at->session, &self->call, self->given, self->reports_fd};
+    /* Once rows have left, the first attempt's failure stands. */
+    return self->result.sent == 0 && driver_admits(at->engine, query, why) &&
+           result_read(means, query, &self->result, why);
 }
 
 static void add_format(json_t *header, const table *rows, advice *stage)
@@ -95,22 +99,14 @@ static bool run_query(work *self)
     AUTO_ADVICE advice stage = advice_for(self);
     if (!query || !advice_attempt(&stage, NULL, query, attempt_query, self, &self->why))
         return false;
-    AUTO_BYTES bytes *encoded = self->encoded;
-    /* The cap is checked between rows, so only one huge row can take a table far past it. */
-    if (bytes_size(encoded) > 2 * self->call.byte_cap ||
-        bytes_size(encoded) > WORKER_BODY_MAX_BYTES)
-        return call_row_too_large(&self->call, &self->why);
-    AUTO_TABLE table *rows = table_open(encoded, &self->why);
-    if (!rows)
-        return false;
-    json_t *header = table_header(rows, false, self->given->digest);
-    if (self->given->format)
-        add_format(header, rows, &stage);
-    self->report.outputs = json_pack("[o]", header);
+    AUTO_QUERY_RESULT query_result result = self->result;
+    if (self->given->format && result_start_is_telling(&result))
+        add_format(result.header, result.first, &stage);
+    self->report.outputs = json_pack("[O]", result.header);
     if (self->given->preview > 0)
-        self->report.preview = preview_new(rows, (size_t)self->given->preview);
-    advice_judge(&stage, rows);
-    self->parts.items[0] = bytes_retain(encoded);
+        self->report.preview = preview_new(result.first, (size_t)self->given->preview);
+    advice_judge(&stage, result.first);
+    self->parts.items[0] = bytes_retain(result.last);
     return true;
 }
 
@@ -169,7 +165,8 @@ static bool serve_order(reader *self, const order *given, const channel_parts *d
     if (given->source)
         seat_fill(at, given, documents);
     at->used_ms = clock_monotonic_ms();
-    work under_way = {.given = given, .at = at, .call = call_for(self, given)};
+    work under_way = {
+        .given = given, .at = at, .reports_fd = self->ends.reports, .call = call_for(self, given)};
     order_report *report = &under_way.report;
     shape_init(&order_report_shape, report);
     if (!carry_out(&under_way))
@@ -223,7 +220,7 @@ static bool serve_next(reader *self, buffer *partial)
 
 void reader_serve(reader_ends ends)
 {
-    int64_t result_mb = setting_integer("result_mb");
+    int64_t result_mb = setting_text("result_mb") ? setting_integer("result_mb") : RESULT_USUAL_MB;
     reader self = {.ends = ends,
                    .byte_cap = (size_t)(result_mb < RESULT_MAX_MB ? result_mb : RESULT_MAX_MB)
                                << 20};

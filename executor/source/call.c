@@ -1,6 +1,7 @@
 #include "executor/source/call.h"
 #include "common/clock.h"
 #include "common/json.h"
+#include "proto/table_groups.h"
 #include <limits.h>
 #include <poll.h>
 
@@ -26,17 +27,29 @@ bool call_may_continue(const source_call *self, failure *why)
     return call_remaining_ms(self) > 0 || call_timed_out(self, why);
 }
 
-bool call_table_is_full(source_call *self, const table_builder *rows, size_t row_count)
+/* Tells whether the query may go on. */
+static bool pass_on_if_large(group_outlet *groups, table_builder *rows)
+{
+    if (table_builder_size(rows) < GROUP_BYTES)
+        return true;
+    groups->bytes_taken += table_builder_size(rows);
+    AUTO_BYTES bytes *group = table_builder_take_rows(rows);
+    return groups->take(groups->context, group);
+}
+
+bool call_table_is_full(source_call *self, table_builder *rows, size_t row_count)
 {
     if (row_count >= self->row_cap)
         return true;
-    if (table_builder_size(rows) < self->byte_cap)
-        return false;
+    group_outlet *groups = self->groups;
+    size_t byte_cap = groups ? groups->byte_cap : self->byte_cap;
+    if ((groups ? groups->bytes_taken : 0) + table_builder_size(rows) < byte_cap)
+        return groups && !pass_on_if_large(groups, rows);
     json_array_append_new(self->warnings,
                           notice_new("truncated",
                                      "the result was cut after %zu rows, at the limit of %zu MiB "
                                      "(the setting result_mb)",
-                                     row_count, self->byte_cap >> 20));
+                                     row_count, byte_cap >> 20));
     return true;
 }
 

@@ -276,12 +276,24 @@ static column_type declared_type(const char *declared)
     return COLUMN_TEXT;
 }
 
+/* The types follow from the values so far. */
+static void label_columns(table_builder *rows, sqlite3_stmt *statement)
+{
+    for (int i = 0; i < sqlite3_column_count(statement); i++) {
+        const char *name = sqlite3_column_name(statement, i);
+        column_type if_empty = declared_type(sqlite3_column_decltype(statement, i));
+        table_builder_set_column(rows, (size_t)i, name ? name : "",
+                                 table_builder_observed_type(rows, (size_t)i, if_empty));
+    }
+}
+
 static bytes *read_rows(session *self, source_call *call, sqlite3_stmt *statement, failure *why)
 {
     /* The first step compiles the query again if the schema has changed, so it comes first. */
     int status = sqlite3_step(statement);
     int width = sqlite3_column_count(statement);
     table_builder *rows = table_builder_new((size_t)width);
+    label_columns(rows, statement);
     for (size_t count = 0; status == SQLITE_ROW && !call_table_is_full(call, rows, count);
          count++) {
         for (int i = 0; i < width; i++)
@@ -296,12 +308,7 @@ static bytes *read_rows(session *self, source_call *call, sqlite3_stmt *statemen
         table_builder_destroy(&rows);
         return NULL;
     }
-    for (int i = 0; i < width; i++) {
-        const char *name = sqlite3_column_name(statement, i);
-        column_type if_empty = declared_type(sqlite3_column_decltype(statement, i));
-        table_builder_set_column(rows, (size_t)i, name ? name : "",
-                                 table_builder_observed_type(rows, (size_t)i, if_empty));
-    }
+    label_columns(rows, statement);
     return table_builder_finish(&rows, status == SQLITE_ROW);
 }
 

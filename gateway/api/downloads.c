@@ -1,10 +1,9 @@
 #include "gateway/api/downloads.h"
-#include "client/run_output.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "gateway/api/input.h"
 #include "gateway/http/row_stream.h"
-#include "proto/table_header.h"
 #include <ctype.h>
 #include <string.h>
 
@@ -54,39 +53,34 @@ static void on_artifact(exchange *http, const message *reply)
     exchange_respond(http, outgoing);
 }
 
-/* May take *rows. */
-typedef response table_format(table **rows);
-
-static response as_csv(table **rows)
+static row_text *as_json(const json_t *answer)
 {
-    buffer text = {0};
-    table_append_csv(&text, *rows);
-    return response_buffer(MHD_HTTP_OK, "text/csv; charset=utf-8", &text);
+    json_auto_t *document = json_object();
+    fields_copy(
+        document, answer,
+        (const char *[]){"columns", "types", "meanings", "row_count", "truncated", "offset", NULL});
+    json_object_set_new(document, "rows", json_array());
+    return row_text_json(document);
 }
 
-static response as_json(table **rows)
-{
-    json_auto_t *header = table_header(*rows, false, false);
-    json_object_set_new(header, "rows", json_array());
-    return row_stream_response(MHD_HTTP_OK, header, rows);
-}
-
-static void export_answer(exchange *http, const message *reply, table_format *format,
-                          const char *extension)
+static void export_answer(exchange *http, const message *reply, bool is_csv)
 {
     const json_t *run = field(reply->head, "run");
-    failure why;
-    AUTO_TABLE table *rows =
-        run && message_part(reply, 0) ? table_open(message_part(reply, 0), &why) : NULL;
-    if (!rows) {
+    const json_t *answer = field(run, "answer");
+    if (!answer || !message_part(reply, 0)) {
         refuse_other_kind(http);
         return;
     }
+    body_writer writer;
+    if (!row_stream_open(http, reply, is_csv ? row_text_csv() : as_json(answer),
+                         exchange_argument(http), &writer))
+        return;
     /* A CSV has nowhere to say that it was cut, so its name does. */
-    bool cut = table_truncated(rows) || field_flag(field(run, "answer"), "truncated");
+    bool cut = field_flag(answer, "truncated");
     AUTO_FREE char *name = text_format("askq-%s%s.%s", field_text_or(run, "id", ""),
-                                       cut ? "-truncated" : "", extension);
-    response outgoing = format(&rows);
+                                       cut ? "-truncated" : "", is_csv ? "csv" : "json");
+    response outgoing =
+        exchange_stream(http, is_csv ? "text/csv; charset=utf-8" : MEDIA_JSON, writer);
     name_download(outgoing, "attachment", name);
     response_set_header(outgoing, "X-Askq-Truncated", cut ? "true" : "false");
     exchange_respond(http, outgoing);
@@ -94,19 +88,25 @@ static void export_answer(exchange *http, const message *reply, table_format *fo
 
 static void on_csv(exchange *http, const message *reply)
 {
-    export_answer(http, reply, as_csv, "csv");
+    export_answer(http, reply, true);
 }
 
 static void on_json(exchange *http, const message *reply)
 {
-    export_answer(http, reply, as_json, "json");
+    export_answer(http, reply, false);
 }
 
 static void redeem(exchange *http, reply_handler *on_redeemed)
 {
-    message *request = message_new("redeem");
+    AUTO_MESSAGE message *request = message_new("redeem");
     field_set_text(request->head, "token", exchange_argument(http));
-    exchange_call_as_gateway(http, &request, on_redeemed);
+    if (!input_choose_rows(http, request))
+        return;
+    if (field_integer(request->head, "limit", 1) == 0)
+        exchange_respond(http, response_error(MHD_HTTP_BAD_REQUEST, KIND_INVALID_REQUEST,
+                                              "an export's limit must be above 0"));
+    else
+        exchange_call_as_gateway(http, &request, on_redeemed);
 }
 
 void downloads_artifact(exchange *http)

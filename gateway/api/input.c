@@ -2,6 +2,8 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "gateway/documents.h"
+#include <stdlib.h>
+#include <string.h>
 
 static bool check_fields(json_t *body, const char *const *known, failure *why)
 {
@@ -46,4 +48,27 @@ message *input_request(const exchange *http, const char *type, const char *argum
     if (exchange_argument(http))
         field_set_text(request->head, argument_field, exchange_argument(http));
     return request;
+}
+
+bool input_copy_counts(exchange *http, json_t *fields, const char *const *names)
+{
+    for (; *names; names++) {
+        const char *text = exchange_query(http, *names);
+        if (text && text[strspn(text, "0123456789")] != '\0') {
+            failure why;
+            fail(&why, KIND_INVALID_REQUEST, "%s must be a whole number, not '%.40s'", *names,
+                 text);
+            exchange_fail(http, &why);
+            return false;
+        }
+        if (text)
+            field_set_integer(fields, *names, strtoll(text, NULL, 10));
+    }
+    return true;
+}
+
+bool input_choose_rows(exchange *http, message *request)
+{
+    field_set_flag(request->head, "groups", true);
+    return input_copy_counts(http, request->head, (const char *[]){"offset", "limit", NULL});
 }

@@ -23,6 +23,7 @@ static const route routes[] = {
     {"POST",   "/ask",                        .handler = runs_ask},
     {"POST",   "/runs",                       .handler = runs_submit},
     {"GET",    "/runs",                       .handler = runs_list},
+    {"DELETE", "/runs",                       .handler = runs_delete_matching},
     {"GET",    "/runs/{id}",                  .handler = runs_get},
     {"DELETE", "/runs/{id}",                  .handler = runs_delete},
     {"GET",    "/runs/{id}/events",           .handler = runs_follow},

@@ -8,9 +8,6 @@
 #include "gateway/documents.h"
 #include "gateway/http/row_stream.h"
 #include <stdlib.h>
-#include <string.h>
-
-enum { STREAMED_TABLE_MIN_BYTES = 1 << 20 };
 
 static message *signed_request(const exchange *http, const char *type)
 {
@@ -48,30 +45,21 @@ static void respond_with_run(exchange *http, const message *reply, unsigned stat
     exchange_respond(http, outgoing);
 }
 
-static void stream_run(exchange *http, const message *reply)
+/* False after failing the exchange. */
+static bool open_long_run(exchange *http, const message *reply, body_writer *out)
 {
-    failure why;
-    table *rows = table_open(message_part(reply, 0), &why);
-    if (!rows) {
-        exchange_fail(http, &why);
-        return;
-    }
     json_t *run = field(reply->head, "run");
     document_link_run(run);
-    /* The rows must come last, so the answer moves to the end. */
-    json_t *answer = json_incref(field(run, "answer"));
-    json_object_del(run, "answer");
-    json_object_set_new(run, "answer", answer);
-    json_object_set_new(answer, "rows", json_array());
-    exchange_respond(http, row_stream_response(MHD_HTTP_OK, run, &rows));
+    return row_stream_open(http, reply, row_text_run(run), NULL, out);
 }
 
 static void on_run(exchange *http, const message *reply)
 {
-    if (bytes_size(message_part(reply, 0)) >= STREAMED_TABLE_MIN_BYTES)
-        stream_run(http, reply);
-    else
+    body_writer writer;
+    if (!run_is_long(reply))
         respond_with_run(http, reply, MHD_HTTP_OK);
+    else if (open_long_run(http, reply, &writer))
+        exchange_respond(http, exchange_stream(http, MEDIA_JSON, writer));
 }
 
 static void on_stored(exchange *http, const message *reply)
@@ -84,10 +72,11 @@ static void submit(exchange *http, bool wait)
     json_auto_t *body = input_object(http, NULL);
     if (!body)
         return;
-    message *request = signed_request(http, "submit");
+    AUTO_MESSAGE message *request = signed_request(http, "submit");
     field_set(request->head, "request", body);
     field_set_flag(request->head, "wait", wait);
-    exchange_call(http, &request, wait ? on_run : on_stored);
+    if (!wait || input_choose_rows(http, request))
+        exchange_call(http, &request, wait ? on_run : on_stored);
 }
 
 void runs_ask(exchange *http)
@@ -98,18 +87,6 @@ void runs_ask(exchange *http)
 void runs_submit(exchange *http)
 {
     submit(http, false);
-}
-
-static bool copy_count(const exchange *http, message *request, const char *name, failure *why)
-{
-    const char *text = exchange_query(http, name);
-    if (!text)
-        return true;
-    if (text[strspn(text, "0123456789")] != '\0')
-        return fail(why, KIND_INVALID_REQUEST, "%s must be a whole number, not '%.40s'", name,
-                    text);
-    field_set_integer(request->head, name, strtoll(text, NULL, 10));
-    return true;
 }
 
 static void on_page(exchange *http, const message *reply)
@@ -127,18 +104,16 @@ void runs_list(exchange *http)
     input_copy_query(http, request, "state");
     input_copy_query(http, request, "db");
     input_copy_query(http, request, "cursor");
-    failure why;
-    if (copy_count(http, request, "limit", &why) && copy_count(http, request, "older_than_s", &why))
+    if (input_copy_counts(http, request->head, (const char *[]){"limit", "older_than_s", NULL}))
         exchange_call(http, &request, on_page);
-    else
-        exchange_fail(http, &why);
 }
 
 void runs_get(exchange *http)
 {
-    message *request = signed_request(http, "get");
+    AUTO_MESSAGE message *request = signed_request(http, "get");
     input_copy_query(http, request, "step");
-    exchange_call(http, &request, on_run);
+    if (input_choose_rows(http, request))
+        exchange_call(http, &request, on_run);
 }
 
 /* A progress message has no rows, so a stream asks for them beside its `wait`. */
@@ -165,6 +140,9 @@ static void on_rows(void *context, const message *reply)
     json_t *run = field(reply->head, "run");
     if (!run || field(run, "finished_at"))
         return;
+    /* Rows in several groups come only with the last event, which nothing has to wait behind. */
+    if (field(reply->head, "next"))
+        field_set(run, "answer", NULL);
     document_link_run(run);
     failure why;
     json_auto_t *whole = run_to_json(reply, &why);
@@ -179,8 +157,16 @@ static void ask_for_rows(follower *self, const json_t *run)
 {
     message *request = signed_request(self->http, "get");
     field_set(request->head, "run", field(run, "id")); /* `last` may be another run by now */
+    input_choose_rows(self->http, request);
     self->rows_call = calls_start(exchange_gateway(self->http)->broker, exchange_key(self->http),
                                   &request, on_rows, self);
+}
+
+static void send_long_run(exchange *http, const message *reply)
+{
+    body_writer writer;
+    if (open_long_run(http, reply, &writer))
+        exchange_send_last_event(http, "done", writer);
 }
 
 static void on_change(exchange *http, const message *incoming)
@@ -195,6 +181,8 @@ static void on_change(exchange *http, const message *incoming)
         exchange_fail(http, &why);
     else if (text_equal(field_text(run, "waiting_for"), "caption"))
         ask_for_rows(self, run);
+    else if (finished && run_is_long(incoming))
+        send_long_run(http, incoming);
     else if (append_run(&text, http, incoming))
         exchange_send_event(http, finished ? "done" : "progress", buffer_text(&text), finished);
 }
@@ -204,14 +192,16 @@ void runs_follow(exchange *http)
     follower *self = NEW(follower);
     self->http = http;
     exchange_attach(http, self, follower_release);
-    message *request = signed_request(http, "wait");
+    AUTO_MESSAGE message *request = signed_request(http, "wait");
     field_set_flag(request->head, "progress", true);
-    exchange_try(http, &request, on_change);
+    if (input_choose_rows(http, request))
+        exchange_try(http, &request, on_change);
 }
 
 void runs_cancel(exchange *http)
 {
     message *request = signed_request(http, "cancel");
+    field_set_flag(request->head, "groups", true);
     exchange_call(http, &request, on_run);
 }
 
@@ -219,4 +209,45 @@ void runs_delete(exchange *http)
 {
     message *request = input_request(http, "delete", "run");
     exchange_call(http, &request, relay_nothing);
+}
+
+static void on_deleted(exchange *http, const message *reply)
+{
+    json_object_del(reply->head, "with_artifacts");
+    relay_fields(http, reply);
+}
+
+/* A filter that is misspelt or empty would otherwise widen the deletion. */
+static bool is_clear_deletion(const exchange *http, const json_t *filter)
+{
+    bool wants_all = text_equal(exchange_query(http, "all"), "true");
+    size_t understood =
+        json_object_size(filter) + wants_all + (exchange_query(http, "tenant") != NULL);
+    return exchange_query_count(http) == understood && (wants_all || json_object_size(filter) > 0);
+}
+
+static void refuse_unclear_deletion(exchange *http, const message *caller)
+{
+    (void)caller;
+    exchange_respond(http, response_error(MHD_HTTP_BAD_REQUEST, KIND_INVALID_REQUEST,
+                                          "choose the runs with state, db or older_than_s, each "
+                                          "once and with a value, or with all=true"));
+}
+
+void runs_delete_matching(exchange *http)
+{
+    json_auto_t *filter = json_object();
+    for (const char *const *name = (const char *[]){"state", "db", NULL}; *name; name++)
+        if (exchange_query(http, *name))
+            field_set_text(filter, *name, exchange_query(http, *name));
+    if (!input_copy_counts(http, filter, (const char *[]){"older_than_s", NULL}))
+        return;
+    if (!is_clear_deletion(http, filter)) {
+        message *identify = message_new("whoami"); /* a wrong key is told so first */
+        exchange_call(http, &identify, refuse_unclear_deletion);
+        return;
+    }
+    message *request = input_request(http, "delete", "run");
+    field_set(request->head, "filter", filter);
+    exchange_call(http, &request, on_deleted);
 }

@@ -9,3 +9,4 @@ exchange_handler runs_get;
 exchange_handler runs_follow;
 exchange_handler runs_cancel;
 exchange_handler runs_delete;
+void runs_delete_matching(exchange *http);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STREAM_BLOCK_BYTES = 16 << 10, KEEP_ALIVE_MS = 15000 };
+enum { EVENT_BLOCK_BYTES = 16 << 10, BODY_BLOCK_BYTES = 64 << 10, KEEP_ALIVE_MS = 15000 };
 
 const char *exchange_method(const exchange *self)
 {
@@ -28,6 +28,11 @@ const char *exchange_query(const exchange *self, const char *name)
 {
     const char *value = MHD_lookup_connection_value(self->connection, MHD_GET_ARGUMENT_KIND, name);
     return value && *value ? value : NULL;
+}
+
+size_t exchange_query_count(const exchange *self)
+{
+    return (size_t)MHD_get_connection_values(self->connection, MHD_GET_ARGUMENT_KIND, NULL, NULL);
 }
 
 const buffer *exchange_body(const exchange *self)
@@ -123,7 +128,12 @@ void exchange_respond(exchange *self, response outgoing)
 
 void exchange_fail(exchange *self, const failure *why)
 {
-    if (!self->streaming) {
+    if (self->writer.write) {
+        self->stream_broken = true;
+        exchange_wake(self);
+        return;
+    }
+    if (!self->sends_events) {
         exchange_respond(self, response_failure(why));
         return;
     }
@@ -133,46 +143,84 @@ void exchange_fail(exchange *self, const failure *why)
     exchange_send_event(self, "error", buffer_text(&data), true);
 }
 
-static ssize_t read_events(void *context, uint64_t position, char *out, size_t room)
+static void refill(exchange *self)
+{
+    self->sent = 0;
+    if (!self->writer.write || self->stream_ended) {
+        buffer_release(&self->unsent);
+        return;
+    }
+    buffer_truncate(&self->unsent, 0);
+    body_state state = self->writer.write(self->writer.state, &self->unsent);
+    self->stream_ended = state == BODY_ENDS;
+    self->stream_broken |= state == BODY_BREAKS;
+    if (self->stream_ended && self->sends_events)
+        buffer_append_char(&self->unsent, '\n');
+}
+
+static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
 {
     (void)position;
     exchange *self = context;
-    if (self->place.deserted)
+    if (self->sent == self->unsent.size)
+        refill(self);
+    if (self->place.deserted || self->stream_broken)
         return MHD_CONTENT_READER_END_WITH_ERROR;
-    size_t left = exchange_unread_bytes(self);
+    size_t left = self->unsent.size - self->sent;
     if (left > 0) {
         size_t size = left < room ? left : room;
-        memcpy(out, self->events.data + self->events_sent, size);
-        self->events_sent += size;
+        memcpy(out, self->unsent.data + self->sent, size);
+        self->sent += size;
         return (ssize_t)size;
     }
     if (self->stream_ended)
         return MHD_CONTENT_READER_END_OF_STREAM;
-    buffer_release(&self->events);
-    self->events_sent = 0;
     if (!self->place.taken)
         waiting_room_enter(self->room, &self->place);
     return 0;
 }
 
-static void start_stream(exchange *self)
+static response stream_response(exchange *self, const char *media_type, size_t block_bytes)
 {
-    response stream =
-        response_new(MHD_HTTP_OK, "text/event-stream",
-                     MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES,
-                                                       read_events, self, NULL));
-    response_set_header(stream, "X-Accel-Buffering", "no"); /* or nginx holds events back */
-    self->streaming = true;
-    exchange_respond(self, stream);
+    return response_new(
+        MHD_HTTP_OK, media_type,
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, block_bytes, read_stream, self, NULL));
+}
+
+response exchange_stream(exchange *self, const char *media_type, body_writer writer)
+{
+    self->writer = writer;
+    return stream_response(self, media_type, BODY_BLOCK_BYTES);
+}
+
+void exchange_wake(exchange *self)
+{
+    waiting_room_leave(self->room, &self->place);
+}
+
+static void begin_event(exchange *self, const char *name)
+{
+    if (!self->sends_events) {
+        response stream = stream_response(self, "text/event-stream", EVENT_BLOCK_BYTES);
+        response_set_header(stream, "X-Accel-Buffering", "no"); /* or nginx holds events back */
+        self->sends_events = true;
+        exchange_respond(self, stream);
+    }
+    buffer_printf(&self->unsent, "event: %s\ndata: ", name);
+}
+
+void exchange_send_last_event(exchange *self, const char *name, body_writer writer)
+{
+    begin_event(self, name);
+    self->writer = writer;
+    exchange_wake(self);
 }
 
 void exchange_send_event(exchange *self, const char *name, const char *data, bool last)
 {
-    if (!self->streaming)
-        start_stream(self);
-    buffer_printf(&self->events, "event: %s\ndata: ", name);
-    buffer_append_text(&self->events, data);
-    buffer_append_text(&self->events, "\n\n");
+    begin_event(self, name);
+    buffer_append_text(&self->unsent, data);
+    buffer_append_text(&self->unsent, "\n\n");
     self->stream_ended = last;
     self->keep_alive_at_ms = clock_monotonic_ms() + KEEP_ALIVE_MS;
     waiting_room_leave(self->room, &self->place);
@@ -180,7 +228,7 @@ void exchange_send_event(exchange *self, const char *name, const char *data, boo
 
 size_t exchange_unread_bytes(const exchange *self)
 {
-    return self->events.size - self->events_sent;
+    return self->unsent.size - self->sent;
 }
 
 void exchange_tick(exchange *self)
@@ -191,9 +239,9 @@ void exchange_tick(exchange *self)
         fail(&why, KIND_NO_BROKER, "the broker does not answer");
         exchange_detach(self);
         exchange_fail(self, &why);
-    } else if (self->streaming && now_ms >= self->keep_alive_at_ms) {
+    } else if (self->sends_events && !self->writer.write && now_ms >= self->keep_alive_at_ms) {
         /* A comment, so that a proxy does not close a quiet stream. */
-        buffer_append_text(&self->events, ": waiting\n\n");
+        buffer_append_text(&self->unsent, ": waiting\n\n");
         self->keep_alive_at_ms = now_ms + KEEP_ALIVE_MS;
         waiting_room_leave(self->room, &self->place);
     }
@@ -214,10 +262,12 @@ void exchange_destroy(exchange **self)
         return;
     assert(!ended->place.taken);
     exchange_detach(ended);
+    if (ended->writer.release)
+        ended->writer.release(ended->writer.state);
     if (ended->outgoing.content)
         MHD_destroy_response(ended->outgoing.content);
     buffer_release(&ended->body);
-    buffer_release(&ended->events);
+    buffer_release(&ended->unsent);
     free(ended->argument);
     free(ended);
     *self = NULL;

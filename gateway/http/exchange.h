@@ -21,6 +21,7 @@ const char *exchange_method(const exchange *self);
 const char *exchange_path(const exchange *self);
 const char *exchange_header(const exchange *self, const char *name);
 const char *exchange_query(const exchange *self, const char *name);
+size_t exchange_query_count(const exchange *self);
 const buffer *exchange_body(const exchange *self);
 /* The caller's API key; "" when there is none. */
 const char *exchange_key(const exchange *self);
@@ -47,9 +48,24 @@ void *exchange_attached(const exchange *self);
 
 /* The response. */
 
+typedef enum { BODY_GOES_ON, BODY_ENDS, BODY_BREAKS } body_state;
+
+/* Makes a body as the client takes it. After BODY_GOES_ON with nothing appended, it is not called
+ * again until exchange_wake. BODY_BREAKS drops the connection, so the client sees a failure. */
+typedef struct {
+    body_state (*write)(void *state, buffer *out);
+    void (*release)(void *state);
+    void *state;
+} body_writer;
+
 void exchange_respond(exchange *self, response outgoing);
 void exchange_fail(exchange *self, const failure *why);
 /* Sends a server-sent event, starting the stream with the first. */
 void exchange_send_event(exchange *self, const char *name, const char *data, bool last);
 /* Of the events that the client has not yet taken. */
 size_t exchange_unread_bytes(const exchange *self);
+/* Ends the stream with an event whose data, one line with its line break, comes from `writer`. */
+void exchange_send_last_event(exchange *self, const char *name, body_writer writer);
+/* Takes `writer`. Add any headers to the result, and respond with it. */
+response exchange_stream(exchange *self, const char *media_type, body_writer writer);
+void exchange_wake(exchange *self);

@@ -24,10 +24,12 @@ struct exchange {
 
     waiting_place place;
     response outgoing; /* set, and not yet queued */
-    bool streaming;
+    bool sends_events;
     bool stream_ended;
-    buffer events;
-    size_t events_sent;
+    bool stream_broken;
+    body_writer writer; /* of the rest of the stream, if it has `write` */
+    buffer unsent;
+    size_t sent; /* of that */
     int64_t keep_alive_at_ms;
 };
 

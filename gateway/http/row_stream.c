@@ -1,80 +1,83 @@
 #include "gateway/http/row_stream.h"
 #include "common/json.h"
+#include "common/log.h"
 #include "common/memory.h"
+#include "common/settings.h"
 #include "common/text.h"
 #include <stdlib.h>
-#include <string.h>
-
-enum { BLOCK_BYTES = 32 << 10 };
 
 typedef struct {
-    table *rows;
-    size_t next_row;
-    buffer text;
-    size_t text_sent;
-    char *closing; /* what follows the rows; NULL once it is in `text` */
+    exchange *http;
+    row_text *text;
+    char *token;
+    message *next; /* the request for the next group, until it is sent */
+    int64_t call;
+    bool is_broken;
 } row_stream;
 
-static void append_next_row(row_stream *self)
+static bool take_group(row_stream *self, const message *reply, failure *why)
 {
-    buffer_append_text(&self->text, self->next_row > 0 ? ", [" : "[");
-    for (size_t column = 0; column < table_column_count(self->rows); column++) {
-        json_auto_t *value = cell_to_json(table_cell(self->rows, self->next_row, column));
-        if (column > 0)
-            buffer_append_text(&self->text, ", ");
-        json_append(&self->text, value);
-    }
-    buffer_append_char(&self->text, ']');
-    self->next_row++;
+    if (!reply_accepted(reply, why) || !row_text_feed(self->text, reply, why))
+        return false;
+    self->next = next_group_request(reply);
+    return true;
 }
 
-static void refill(row_stream *self)
+static void on_group(void *context, const message *reply)
 {
-    buffer_truncate(&self->text, 0);
-    self->text_sent = 0;
-    while (self->text.size < BLOCK_BYTES && self->next_row < table_row_count(self->rows))
-        append_next_row(self);
-    if (self->text.size == 0 && self->closing) {
-        buffer_append_text(&self->text, self->closing);
-        free(self->closing);
-        self->closing = NULL;
-    }
-}
-
-static ssize_t read_block(void *context, uint64_t position, char *out, size_t room)
-{
-    (void)position;
     row_stream *self = context;
-    if (self->text_sent == self->text.size)
-        refill(self);
-    size_t left = self->text.size - self->text_sent;
-    if (left == 0)
-        return MHD_CONTENT_READER_END_OF_STREAM;
-    size_t size = left < room ? left : room;
-    memcpy(out, self->text.data + self->text_sent, size);
-    self->text_sent += size;
-    return (ssize_t)size;
+    failure why;
+    self->is_broken = !take_group(self, reply, &why);
+    if (self->is_broken)
+        log_write(LEVEL_WARNING, NULL, "a download was broken off: %s", why.message);
+    exchange_wake(self->http);
+}
+
+static void ask_for_group(row_stream *self)
+{
+    if (self->token) {
+        field_set_text(self->next->head, "type", "redeem");
+        field_set_text(self->next->head, "token", self->token);
+    } else if (exchange_query(self->http, "tenant")) {
+        field_set_text(self->next->head, "tenant", exchange_query(self->http, "tenant"));
+    }
+    const char *key = self->token ? setting_text("gateway_key") : exchange_key(self->http);
+    self->call =
+        calls_start(exchange_gateway(self->http)->broker, key, &self->next, on_group, self);
+}
+
+static body_state write_rows(void *context, buffer *out)
+{
+    row_stream *self = context;
+    if (self->is_broken)
+        return BODY_BREAKS;
+    row_text_state state = row_text_append(self->text, out);
+    if (state == ROW_TEXT_NEEDS_GROUP && self->next)
+        ask_for_group(self);
+    return state == ROW_TEXT_ENDED ? BODY_ENDS : BODY_GOES_ON;
 }
 
 static void release(void *context)
 {
     row_stream *self = context;
-    table_destroy(&self->rows);
-    buffer_release(&self->text);
-    free(self->closing);
+    calls_forget(exchange_gateway(self->http)->broker, self->call);
+    row_text_destroy(&self->text);
+    message_destroy(&self->next);
+    free(self->token);
     free(self);
 }
 
-response row_stream_response(unsigned status, const json_t *document, table **rows)
+bool row_stream_open(exchange *http, const message *first, row_text *text, const char *token,
+                     body_writer *out)
 {
     row_stream *self = NEW(row_stream);
-    self->rows = *rows;
-    *rows = NULL;
-    json_append(&self->text, document);
-    const char *array_end = strrchr(buffer_text(&self->text), ']');
-    self->closing = text_format("%s\n", array_end);
-    buffer_truncate(&self->text, (size_t)(array_end - self->text.data));
-    return response_new(status, MEDIA_JSON,
-                        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_block,
-                                                          self, release));
+    *self = (row_stream){.http = http, .text = text, .token = text_copy(token)};
+    failure why;
+    if (!take_group(self, first, &why)) {
+        release(self);
+        exchange_fail(http, &why);
+        return false;
+    }
+    *out = (body_writer){write_rows, release, self};
+    return true;
 }

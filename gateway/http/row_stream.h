@@ -1,9 +1,10 @@
-/* A JSON response whose rows are written as the client takes them. A million rows then neither
- * stall the event loop nor ever lie in memory as text. */
+/* A body whose rows are fetched from the broker and written as the client takes them. A reader that
+ * stalls holds one row group, and never the event loop. */
 #pragma once
-#include "gateway/http/response.h"
-#include "proto/table.h"
+#include "client/row_text.h"
+#include "gateway/http/exchange.h"
 
-/* The last value in `document`, at any depth, must be an empty array: the rows go there. Takes
- * *rows. */
-response row_stream_response(unsigned status, const json_t *document, table **rows);
+/* Takes `text`, and feeds it `first` and the groups that follow. They are asked for with the signed
+ * link `token`, or for NULL with the caller's key. False after failing the exchange. */
+bool row_stream_open(exchange *http, const message *first, row_text *text, const char *token,
+                     body_writer *out);

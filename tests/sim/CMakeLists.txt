@@ -26,6 +26,7 @@ planted_bug(sim_acknowledges_early broker/store/storage.c
   "if (all_is_stored(self))" "if (all_is_stored(self) || to)" "was lost|two final states|is still stored")
 planted_bug(sim_forgets_reservations broker/queue/permits.c
   "charge(self, held, more)" "charge(self, held, 0)" "tokens were spent")
+planted_bug(sim_never_sweeps broker/runs/sweep.c "folders_sweep(self);" "" "never swept")
 # Only the runs that follow the faults show these two.
 planted_bug(sim_refuses_results broker/runs/results.c
   "== expected_outputs(" "> expected_outputs(" "did not succeed")

@@ -117,7 +117,8 @@ static void check_answer(const submission *each, const json_t *run, const messag
 {
     AUTO_FREE char *right = text_format("file%d%d: %s", each->tenant, each->source, each->label);
     AUTO_FREE char *astray = text_format("%s" ASTRAY, right);
-    const char *given = field(run, "answer") ? bytes_data(message_part(received, 0)) : NULL;
+    AUTO_FREE char *given =
+        field(run, "answer") ? groups_answer_in(message_part(received, 0)) : NULL;
     const char *caption = field_text(field(run, "answer"), "caption");
     require(!given || text_equal(given, right) ||
                 (each->how == BY_VOTE && text_equal(given, astray)),
@@ -197,9 +198,7 @@ static void check_erased(const submission *each)
 {
     AUTO_FREE char *key = text_format("run/%s", each->run);
     const json_t *stored = field(store_contents(), key);
-    /* A crash can strand the chunks of a large result that was on its way to the store. */
-    require(client.calm ? json_object_size(stored) == 0 : !field(stored, "record"),
-            "the deleted run %s is still stored", each->run);
+    require(json_object_size(stored) == 0, "the deleted run %s is still stored", each->run);
 }
 
 static void check_quotas(const int admitted[TENANT_COUNT])

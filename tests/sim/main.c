@@ -53,7 +53,7 @@ static void restart_broker(void)
 {
     for (channel which = 0; which < CHANNEL_COUNT; which++) {
         if (under_way[which] && random_below(2))
-            store_apply(under_way[which]);
+            store_apply(which, under_way[which]);
         under_way[which] = NULL;
     }
     broker_destroy(&current);
@@ -61,11 +61,13 @@ static void restart_broker(void)
     config.owner_key = "owner";
     config.lease = 3 * SECOND;
     config.held_bytes = 6 << 20;
+    config.has_result_store = sim.seed % 4 != 0;
     config.cache_bytes = 8 << 10;
     AUTO_FREE char *secret = text_format("%u %lld", sim.seed, (long long)sim.now);
     json_auto_t *host = json_object();
-    current = broker_new(&config, (broker_outlet){network_to_peer, ignore_log, ignore_audit, NULL},
-                         secret, host, sim.now);
+    current =
+        broker_new(&config, (broker_outlet){network_to_peer, ignore_log, ignore_audit, NULL, NULL},
+                   secret, host, sim.now);
 }
 
 void world_step(void)
@@ -80,7 +82,7 @@ void world_step(void)
     broker_tick(current, sim.now);
     for (channel which = 0; which < CHANNEL_COUNT; which++) {
         if (under_way[which] && !fault(3)) {
-            store_apply(under_way[which]);
+            store_apply(which, under_way[which]);
             under_way[which] = NULL;
             broker_batch_done(current, which, sim.now);
         }

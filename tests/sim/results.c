@@ -64,7 +64,7 @@ static const char *input_of(const message *task)
     return bytes_data(message_part(task, 0));
 }
 
-message *result_of(const message *task)
+message *result_of(int peer_index, const message *task)
 {
     const char *kind = field_text(task->head, "kind");
     const json_t *source = field(task->head, "source");
@@ -81,7 +81,10 @@ message *result_of(const message *task)
     } else if (text_equal(kind, "query")) {
         AUTO_FREE char *text =
             text_format("%s: %s", field_text(source, "target"), field_text(task->head, "sql"));
-        add_output(done, text);
+        if (field_flag(task->head, "in_groups") && random_below(2))
+            groups_send(peer_index, task, text, done);
+        else
+            add_output(done, text);
         if (field(task->head, "preview"))
             json_object_set_new(done->head, "preview",
                                 json_pack("{s[O]}", "columns", field(task->head, "sql")));

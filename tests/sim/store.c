@@ -1,9 +1,10 @@
-/* Redis's part, as an object of objects. An index is an object whose values do not matter. */
+/* Redis and the result store, each an object of objects. An index is an object whose values do not
+ * matter. */
 #include "tests/sim/world.h"
 
-static json_t *keys;
+static json_t *redis, *folders;
 
-static void write_op(const store_op *op)
+static void write_op(json_t *keys, const store_op *op)
 {
     if (!field(keys, op->key))
         json_object_set_new(keys, op->key, json_object());
@@ -35,7 +36,7 @@ static void read_range(store_op *op, json_t *index)
     }
 }
 
-static void read_op(store_op *op)
+static void read_op(json_t *keys, store_op *op)
 {
     json_t *hash = field(keys, op->key);
     const char *name;
@@ -53,27 +54,65 @@ static void read_op(store_op *op)
     }
 }
 
-void store_apply(store_batch *batch)
+static void apply_to_redis(store_batch *batch)
 {
-    if (!keys)
-        keys = json_object();
     store_op *op;
     TAILQ_FOREACH (op, &batch->ops, entry)
         if (op_writes(op))
-            write_op(op);
+            write_op(redis, op);
     TAILQ_FOREACH (op, &batch->ops, entry)
         if (!op_writes(op))
-            read_op(op);
+            read_op(redis, op);
     batch->store_full = fault(50);
+}
+
+static void apply_to_folders(store_op *op)
+{
+    if (op->kind != OP_NONE && fault(40))
+        op->error = text_copy("it is away");
+    if (op_writes(op) && (!op->error || random_below(2)))
+        write_op(folders, op);
+    else if (op->kind == OP_GET && op->error)
+        op_add_found(op, NULL, 0);
+    else if (op->kind == OP_GET)
+        read_op(folders, op);
+    else if (op->kind == OP_RANGE && !op->error)
+        read_range(op, folders);
+}
+
+void store_apply(channel which, store_batch *batch)
+{
+    if (!redis) {
+        redis = json_object();
+        folders = json_object();
+    }
+    if (which != CHANNEL_RESULTS) {
+        apply_to_redis(batch);
+        return;
+    }
+    /* Deletions first, since the result store promises no order. */
+    store_op *op;
+    TAILQ_FOREACH (op, &batch->ops, entry)
+        if (op->kind == OP_DELETE)
+            apply_to_folders(op);
+    TAILQ_FOREACH (op, &batch->ops, entry)
+        if (op->kind != OP_DELETE)
+            apply_to_folders(op);
 }
 
 json_t *store_contents(void)
 {
-    return keys;
+    return redis;
+}
+
+json_t *store_folders(void)
+{
+    return folders;
 }
 
 void store_clear(void)
 {
-    json_decref(keys);
-    keys = NULL;
+    json_decref(redis);
+    json_decref(folders);
+    redis = folders = NULL;
 }

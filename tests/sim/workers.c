@@ -151,7 +151,7 @@ void workers_step(void)
             if (each->task && each->due <= sim.now && each->needs_permit)
                 ask_permit(index, each);
             else if (each->task && each->due <= sim.now)
-                finish(index, each, result_of(each->task));
+                finish(index, each, result_of(FIRST_WORKER_PEER + index, each->task));
     }
 }
 

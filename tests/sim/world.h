@@ -46,7 +46,10 @@ void network_deliver(broker *target);
 void network_clear(void);
 
 /* store.c */
-void store_apply(store_batch *batch);
+/* The result store fails some operations, before or after doing them. */
+void store_apply(channel which, store_batch *batch);
+/* Borrowed: an object of the result store's folders. */
+json_t *store_folders(void);
 /* Borrowed: an object of the hashes and indexes, by key. */
 json_t *store_contents(void);
 void store_clear(void);
@@ -66,7 +69,13 @@ enum { USED_TOKENS = 100 };
 #define NEEDS_REPAIR "hard"
 /* Ends the answer of the one candidate that disagrees with the others. */
 #define ASTRAY " astray"
-message *result_of(const message *task);
+message *result_of(int peer_index, const message *task);
+
+/* groups.c */
+/* Sends all of a result's row groups but the last, which it adds to `done`. */
+void groups_send(int peer_index, const message *task, const char *text, message *done);
+/* The answer that a reply's part holds, in either form. The caller frees it. */
+char *groups_answer_in(bytes *part);
 
 /* owner.c */
 void owner_set_up(void);

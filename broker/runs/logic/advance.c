@@ -95,6 +95,13 @@ static bool advance_candidate(run *self, const candidate *current)
     return self->request.plan_only || advance_blocks(self, current);
 }
 
+/* A review that an earlier version has begun must still end. */
+static bool fits_review(const run *self, const candidate *chosen)
+{
+    return candidate_answer(self, chosen)->part.size <= REVIEWED_MAX_BYTES ||
+           chosen->critique != NO_STEP || chosen->caption != NO_STEP;
+}
+
 /* With every candidate at its end: tells whether the run is too. */
 static bool conclude(run *self)
 {
@@ -104,6 +111,7 @@ static bool conclude(run *self)
     /* Its owner has judged it, so no model is asked about it. */
     if (candidate_answer(self, chosen) && run_result_at(self, chosen->planning)->is_verified)
         return true;
+    has_rows = has_rows && fits_review(self, chosen);
     bool may_critique =
         (self->limits.repairs > 0 && self->limits.critique) || chosen->critique != NO_STEP;
     if (has_rows && may_critique && !settle(self, run_review(self, number, STEP_CRITIQUE)))

@@ -55,6 +55,7 @@ static const shape_field run_fields[] = {
     {"deadline_us", AS_INTEGER(run, deadline)},
     {"finished_us", AS_INTEGER(run, finished)},
     {"tokens", AS_INTEGER(run, tokens)},
+    {"kept_bytes", AS_INTEGER(run, kept_bytes)},
     {"started", AS_FLAG(run, started)},
     {"stop", AS_FAILURE(run, stop)},
     {"steps", AS_STRUCTS(run, steps, step_shape)},

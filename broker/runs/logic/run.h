@@ -80,13 +80,17 @@ typedef struct {
     run_limits limits;
     int64_t created;
     int64_t deadline;
-    int64_t finished; /* 0 until it has its final state */
-    int64_t tokens;   /* spent and reserved */
+    int64_t finished;   /* 0 until it has its final state */
+    int64_t tokens;     /* spent and reserved */
+    int64_t kept_bytes; /* of its results, as counted against its tenant's quota */
     bool started;
     failure *stop; /* what cut it short, or NULL */
     LIST_OF(step) steps;
     LIST_OF(candidate) candidates;
 } run;
+
+/* A planner gets an answer whole, so a larger one has no critique and no caption. */
+enum { REVIEWED_MAX_BYTES = 16 << 20 };
 
 enum { RUN_FORMAT = 2 };
 /* What is stored of a run. */

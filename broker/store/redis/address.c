@@ -3,14 +3,11 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include <ctype.h>
-#include <fcntl.h>
+#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/time.h>
 
 enum { REDIS_PORT = 6379, SENTINEL_PORT = 26379 };
-static const struct timeval CONNECT_TIMEOUT = {.tv_sec = 1};
-static const struct timeval COMMAND_TIMEOUT = {.tv_sec = 3};
 
 struct redis_address {
     char *text; /* the fields below point into it */
@@ -21,6 +18,7 @@ struct redis_address {
     const char *database;
     json_t *hosts;
     size_t current_host;
+    SSL_CTX *tls; /* or NULL */
 };
 
 static char *percent_decode(char *text)
@@ -105,16 +103,21 @@ redis_address *redis_address_parse(const char *url, failure *why)
     self->hosts = json_array();
     char *separator = strstr(self->text, "://");
     char *rest = separator ? separator + strlen("://") : NULL;
-    bool sentinel = text_starts_with(url, "sentinel://");
+    bool has_tls = text_starts_with(url, "rediss://") || text_starts_with(url, "sentinels://");
+    bool sentinel = text_starts_with(url, "sentinel://") || text_starts_with(url, "sentinels://");
     if (rest && text_starts_with(url, "unix://"))
         self->socket_path = rest;
-    else if (!rest || !(sentinel || text_starts_with(url, "redis://")) ||
+    else if (!rest || !(sentinel || has_tls || text_starts_with(url, "redis://")) ||
              !read_network_url(self, rest, sentinel))
         redis_address_destroy(&self);
     if (!self)
-        fail(why, KIND_INVALID_REQUEST,
-             "ASKQ_REDIS_URL must be redis://[user:password@]host:port/db, unix://PATH or "
-             "sentinel://[user:password@]host:port,host:port/master/db; for TLS, use a tunnel");
+        fail(
+            why, KIND_INVALID_REQUEST,
+            "ASKQ_REDIS_URL must be redis://[user:password@]host:port/db, unix://PATH or "
+            "sentinel://[user:password@]host:port,host:port/master/db; for TLS, write rediss:// or "
+            "sentinels://");
+    else if (has_tls && !(self->tls = redis_tls_new(why)))
+        redis_address_destroy(&self);
     return self;
 }
 
@@ -122,45 +125,14 @@ void redis_address_destroy(redis_address **self)
 {
     if (!*self)
         return;
+    SSL_CTX_free((*self)->tls);
     json_decref((*self)->hosts);
     free((*self)->text);
     free(*self);
     *self = NULL;
 }
 
-void redis_release_reply(redisReply **reply)
-{
-    if (*reply)
-        freeReplyObject(*reply);
-    *reply = NULL;
-}
-
-redisReply *redis_ask(redisContext *connection, failure *why, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    redisReply *reply = redisvCommand(connection, format, arguments);
-    va_end(arguments);
-    if (reply && reply->type != REDIS_REPLY_ERROR)
-        return reply;
-    fail(why, KIND_OVERLOADED, "%s", reply ? reply->str : connection->errstr);
-    redis_release_reply(&reply);
-    return NULL;
-}
-
-static redisContext *checked(redisContext *connection, failure *why)
-{
-    if (connection->err) {
-        fail(why, KIND_OVERLOADED, "%s", connection->errstr);
-        redisFree(connection);
-        return NULL;
-    }
-    redisSetTimeout(connection, COMMAND_TIMEOUT);
-    fcntl(connection->fd, F_SETFD, FD_CLOEXEC);
-    return connection;
-}
-
-static bool sign_in(const redis_address *self, redisContext *connection, failure *why)
+static bool sign_in(const redis_address *self, redis_link *connection, failure *why)
 {
     if (!self->password)
         return true;
@@ -169,31 +141,30 @@ static bool sign_in(const redis_address *self, redisContext *connection, failure
     return reply != NULL;
 }
 
-static redisContext *open_current_host(const redis_address *self, failure *why)
+static redis_link *open_current_host(const redis_address *self, failure *why)
 {
     const json_t *host = json_array_get(self->hosts, self->current_host);
-    return checked(redisConnectWithTimeout(field_text(host, "host"),
-                                           (int)field_integer(host, "port", 0), CONNECT_TIMEOUT),
-                   why);
+    return redis_link_to_host(field_text(host, "host"), (int)field_integer(host, "port", 0),
+                              self->tls, why);
 }
 
-static redisContext *open_sentinel(const redis_address *self, failure *why)
+static redis_link *open_sentinel(const redis_address *self, failure *why)
 {
-    redisContext *sentinel = open_current_host(self, why);
+    redis_link *sentinel = open_current_host(self, why);
     /* A Sentinel may share the master's password or have none; the next command tells. */
     if (sentinel)
         sign_in(self, sentinel, why);
     return sentinel;
 }
 
-static redisContext *open_through_sentinel(const redis_address *self, failure *why)
+static redis_link *open_through_sentinel(const redis_address *self, failure *why)
 {
-    redisContext *sentinel = open_sentinel(self, why);
+    redis_link *sentinel = open_sentinel(self, why);
     if (!sentinel)
         return NULL;
     AUTO_REPLY redisReply *named =
         redis_ask(sentinel, why, "SENTINEL get-master-addr-by-name %s", self->master);
-    redisFree(sentinel);
+    redis_link_free(sentinel);
     if (!named)
         return NULL;
     if (named->type != REDIS_REPLY_ARRAY || named->elements != 2) {
@@ -201,47 +172,57 @@ static redisContext *open_through_sentinel(const redis_address *self, failure *w
         return NULL;
     }
     int port = (int)strtol(named->element[1]->str, NULL, 10);
-    return checked(redisConnectWithTimeout(named->element[0]->str, port, CONNECT_TIMEOUT), why);
+    return redis_link_to_host(named->element[0]->str, port, self->tls, why);
 }
 
-static bool prepare(const redis_address *self, redisContext *connection, failure *why)
+static bool select_database(const redis_address *self, redis_link *connection, failure *why)
 {
-    if (!sign_in(self, connection, why))
-        return false;
-    AUTO_REPLY redisReply *selected =
-        redis_ask(connection, why, "SELECT %s", self->database ? self->database : "0");
-    AUTO_REPLY redisReply *role = selected ? redis_ask(connection, why, "ROLE") : NULL;
+    if (!self->database || text_equal(self->database, "0"))
+        return true;
+    AUTO_REPLY redisReply *selected = redis_ask(connection, why, "SELECT %s", self->database);
+    return selected != NULL;
+}
+
+/* A managed Redis may lack ROLE, or forbid it. A replica then shows by refusing the first write. */
+static bool check_role(redis_link *connection, failure *why)
+{
+    AUTO_REPLY redisReply *role = redis_ask(connection, why, "ROLE");
     if (!role)
-        return false;
-    if (role->elements == 0 || !text_equal(role->element[0]->str, "master"))
-        return fail(why, KIND_OVERLOADED, "the server is not a master");
-    return true;
+        return !redis_link_is_broken(connection);
+    return (role->elements > 0 && text_equal(role->element[0]->str, "master")) ||
+           fail(why, KIND_OVERLOADED, "the server is not a master");
 }
 
-redisContext *redis_connect(redis_address *self, failure *why)
+static bool prepare(const redis_address *self, redis_link *connection, failure *why)
 {
-    redisContext *connection;
+    return sign_in(self, connection, why) && select_database(self, connection, why) &&
+           check_role(connection, why);
+}
+
+redis_link *redis_connect(redis_address *self, failure *why)
+{
+    redis_link *connection;
     if (self->socket_path)
-        connection = checked(redisConnectUnixWithTimeout(self->socket_path, CONNECT_TIMEOUT), why);
+        connection = redis_link_to_socket(self->socket_path, why);
     else
         connection = self->master ? open_through_sentinel(self, why) : open_current_host(self, why);
     if (connection && prepare(self, connection, why))
         return connection;
-    redisFree(connection);
+    redis_link_free(connection);
     if (self->master)
         self->current_host = (self->current_host + 1) % json_array_size(self->hosts);
     return NULL;
 }
 
-redisContext *redis_watch_failover(redis_address *self)
+redis_link *redis_watch_failover(redis_address *self)
 {
     failure why;
-    redisContext *sentinel = self->master ? open_sentinel(self, &why) : NULL;
+    redis_link *sentinel = self->master ? open_sentinel(self, &why) : NULL;
     if (!sentinel)
         return NULL;
     AUTO_REPLY redisReply *subscribed = redis_ask(sentinel, &why, "SUBSCRIBE +switch-master");
     if (subscribed)
         return sentinel;
-    redisFree(sentinel);
+    redis_link_free(sentinel);
     return NULL;
 }

@@ -3,13 +3,11 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { ANSWER_PATIENCE_MS = 8000, REPLICA_PATIENCE_MS = 3000, READ_STEP_BYTES = 64 << 10 };
+enum { ANSWER_PATIENCE_MS = 8000, REPLICA_PATIENCE_MS = 3000 };
 
 /* Arguments: the prefix, the lease's token, the time to renew it for or 0, and then the commands,
  * each after the number of its words. The script may pass the memory limit, because a run that was
@@ -39,10 +37,17 @@ static const char *const commands[] = {
 };
 
 /* A batch's commands, in the order of their replies. */
-typedef enum { AWAIT_WRITE, AWAIT_REPLICAS, AWAIT_ROOM, AWAIT_READS, AWAIT_NOTHING } awaited;
+typedef enum {
+    AWAIT_WRITE,
+    AWAIT_REPLICAS,
+    AWAIT_ROOM,
+    AWAIT_REWRITE,
+    AWAIT_READS,
+    AWAIT_NOTHING
+} awaited;
 
 struct pipeline {
-    redisContext *connection;
+    redis_link *connection;
     const pipeline_terms *terms;
     buffer outgoing;
     size_t written;
@@ -52,12 +57,13 @@ struct pipeline {
     int64_t give_up_ms;
 };
 
-pipeline *pipeline_new(redisContext *connection, const pipeline_terms *terms)
+pipeline *pipeline_new(redis_link *connection, const pipeline_terms *terms)
 {
     pipeline *self = NEW(pipeline);
     self->connection = connection;
     self->terms = terms;
-    fcntl(connection->fd, F_SETFL, fcntl(connection->fd, F_GETFL) | O_NONBLOCK);
+    int fd = redis_link_fd(connection);
+    fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
     return self;
 }
 
@@ -65,7 +71,7 @@ void pipeline_destroy(pipeline **self)
 {
     if (!*self)
         return;
-    redisFree((*self)->connection);
+    redis_link_free((*self)->connection);
     buffer_release(&(*self)->outgoing);
     free(*self);
     *self = NULL;
@@ -208,13 +214,12 @@ static bool write_some(pipeline *self, failure *why)
 {
     if (self->written == self->outgoing.size)
         return true;
-    ssize_t count = write(self->connection->fd, self->outgoing.data + self->written,
-                          self->outgoing.size - self->written);
-    if (count < 0)
-        return errno == EAGAIN || errno == EINTR ||
-               fail(why, KIND_OVERLOADED, "%s", strerror(errno));
-    self->written += (size_t)count;
-    self->give_up_ms = clock_monotonic_ms() + ANSWER_PATIENCE_MS;
+    size_t before = self->written;
+    if (!redis_link_write(self->connection, self->outgoing.data + before,
+                          self->outgoing.size - before, &self->written, why))
+        return false;
+    if (self->written > before)
+        self->give_up_ms = clock_monotonic_ms() + ANSWER_PATIENCE_MS;
     return true;
 }
 
@@ -231,6 +236,7 @@ void pipeline_begin(pipeline *self, store_batch *batch, int lease_ms, bool ask_r
     self->sent[AWAIT_WRITE] = groups.count > 0 || lease_ms > 0;
     self->sent[AWAIT_REPLICAS] = self->sent[AWAIT_WRITE] && self->terms->replicas > 0;
     self->sent[AWAIT_ROOM] = ask_room;
+    self->sent[AWAIT_REWRITE] = batch->frees_much;
     self->give_up_ms = clock_monotonic_ms() + ANSWER_PATIENCE_MS;
     self->written = 0;
     buffer_truncate(&self->outgoing, 0);
@@ -245,6 +251,10 @@ void pipeline_begin(pipeline *self, store_batch *batch, int lease_ms, bool ask_r
     }
     if (ask_room)
         put_script(self, self->terms->room_script, 0);
+    if (batch->frees_much) {
+        put_count(self, '*', 1);
+        put_text(self, "BGREWRITEAOF");
+    }
     for (store_op *op = self->next_read; op; op = first_read_from(TAILQ_NEXT(op, entry)))
         put_read(self, op);
     failure seen_again_when_polled;
@@ -264,7 +274,7 @@ struct pollfd pipeline_poll_entry(const pipeline *self)
     /* A batch with no command in it is done as soon as the poll returns, so it must return. */
     bool is_empty_batch = self->batch && next_awaited(self) == AWAIT_NOTHING;
     bool wants_to_write = self->written < self->outgoing.size || is_empty_batch;
-    return (struct pollfd){.fd = self->connection->fd,
+    return (struct pollfd){.fd = redis_link_fd(self->connection),
                            .events = (short)(POLLIN | (wants_to_write ? POLLOUT : 0))};
 }
 
@@ -284,7 +294,8 @@ static bool take_reply(pipeline *self, const redisReply *reply, failure *why)
     bool is_error = reply->type == REDIS_REPLY_ERROR;
     if (next == AWAIT_NOTHING)
         return fail(why, KIND_OVERLOADED, "it sent a reply to no command");
-    if (is_error && !(next == AWAIT_ROOM && text_starts_with(reply->str, "OOM")))
+    if (is_error && next != AWAIT_REWRITE &&
+        !(next == AWAIT_ROOM && text_starts_with(reply->str, "OOM")))
         return fail(why, KIND_OVERLOADED, "%s", reply->str);
     if (next == AWAIT_REPLICAS && reply->integer < self->terms->replicas)
         return fail(why, KIND_OVERLOADED,
@@ -301,20 +312,15 @@ static bool take_reply(pipeline *self, const redisReply *reply, failure *why)
 
 static bool read_some(pipeline *self, failure *why)
 {
-    static char received[READ_STEP_BYTES];
-    ssize_t count = read(self->connection->fd, received, sizeof received);
-    if (count < 0 && (errno == EAGAIN || errno == EINTR))
-        return true;
-    if (count <= 0)
-        return fail(why, KIND_OVERLOADED, "%s",
-                    count ? strerror(errno) : "it closed the connection");
-    self->give_up_ms = clock_monotonic_ms() + ANSWER_PATIENCE_MS;
-    redisReader *reader = self->connection->reader;
-    redisReaderFeed(reader, received, (size_t)count);
+    bool heard;
+    if (!redis_link_read(self->connection, &heard, why))
+        return false;
+    if (heard)
+        self->give_up_ms = clock_monotonic_ms() + ANSWER_PATIENCE_MS;
     for (;;) {
         AUTO_REPLY redisReply *reply = NULL;
-        if (redisReaderGetReply(reader, (void **)&reply) != REDIS_OK)
-            return fail(why, KIND_OVERLOADED, "%s", reader->errstr);
+        if (!redis_link_next_reply(self->connection, &reply, why))
+            return false;
         if (!reply)
             return true;
         if (!take_reply(self, reply, why))

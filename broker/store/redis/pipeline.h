@@ -16,7 +16,7 @@ typedef struct {
 typedef struct pipeline pipeline;
 
 /* Takes the connection, and borrows the terms. */
-pipeline *pipeline_new(redisContext *connection, const pipeline_terms *terms);
+pipeline *pipeline_new(redis_link *connection, const pipeline_terms *terms);
 void pipeline_destroy(pipeline **self);
 
 /* False in the middle of writing a command. */

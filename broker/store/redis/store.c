@@ -22,8 +22,8 @@ static const char ACQUIRE_SCRIPT[] =
     "return 1\n";
 
 struct store {
-    pipeline *pipelines[CHANNEL_COUNT];
-    redisContext *failover;
+    pipeline *pipelines[REDIS_CHANNEL_COUNT];
+    redis_link *failover;
     pipeline_terms terms;
     char *token;
     char *write_script;
@@ -32,7 +32,7 @@ struct store {
     int64_t renew_ms;
 };
 
-static bool acquire(store *self, redisContext *connection, const store_options *options,
+static bool acquire(store *self, redis_link *connection, const store_options *options,
                     bool *standby, failure *why)
 {
     AUTO_REPLY redisReply *won =
@@ -56,7 +56,7 @@ static bool acquire(store *self, redisContext *connection, const store_options *
     return holders != NULL;
 }
 
-static char *load_script(redisContext *connection, const char *script, failure *why)
+static char *load_script(redis_link *connection, const char *script, failure *why)
 {
     AUTO_REPLY redisReply *loaded = redis_ask(connection, why, "SCRIPT LOAD %s", script);
     return loaded ? text_copy(loaded->str) : NULL;
@@ -70,7 +70,7 @@ static char *info_value(const redisReply *info, const char *label)
 }
 
 /* A managed Redis may refuse CONFIG, which leaves those fields null. */
-static json_t *describe(redisContext *connection)
+static json_t *describe(redis_link *connection)
 {
     static const char *const asked[][2] = {{"appendonly", "appendonly"},
                                            {"appendfsync", "appendfsync"},
@@ -92,7 +92,7 @@ static json_t *describe(redisContext *connection)
 
 static bool open_records(store *self, const store_options *options, bool *standby, failure *why)
 {
-    redisContext *connection = redis_connect(options->address, why);
+    redis_link *connection = redis_connect(options->address, why);
     if (connection && acquire(self, connection, options, standby, why) &&
         (self->write_script = load_script(connection, WRITE_SCRIPT, why)) &&
         (self->room_script = load_script(connection, ROOM_SCRIPT, why))) {
@@ -100,7 +100,7 @@ static bool open_records(store *self, const store_options *options, bool *standb
         self->pipelines[CHANNEL_RECORDS] = pipeline_new(connection, &self->terms);
         return true;
     }
-    redisFree(connection);
+    redis_link_free(connection);
     return false;
 }
 
@@ -111,7 +111,7 @@ store *store_open(const store_options *options, bool *standby, failure *why)
     self->token = text_format("%s%.16s", options->home_id, digest_random().hex);
     /* Subscribed first, so that a failover during the connecting is not missed. */
     self->failover = redis_watch_failover(options->address);
-    redisContext *bulk =
+    redis_link *bulk =
         open_records(self, options, standby, why) ? redis_connect(options->address, why) : NULL;
     if (!bulk) {
         store_close(&self, false);
@@ -134,9 +134,9 @@ void store_close(store **self, bool resign)
     TAILQ_INSERT_TAIL(&last.ops, &lapse, entry);
     if (resign && pipeline_can_begin(closed->pipelines[CHANNEL_RECORDS]))
         pipeline_begin(closed->pipelines[CHANNEL_RECORDS], &last, 0, false);
-    for (channel which = 0; which < CHANNEL_COUNT; which++)
+    for (channel which = 0; which < REDIS_CHANNEL_COUNT; which++)
         pipeline_destroy(&closed->pipelines[which]);
-    redisFree(closed->failover);
+    redis_link_free(closed->failover);
     json_decref(closed->description);
     free(closed->token);
     free(closed->write_script);
@@ -160,18 +160,18 @@ void store_begin(store *self, channel which, store_batch *batch)
 
 void store_poll_list(const store *self, struct pollfd list[STORE_POLL_COUNT])
 {
-    for (channel which = 0; which < CHANNEL_COUNT; which++)
+    for (channel which = 0; which < REDIS_CHANNEL_COUNT; which++)
         list[which] = pipeline_poll_entry(self->pipelines[which]);
-    list[CHANNEL_COUNT] =
-        (struct pollfd){.fd = self->failover ? self->failover->fd : -1, .events = POLLIN};
+    list[REDIS_CHANNEL_COUNT] = (struct pollfd){
+        .fd = self->failover ? redis_link_fd(self->failover) : -1, .events = POLLIN};
 }
 
 bool store_progress(store *self, const struct pollfd list[STORE_POLL_COUNT],
-                    bool done[CHANNEL_COUNT], failure *why)
+                    bool done[REDIS_CHANNEL_COUNT], failure *why)
 {
-    if (list[CHANNEL_COUNT].revents)
+    if (list[REDIS_CHANNEL_COUNT].revents)
         return fail(why, KIND_OVERLOADED, "Sentinel announced a failover, or went away");
-    for (channel which = 0; which < CHANNEL_COUNT; which++)
+    for (channel which = 0; which < REDIS_CHANNEL_COUNT; which++)
         if (!pipeline_progress(self->pipelines[which], list[which].revents, &done[which], why))
             return false;
     return true;

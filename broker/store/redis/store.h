@@ -29,9 +29,9 @@ json_t *store_description(const store *self);
 /* Borrows the batch until store_progress says that it is done. */
 void store_begin(store *self, channel which, store_batch *batch);
 
-enum { STORE_POLL_COUNT = CHANNEL_COUNT + 1 };
+enum { STORE_POLL_COUNT = REDIS_CHANNEL_COUNT + 1 };
 /* What to poll for. An unused entry has the descriptor -1. */
 void store_poll_list(const store *self, struct pollfd list[STORE_POLL_COUNT]);
 /* Reads and writes what the polled list allows, and sets done[] for each batch that has ended. */
 bool store_progress(store *self, const struct pollfd list[STORE_POLL_COUNT],
-                    bool done[CHANNEL_COUNT], failure *why);
+                    bool done[REDIS_CHANNEL_COUNT], failure *why);

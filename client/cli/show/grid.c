@@ -21,6 +21,7 @@ typedef struct {
     grid_column *columns;
     char **cells;
     size_t filled;
+    bool hides_header;
 } grid;
 
 static grid grid_make(size_t column_count, size_t body_rows)
@@ -135,8 +136,10 @@ static bool grid_print(grid *self)
             narrowed = true;
         }
     }
-    print_row(self, 0, cut);
-    print_rule(self);
+    if (!self->hides_header) {
+        print_row(self, 0, cut);
+        print_rule(self);
+    }
     for (size_t row = 1; row < self->row_count; row++)
         print_row(self, row, cut);
     return cut && narrowed;
@@ -154,11 +157,12 @@ static void append_cell(buffer *out, cell value, bool live)
     }
 }
 
-bool print_table(const table *rows, size_t row_limit)
+static bool print_grid_of(const table *rows, size_t row_limit, bool hides_header)
 {
     size_t row_count = table_row_count(rows) < row_limit ? table_row_count(rows) : row_limit;
     __attribute__((cleanup(grid_release))) grid self =
         grid_make(table_column_count(rows), row_count);
+    self.hides_header = hides_header;
     for (size_t column = 0; column < self.column_count; column++) {
         column_type type = table_column_type(rows, column);
         self.columns[column].to_the_right = type == COLUMN_INTEGER || type == COLUMN_FLOAT ||
@@ -179,6 +183,16 @@ bool print_table(const table *rows, size_t row_limit)
         }
     }
     return grid_print(&self);
+}
+
+bool print_table(const table *rows, size_t row_limit)
+{
+    return print_grid_of(rows, row_limit, false);
+}
+
+void print_more_rows(const table *rows)
+{
+    print_grid_of(rows, SIZE_MAX, true);
 }
 
 static void append_scalar(buffer *out, const json_t *value)

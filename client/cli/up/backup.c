@@ -1,6 +1,8 @@
-/* askq backup and askq restore. A backup is a compressed tar of the home's data and keys. */
+/* askq backup and askq restore. A backup is a compressed tar of the home's data and keys. Results
+ * that are stored elsewhere follow in a second one, as if they too lay in the home. */
 #include "client/cli/commands.h"
 #include "client/cli/home.h"
+#include "client/cli/up/revived.h"
 #include "client/console/terminal.h"
 #include "common/digest.h"
 #include "common/file.h"
@@ -18,8 +20,10 @@
 
 enum { BACKUP_ATTEMPTS = 5, MANIFEST_MAX_BYTES = 1 << 16, TAR_FILE_GREW = 1, OPEN_FOLDERS_MAX = 8 };
 
-static const char *const members[] = {"format",   "owner.key", "gateway.key", "fernet.key",
-                                      "settings", "curve",     "redis"};
+/* A result is stored before the record that names it, so the results are read last. */
+static const char *const members[] = {"format",     "owner.key", "gateway.key",
+                                      "fernet.key", "settings",  "curve",
+                                      "redis",      "revoked",   "results"};
 
 static bool home_has(const char *relative)
 {
@@ -27,16 +31,17 @@ static bool home_has(const char *relative)
     return access(path, F_OK) == 0;
 }
 
-/* Runs tar with the archive as its descriptor `as`, and returns its exit status. */
-static int run_tar(const char *const *arguments, int archive, int as)
+/* Runs a program with `archive` as its descriptor `as`, and returns its exit status. */
+static int run_program(const char *const *arguments, int archive, int as)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, archive, as);
     pid_t pid;
     int status = 0;
-    bool ran = posix_spawnp(&pid, "tar", &actions, NULL, (char *const *)arguments, environ) == 0 &&
-               waitpid(pid, &status, 0) == pid && WIFEXITED(status);
+    bool ran =
+        posix_spawnp(&pid, arguments[0], &actions, NULL, (char *const *)arguments, environ) == 0 &&
+        waitpid(pid, &status, 0) == pid && WIFEXITED(status);
     posix_spawn_file_actions_destroy(&actions);
     return ran ? WEXITSTATUS(status) : -1;
 }
@@ -62,6 +67,7 @@ static bool archive_home(int archive, failure *why)
                                                      "--group=0",
                                                      "--exclude=temp-*",
                                                      "--warning=no-file-changed",
+                                                     "--warning=no-file-removed",
                                                      "-C",
                                                      home};
     const char **next = arguments;
@@ -73,13 +79,59 @@ static bool archive_home(int archive, failure *why)
     for (int attempt = 0; attempt < BACKUP_ATTEMPTS; attempt++) {
         digest before = manifest_digest();
         bool emptied = ftruncate(archive, 0) == 0 && lseek(archive, 0, SEEK_SET) == 0;
-        int status = emptied ? run_tar(arguments, archive, STDOUT_FILENO) : -1;
+        int status = emptied ? run_program(arguments, archive, STDOUT_FILENO) : -1;
         if (digest_matches(&before, manifest_digest().hex)) {
             return ((status == 0 || status == TAR_FILE_GREW) && fsync(archive) == 0) ||
                    fail(why, KIND_INVALID_REQUEST, "tar could not write the backup");
         }
     }
     return fail(why, KIND_OVERLOADED, "Redis kept rewriting its log; try again at a quieter time");
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
+{
+    (void)facts;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+static void remove_tree(const char *path)
+{
+    nftw(path, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
+}
+
+/* Only the broker knows the result store. It does nothing if that is the home's own folder. */
+static bool copy_results(const char *direction, const char *folder)
+{
+    AUTO_FREE char *broker = path_beside_program("askq-broker");
+    AUTO_FREE char *home = settings_home_path("");
+    setenv("ASKQ_HOME", home, true);
+    return run_program(NAMES(broker, direction, folder), STDERR_FILENO, STDOUT_FILENO) == 0;
+}
+
+static bool append_results(int archive, const char *staging, failure *why)
+{
+    AUTO_FREE char *results = text_format("%s/results", staging);
+    if (!folder_make(results, why))
+        return false;
+    if (!copy_results("export-results", results))
+        return fail(why, KIND_INVALID_REQUEST, "the result store could not be read");
+    bool is_empty = rmdir(results) == 0;
+    return is_empty ||
+           (run_program(
+                NAMES("tar", "-czf", "-", "--owner=0", "--group=0", "-C", staging, "results"),
+                archive, STDOUT_FILENO) == 0 &&
+            fsync(archive) == 0) ||
+           fail(why, KIND_INVALID_REQUEST, "tar could not write the backup");
+}
+
+static bool archive_outside_results(int archive, const char *draft, failure *why)
+{
+    AUTO_FREE char *staging = text_format("%s.staging", draft);
+    bool appended = append_results(archive, staging, why);
+    remove_tree(staging);
+    return appended;
 }
 
 static bool uses_outside_redis(void)
@@ -101,7 +153,8 @@ bool command_backup(invocation *call)
     const char *path = call->arguments[0];
     AUTO_FREE char *draft = text_format("%s.XXXXXX", path);
     AUTO_CLOSE int archive = mkostemp(draft, O_CLOEXEC);
-    bool written = archive >= 0 && archive_home(archive, &call->why);
+    bool written = archive >= 0 && archive_home(archive, &call->why) &&
+                   archive_outside_results(archive, draft, &call->why);
     if (written && rename(draft, path) == 0) {
         say(stdout, STYLE_PLAIN, "Saved %s. It holds the keys: keep it private.\n", path);
         return true;
@@ -110,14 +163,6 @@ bool command_backup(invocation *call)
         fail(&call->why, KIND_INVALID_REQUEST, "cannot write %s: %s", path, strerror(errno));
     unlink(draft);
     return false;
-}
-
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
-{
-    (void)facts;
-    (void)kind;
-    (void)place;
-    return remove(path);
 }
 
 static bool move_members(const char *from_folder, const char *to_folder, failure *why)
@@ -160,15 +205,26 @@ static bool restore_through(const char *staging, const char *path, failure *why)
     if (archive < 0)
         return fail(why, KIND_INVALID_REQUEST, "cannot read %s: %s", path, strerror(errno));
     AUTO_FREE char *log = text_format("%s/redis/appendonlydir", staging);
-    if (run_tar(NAMES("tar", "-xzf", "-", "--no-same-owner", "-C", staging), archive,
-                STDIN_FILENO) != 0 ||
+    if (run_program(NAMES("tar", "-xzf", "-", "--ignore-zeros", "--no-same-owner", "-C", staging),
+                    archive, STDIN_FILENO) != 0 ||
         access(log, F_OK) != 0) {
         return fail(why, KIND_INVALID_REQUEST,
                     "%s is not a whole backup of askq; nothing was changed", path);
     }
     AUTO_FREE char *home = settings_home_path("");
-    return home_check_format(staging, why) && set_aside(home, why) &&
-           move_members(staging, home, why);
+    return home_check_format(staging, why) && revived_keep_out(staging, why) &&
+           set_aside(home, why) && move_members(staging, home, why);
+}
+
+/* The restored settings may name a store, into which the results then move. */
+static bool restore_outside_results(failure *why)
+{
+    AUTO_FREE char *results = settings_home_path("results");
+    return !home_has("results") || copy_results("import-results", results) ||
+           fail(why, KIND_INVALID_REQUEST,
+                "all is restored, but the results are not yet in the result store: finish with "
+                "`askq-broker import-results %s`",
+                results);
 }
 
 bool command_restore(invocation *call)
@@ -183,7 +239,8 @@ bool command_restore(invocation *call)
     if (!staging)
         return false;
     bool restored = restore_through(staging, call->arguments[0], &call->why);
-    nftw(staging, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
+    remove_tree(staging);
+    restored = restored && restore_outside_results(&call->why);
     if (restored)
         say(stdout, STYLE_PLAIN, "Restored. Start it with `askq up`.\n");
     return restored;

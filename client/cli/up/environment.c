@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FOR_NETWORK = FOR_PLANNER | FOR_EXECUTOR };
+enum { FOR_NETWORK = FOR_PLANNER | FOR_EXECUTOR | FOR_BROKER };
 
 static const struct {
     const char *pattern;
@@ -33,6 +33,11 @@ static const struct {
     {"HTTPS_PROXY", FOR_NETWORK},
     {"ALL_PROXY", FOR_NETWORK},
     {"NO_PROXY", FOR_NETWORK},
+    {"AWS_ENDPOINT_URL", FOR_BROKER},
+    {"AWS_REGION", FOR_BROKER},
+    {"AWS_ACCESS_KEY_ID", FOR_BROKER},
+    {"AWS_SECRET_ACCESS_KEY", FOR_BROKER},
+    {"AWS_SESSION_TOKEN", FOR_BROKER},
     /* The provider `command` runs a program of the user's. */
     {"HOME", FOR_PLANNER},
     {"USER", FOR_PLANNER},

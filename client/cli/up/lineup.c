@@ -50,11 +50,13 @@ static bool add_redis(lineup *self, failure *why)
     const char *fsync = setting_text("redis_fsync");
     if (!text_in(fsync, NAMES("always", "everysec")))
         return fail(why, KIND_USAGE, "ASKQ_REDIS_FSYNC must be always or everysec");
+    AUTO_FREE char *memory = text_format("%lldmb", (long long)setting_integer("redis_memory_mb"));
     /* A socket's path is limited to about 100 bytes, so it is relative to Redis's own folder. */
-    process *redis = add(self, "redis", STAGE_STORE, 0,
-                         NAMES("redis-server", "--port", "0", "--unixsocket", "../run/redis.sock",
-                               "--unixsocketperm", "700", "--save", "", "--appendonly", "yes",
-                               "--appendfsync", fsync, "--maxmemory-policy", "noeviction"));
+    process *redis =
+        add(self, "redis", STAGE_STORE, 0,
+            NAMES("redis-server", "--port", "0", "--unixsocket", "../run/redis.sock",
+                  "--unixsocketperm", "700", "--save", "", "--appendonly", "yes", "--appendfsync",
+                  fsync, "--maxmemory", memory, "--maxmemory-policy", "noeviction"));
     redis->folder = settings_home_path("redis");
     redis->essential = true;
     return true;

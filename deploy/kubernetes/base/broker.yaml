@@ -69,7 +69,7 @@ spec:
           secret: { secretName: broker, defaultMode: 0440 }
         - name: curve
           secret: { secretName: broker-curve, defaultMode: 0440 }
-  # For the audit log. Everything else is in Redis.
+  # For the audit log and the list of revoked keys. Everything else is in Redis, or the result store.
   volumeClaimTemplates:
     - metadata: { name: data }
       spec:

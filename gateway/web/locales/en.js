@@ -196,6 +196,7 @@ export const en = {
   "limit.connections": "Connections",
   "limit.descriptions": "Model-written descriptions",
   "limit.requests_per_minute": "Requests a minute",
+  "limit.result_bytes": "Bytes of stored results",
 
   "evaluation.none": "No evaluation yet",
   "evaluation.how": "Run “askq eval run” to measure accuracy on your own questions.",

@@ -194,6 +194,7 @@ export const fr = {
   "limit.connections": "Connexions",
   "limit.descriptions": "Descriptions rédigées par le modèle",
   "limit.requests_per_minute": "Requêtes par minute",
+  "limit.result_bytes": "Octets de résultats conservés",
 
   "evaluation.none": "Aucune évaluation",
   "evaluation.how":

@@ -197,6 +197,7 @@ export const ru = {
   "limit.connections": "Подключения",
   "limit.descriptions": "Описания от модели",
   "limit.requests_per_minute": "Запросы в минуту",
+  "limit.result_bytes": "Байты сохранённых результатов",
 
   "evaluation.none": "Оценки пока нет",
   "evaluation.how": "Запустите «askq eval run», чтобы измерить точность на своих вопросах.",

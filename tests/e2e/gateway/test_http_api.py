@@ -118,7 +118,7 @@ def test_what_is_absent_is_a_404(api):
 
 def test_another_method_is_a_405_that_lists_the_right_ones(api):
     response = api.call("PUT", "/runs")
-    assert (response.status, response.headers["Allow"]) == (405, "POST, GET")
+    assert (response.status, response.headers["Allow"]) == (405, "POST, GET, DELETE")
 
 
 def test_events_follow_a_run_to_its_answer(api, model):

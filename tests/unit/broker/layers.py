@@ -26,8 +26,9 @@ def may_include(file, header):
     own, other = file.split("/")[0], header.split("/")[0]
     if file.startswith("runs/logic/"):
         return header.startswith(("runs/logic/", "base/"))
-    if header.startswith("store/redis/"):
-        return file.startswith(("store/redis/", "server/"))
+    for shell in "store/redis/", "store/results/":
+        if header.startswith(shell):
+            return file.startswith((shell, "server/"))
     is_private = header.endswith(("/state.h", "/lanes.h"))
     return own == other or (ORDER.index(other) < ORDER.index(own) and not is_private)
 
