@@ -150,6 +150,8 @@ void broker_tick(broker *self, int64_t now)
     dispatcher_expire(self->workers);
     runs_expire(self->runs);
     errands_expire(self->errands);
+    if (store_is_full(self->store))
+        errands_refuse_waiting(self->errands, store_shortage(self->store));
     permits_on_tick(self->permits);
     sources_on_tick(self->sources);
     runs_sweep(self->runs);

@@ -155,3 +155,15 @@ void errands_expire(errands *self)
         expire(self, current);
     }
 }
+
+void errands_refuse_waiting(errands *self, const char *reason)
+{
+    failure why;
+    fail(&why, KIND_OVERLOADED, "%s", reason);
+    for (errand *next = TAILQ_FIRST(&self->all); next;) {
+        task *own = &next->order.task;
+        next = TAILQ_NEXT(next, entry);
+        if (!own->lease)
+            task_finish_with(own, &why);
+    }
+}

@@ -24,3 +24,5 @@ void errand_start(errands *self, errand_order order);
 /* Whether a planner with this ability is connected. */
 bool errands_have_planner(const errands *self, const char *ability);
 void errands_expire(errands *self);
+/* Fails those that no worker has taken, so that nobody waits in silence while no task starts. */
+void errands_refuse_waiting(errands *self, const char *reason);

@@ -184,6 +184,8 @@ static void examine(examination *self)
     check_redis(self, field(status->head, "redis"));
     check_room(self, status->head);
     check_result_store(self, field_text(status->head, "result_store"));
+    if (field_flag(status->head, "store_full"))
+        return; /* the other checks are tasks, and none starts now */
     if (has_workers(self, status->head, "planner", "warning", "questions wait"))
         probe(self, "planner", NULL);
     if (has_workers(self, status->head, "sandbox", "warning", "Python blocks wait"))

@@ -105,6 +105,7 @@ def test_a_full_disk_is_named_and_deleting_frees_it(small_disk):
         wait_until(lambda: "the disk of the home is full" in refusal(), what="the refusal")
         doctor = system.run("doctor")
         assert doctor.status == 1 and "the disk of the home is full" in doctor.stdout
+        assert "the disk of the home is full" in system.run("db", "refresh", "d").stderr
         assert rows_of(system.json("get", kept[0])) == ROWS
         assert system.json("delete", "--all")["deleted"] >= 3
         wait_until(lambda: system.run("sql", "-d", "d", "SELECT 1").status == 0, what="room")

@@ -104,10 +104,12 @@ def test_an_error_after_some_groups_gives_no_rows_and_leaves_none(system, large)
 
 def test_a_caption_is_written_from_all_groups(system, model, large):
     model.script([LARGE, "Some rows."])
-    run = system.json("ask", "-d", "d", "Which rows are there?")
+    # At this level the model is told how many rows there are, and none of them.
+    system.add_sqlite("private", TABLE, "--privacy", "schema")
+    run = system.json("ask", "-d", "private", "Which rows are there?")
     assert rows_of(run) == ROWS
     assert run["answer"]["caption"]
-    assert str(COUNT) in (run["answer"]["caption"] + str(model.requests[-1])).replace(",", "")
+    assert f"{COUNT} rows" in str(model.requests[-1].body)
 
 
 def test_a_download_whose_run_is_deleted_breaks_and_never_looks_whole(system, large):
