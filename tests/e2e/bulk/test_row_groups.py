@@ -102,14 +102,13 @@ def test_an_error_after_some_groups_gives_no_rows_and_leaves_none(system, large)
     wait_until(lambda: not stored(system, run), what="the groups to be deleted")
 
 
-def test_a_caption_is_written_from_all_groups(system, model, large):
+def test_a_caption_is_written_from_the_first_rows_and_not_the_last_group(system, model, large):
     model.script([LARGE, "Some rows."])
-    # At this level the model is told how many rows there are, and none of them.
-    system.add_sqlite("private", TABLE, "--privacy", "schema")
-    run = system.json("ask", "-d", "private", "Which rows are there?")
+    run = system.json("ask", "-d", "d", "Which rows are there?")
     assert rows_of(run) == ROWS
-    assert run["answer"]["caption"]
-    assert f"{COUNT} rows" in str(model.requests[-1].body)
+    assert run["answer"]["caption"] == "Some rows."
+    shown = model.requests[-1].body["messages"][-1]["content"]
+    assert "part\n1 | x" in shown and "more rows follow" in shown
 
 
 def test_a_download_whose_run_is_deleted_breaks_and_never_looks_whole(system, large):
