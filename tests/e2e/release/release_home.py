@@ -8,7 +8,7 @@ from release_support import (
     BY_REGION,
     CAPTION,
     LARGE,
-    MISSPELT,
+    NO_SUCH_COLUMN,
     RELEASE_BIN,
     SHOP,
     WRITE_FILE,
@@ -120,7 +120,15 @@ class ReleaseHome:
 
     def _finish_runs(self):
         finish = self._finish
-        finish("repaired", "success", MISSPELT, BY_REGION, CAPTION, question="Sums?", caption=True)
+        finish(
+            "repaired",
+            "success",
+            NO_SUCH_COLUMN,
+            BY_REGION,
+            CAPTION,
+            question="Sums?",
+            caption=True,
+        )
         finish("followed", "success", BY_REGION, question="And?", follow=self.finished["repaired"])
         finish("voted", "success", BY_REGION, question="Votes?", mode="accurate", candidates=3)
         finish("debugged", "success", BY_REGION, question="Why?", mode="debug", evidence="Because.")
@@ -128,7 +136,7 @@ class ReleaseHome:
         finish("large", "success", sql=LARGE)
         finish("cut", "success", sql=BY_REGION, row_cap=1)
         finish("typed", "success", db="crm", sql="SELECT 2.50, now(), 'é'::bytea, 2^62, NULL")
-        finish("refused", "failed", sql=MISSPELT)
+        finish("refused", "failed", sql=NO_SUCH_COLUMN)
         finish("artifact", "success", plan=plan_of(WRITE_FILE, totals=BY_REGION))
         finish("partial", "partial", plan=plan_of("print('so far')\n1 / 0", totals=BY_REGION))
         self.finished["repeated"] = self.system.batch([REPEATED])[0]["id"]
@@ -143,7 +151,7 @@ class ReleaseHome:
 
     def _leave_questions(self):
         self._leave_question("planning")
-        self._leave_question("repairing", MISSPELT)
+        self._leave_question("repairing", NO_SUCH_COLUMN)
         self._leave_question("voting", BY_REGION, mode="accurate", candidates=3)
         self._leave_question("captioning", BY_REGION, caption=True)
 

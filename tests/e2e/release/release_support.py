@@ -22,7 +22,7 @@ INSERT INTO orders VALUES (1, 'north', 5), (2, 'north', 7), (3, 'south', 7);
 """
 BY_REGION = "SELECT region, sum(total) AS total FROM orders GROUP BY 1 ORDER BY 1"
 TOTALS = [["north", 12], ["south", 7]]
-MISSPELT = "SELECT totl FROM orders"
+NO_SUCH_COLUMN = "SELECT turnover FROM orders"
 CAPTION = "north sold the most."
 # Several chunks, on the wire and in the store.
 LARGE = (

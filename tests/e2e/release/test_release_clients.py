@@ -9,7 +9,7 @@ from release_support import (
     FILE_TEXT,
     LARGE,
     LARGE_ROWS,
-    MISSPELT,
+    NO_SUCH_COLUMN,
     RELEASE,
     RELEASE_BIN,
     SHOP,
@@ -46,7 +46,7 @@ def old(system):
 
 
 def test_the_command_asks(old, model):
-    model.script([MISSPELT, BY_REGION, CAPTION])
+    model.script([NO_SUCH_COLUMN, BY_REGION, CAPTION])
     run = old.json("ask", "-d", "shop", "Totals by region?")
     assert (rows_of(run), run["usage"]["repairs"]) == (TOTALS, 1)
     assert run["answer"]["caption"] == CAPTION
@@ -66,7 +66,7 @@ def test_the_command_gets_large_results_artifacts_and_errors(old):
     assert old.run("artifact", run["id"], "numbers.json").stdout == FILE_TEXT
     assert old.json("get", run["id"], "--step", "totals")["answer"]["rows"] == TOTALS
 
-    refused = old.run("sql", "-d", "shop", MISSPELT, "--json")
+    refused = old.run("sql", "-d", "shop", NO_SUCH_COLUMN, "--json")
     assert (refused.status, refused.json["error"]["kind"]) == (1, "invalid_sql")
     old.run("delete", run["id"]).check()
     assert old.json("get", run["id"])["error"]["kind"] == "not_found"

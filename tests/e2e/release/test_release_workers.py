@@ -11,7 +11,7 @@ from release_support import (
     FILE_TEXT,
     LARGE,
     LARGE_ROWS,
-    MISSPELT,
+    NO_SUCH_COLUMN,
     RELEASE,
     RELEASE_BIN,
     SHOP,
@@ -44,13 +44,13 @@ def mixed(system):
 
 def test_a_question_is_planned_repaired_and_captioned(mixed, model):
     mixed.run("hint", "add", "-d", "shop", "Totals are in euros.").check()
-    model.script([MISSPELT, BY_REGION, CAPTION])
+    model.script([NO_SUCH_COLUMN, BY_REGION, CAPTION])
     run = mixed.json("ask", "-d", "shop", "Totals by region?", "--evidence", "North is cold.")
     assert (rows_of(run), run["answer"]["caption"], run["warnings"]) == (TOTALS, CAPTION, [])
     assert (run["usage"]["model_calls"], run["usage"]["repairs"]) == (3, 1)
     plan, repair, _ = (request.text for request in model.requests)
     assert "Totals are in euros." in plan and "North is cold." in plan
-    assert "no such column: totl" in repair
+    assert "no such column: turnover" in repair
 
     model.script(BY_REGION)
     flags = ["--mode", "accurate", "--candidates", 3, "--no-caption"]
