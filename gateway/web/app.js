@@ -1,85 +1,121 @@
 // Starts the application: signs in, then shows the page that the address names.
 import { chatPage } from "./chat/page.js";
 import { api, isUnauthorized } from "./core/api.js";
-import { language } from "./core/i18n.js";
-import { errorNotice } from "./core/notices.js";
+import { fill, h } from "./core/dom.js";
+import { language, t } from "./core/i18n.js";
 import { preferences } from "./core/preferences.js";
-import { connectPage } from "./pages/connect.js";
-import { databasesPage } from "./pages/databases.js";
-import { evaluationPage } from "./pages/evaluation.js";
-import { queuesPage } from "./pages/queues.js";
+import { session, SESSION_ENDED } from "./core/session.js";
+import { failureView, waitLine } from "./core/waiting.js";
+import { applyTheme, brand } from "./pages/appearance.js";
+import { mayOpen } from "./pages/navigation.js";
+import { emptyState } from "./pages/parts.js";
+import { SECTIONS } from "./pages/sections.js";
 import { createShell } from "./pages/shell.js";
 import { signInPage } from "./pages/sign-in.js";
-import { usagePage } from "./pages/usage.js";
 
 /** @import { Identity, Page } from "./core/types.js" */
 
-/** @type {Map<string, Page>} */
-const PAGES = new Map([
-  ["chat", chatPage],
-  ["databases", databasesPage],
-  ["connect", connectPage],
-  ["queues", queuesPage],
-  ["usage", usagePage],
-  ["evaluation", evaluationPage],
-]);
-
 /** @type {{ me: Identity, shell: ReturnType<typeof createShell> } | null} */
-let session = null;
+let signedIn = null;
 let leavePage = new AbortController();
 
-/** The sign-in link holds its key in the fragment, which must not stay in the address bar. */
-function takeKeyFromLink() {
-  const key = new URLSearchParams(location.hash.slice(1)).get("key");
-  if (key) {
-    preferences.set("key", key);
-    history.replaceState(null, "", location.pathname);
-  }
-  return Boolean(key);
+/**
+ * The sign-in link holds its key in the fragment, which must not stay in the address bar.
+ * @param {string} address What takes its place.
+ */
+function takeKeyFromLink(address) {
+  const key = new URLSearchParams(location.hash.slice(1)).get("key") ?? "";
+  if (key) history.replaceState(null, "", address);
+  return key;
 }
 
+/** @type {Page} */
+const adminsOnly = async () => emptyState("key", t("nav.adminsOnly"), t("nav.askAdmin"));
+
 async function showPage() {
-  if (!session) return;
-  const { me, shell } = session;
+  if (!signedIn) return;
+  const { me, shell } = signedIn;
   leavePage.abort();
   leavePage = new AbortController();
-  const { signal } = leavePage;
+  const signal = AbortSignal.any([leavePage.signal, session.signal()]);
   const [, name = "", argument = ""] = location.hash.split("/");
-  const page = PAGES.get(name) ?? chatPage;
+  const section = SECTIONS.find((each) => each.name === name);
+  const page = !section ? chatPage : mayOpen(section, me) ? section.page : adminsOnly;
+  shell.enter(name, waitLine());
   try {
     const content = await page({ me, argument: decodeURIComponent(argument), signal });
     if (!signal.aborted) shell.show(content);
   } catch (error) {
-    if (signal.aborted) return;
-    shell.show(errorNotice(error));
-    // Either the key may not see this page, or it has been revoked.
-    if (isUnauthorized(error) && !(await identify()).me) await start();
+    if (!signal.aborted) shell.show(failureView(error, showPage));
   }
 }
 
-/** @returns {Promise<{ me?: Identity, error?: unknown }>} */
-async function identify() {
-  if (!preferences.get("key")) return {};
-  try {
-    return { me: await api.get("/me") };
-  } catch (error) {
-    if (isUnauthorized(error)) preferences.set("key", "");
-    return { error };
-  }
-}
-
-async function start() {
-  const focused = document.activeElement?.id;
-  leavePage.abort();
+/** @param {HTMLElement} screen */
+function showScreen(screen) {
   document.documentElement.lang = language();
-  document.documentElement.dataset.theme = preferences.get("theme");
-  const { me, error } = await identify();
-  session = me ? { me, shell: createShell(me, start) } : null;
-  document.body.replaceChildren(session?.shell.element ?? signInPage(error, start));
-  await showPage();
-  if (focused) document.getElementById(focused)?.focus();
+  fill(document.body, screen);
 }
 
-addEventListener("hashchange", () => (takeKeyFromLink() ? start() : showPage()));
-takeKeyFromLink();
-await start();
+/** @param {HTMLElement} content */
+const showAlone = (content) => showScreen(h("main", { class: "alone" }, brand(), content));
+
+/** @param {Identity} me */
+function showShell(me) {
+  const shell = createShell(me, () => showShell(me).then(focusLanguage));
+  signedIn = { me, shell };
+  showScreen(shell.element);
+  return showPage();
+}
+
+/** @param {unknown} [error] Why the last key did not work. */
+function showSignIn(error) {
+  const redraw = () => (showSignIn(error), focusLanguage());
+  showScreen(signInPage(error, start, redraw));
+}
+
+const focusLanguage = () => document.getElementById("language")?.focus();
+
+/**
+ * A key that is offered replaces the stored one only once askq has accepted it.
+ * @param {string} [offered]
+ */
+async function start(offered = "") {
+  session.suspend();
+  signedIn = null;
+  const signal = session.signal();
+  const stored = preferences.get("key");
+  const key = offered || stored;
+  if (!key) return showSignIn();
+  showAlone(waitLine());
+  try {
+    /** @type {Identity} */
+    const me = await api.get("/me", { key });
+    if (stored && key !== stored) history.replaceState(null, "", location.pathname);
+    session.begin(key, me);
+    await showShell(me);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (!isUnauthorized(error)) showAlone(failureView(error, () => start(offered)));
+    else if (stored && key !== stored) await resumeAfterOldLink();
+    else {
+      preferences.set("key", "");
+      showSignIn(error);
+    }
+  }
+}
+
+async function resumeAfterOldLink() {
+  await start();
+  signedIn?.shell.warn({
+    kind: "old_link",
+    message: t("signIn.oldLink", { user: signedIn.me.user }),
+  });
+}
+
+addEventListener(SESSION_ENDED, () => start());
+addEventListener("hashchange", ({ oldURL }) => {
+  const key = takeKeyFromLink(oldURL);
+  return key ? start(key) : showPage();
+});
+applyTheme();
+await start(takeKeyFromLink(location.pathname));

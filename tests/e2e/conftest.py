@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 import harness
+import harness.browser
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +47,19 @@ def postgres():
     """A cluster that many tests share. One that restarts or configures it makes its own."""
     with harness.Postgres() as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="module")
+def tab():
+    with harness.browser.chromium_context() as context:
+        yield context.new_page()
+
+
+@pytest.fixture
+def visit(tab, system):
+    """`visit(key, width)` signs in, by default as the owner. The system needs {"http": True}."""
+    with harness.browser.visits(tab, system) as open_link:
+        yield open_link
 
 
 class DataSets:

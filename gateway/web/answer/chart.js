@@ -2,6 +2,7 @@
 import { h } from "../core/dom.js";
 import { percent } from "../core/format.js";
 import { language, t } from "../core/i18n.js";
+import { THEME_CHANGED } from "../core/preferences.js";
 import { figureOf } from "./figure.js";
 
 /** @import { Chart as Plan, ChartKind, Table } from "../core/types.js" */
@@ -162,6 +163,9 @@ function draw(canvas, kind, panel) {
 
 /** A chart takes its colours from the page, so it lives only while it is in the page. */
 class ChartBox extends HTMLElement {
+  /** @type {{ destroy: () => void } | undefined} */
+  chart;
+
   /** @param {ChartKind} kind @param {Panel} panel */
   constructor(kind, panel) {
     super();
@@ -169,19 +173,29 @@ class ChartBox extends HTMLElement {
     this.panel = panel;
   }
 
-  connectedCallback() {
+  paint = () => {
+    this.chart?.destroy();
     const { axis, labels, series } = this.panel;
-    const label = t("chart.label", { columns: [axis, ...series.map(({ name }) => name)].join(", ") });
+    const label = t("chart.label", {
+      columns: [axis, ...series.map(({ name }) => name)].join(", "),
+    });
     const canvas = h("canvas", { role: "img", "aria-label": label, "data-kind": this.kind });
     if (this.kind === "bar" && isSideways(this.panel)) {
       this.style.setProperty("--bars", String(labels.length));
     }
     this.replaceChildren(canvas);
     this.chart = draw(canvas, this.kind, this.panel);
+  };
+
+  connectedCallback() {
+    this.paint();
+    addEventListener(THEME_CHANGED, this.paint);
   }
 
   disconnectedCallback() {
+    removeEventListener(THEME_CHANGED, this.paint);
     this.chart?.destroy();
+    this.chart = undefined;
   }
 }
 customElements.define("chart-box", ChartBox);

@@ -1,14 +1,12 @@
 // The box in which a question is written, with its database and mode.
 import { attempt, segmented } from "../core/controls.js";
 import { h } from "../core/dom.js";
+import { drafts } from "../core/drafts.js";
 import { t, term } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
 import { preferences } from "../core/preferences.js";
 
 const MODES = ["fast", "accurate", "debug"];
-
-/** Outlives the composer, so that a look at the schema does not lose a half-written question. */
-let draft = "";
 
 /** @param {string[]} names @param {string} chosen @param {(name: string) => void} onChoice */
 function databasePicker(names, chosen, onChoice) {
@@ -40,7 +38,7 @@ export function createComposer({ databases, database, onDatabase, submit }) {
   const input = h(
     "textarea",
     { rows: 1, "aria-label": t("chat.question"), "data-focus": true },
-    draft,
+    drafts.get("question"),
   );
   const send = h("button", { class: "send", "aria-label": t("chat.send") }, icon("send"));
   const controls = h(
@@ -57,7 +55,9 @@ export function createComposer({ databases, database, onDatabase, submit }) {
     if (!question || send.disabled) return;
     await attempt(send, errors, async () => {
       await submit({ question, mode: preferences.get("mode") || MODES[0] });
-      if (input.value.trim() === question) input.value = draft = "";
+      if (input.value.trim() !== question) return;
+      input.value = "";
+      drafts.forget("question");
     });
   }
 
@@ -65,7 +65,7 @@ export function createComposer({ databases, database, onDatabase, submit }) {
     event.preventDefault();
     ask(input.value.trim());
   });
-  input.addEventListener("input", () => (draft = input.value));
+  input.addEventListener("input", () => drafts.set("question", input.value));
   input.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();

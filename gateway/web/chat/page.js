@@ -3,6 +3,7 @@ import { api, isKind, path } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/i18n.js";
 import { preferences } from "../core/preferences.js";
+import { startRun } from "../core/runs.js";
 import { noDatabases } from "../pages/parts.js";
 import { createComposer } from "./composer.js";
 import { CONVERSATION_CHANGED } from "./history.js";
@@ -84,8 +85,7 @@ class Conversation {
   /** @param {object} request */
   async submit(request) {
     const follow = this.runs.at(-1)?.id;
-    /** @type {Run} */
-    const run = await api.post("/runs", { db: this.database, follow, ...request });
+    const run = await startRun({ db: this.database, follow, ...request });
     if (this.visit.signal.aborted) return;
     this.add(run);
     announce(path`#/chat/${run.id}`);

@@ -4,7 +4,9 @@ import { actionButton } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
+import { Stopwatch } from "../core/waiting.js";
 
+/** @import { Child } from "../core/dom.js" */
 /** @import { Run, Step } from "../core/types.js" */
 
 /** @param {string} state @param {string} text */
@@ -37,13 +39,29 @@ function lines(run) {
 
 /** @param {Run} run */
 export function progressCard(run) {
-  const list = h("ol", { role: "status" }, lines(run));
+  const list = h("ol", { role: "status" });
+  const reason = h("p", { class: "reason doubt" });
   const errors = h("div");
   const cancel = actionButton([t("progress.cancel")], errors, () =>
-    api.post(path`/runs/${run.id}/cancel`),
+    api.post(path`/runs/${run.id}/cancel`, {}, { isHarmless: true }),
   );
-  return {
-    element: h("div", { class: "card progress" }, list, cancel, errors),
-    update: (/** @type {Run} */ changed) => fill(list, lines(changed)),
-  };
+  /** A screen reader reads out what is filled in, so an unchanged list is left alone. @param {Child[]} items */
+  function show(items) {
+    const changed = h("ol", { role: "status" }, items);
+    if (!changed.isEqualNode(list)) fill(list, [...changed.children]);
+  }
+  /** @param {Run} changed */
+  function update(changed) {
+    show(lines(changed));
+    fill(reason, changed.waiting && t("progress.held", { reason: changed.waiting }));
+  }
+  /** What the run is doing is no longer known. */
+  function lose() {
+    show([line("executing", t("progress.lost"))]);
+    fill(reason);
+  }
+  update(run);
+  const watch = new Stopwatch(Date.parse(run.created_at));
+  const element = h("div", { class: "card progress" }, list, watch, cancel, reason, errors);
+  return { element, update, lose };
 }

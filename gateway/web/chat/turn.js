@@ -1,9 +1,9 @@
 // One question and its answer.
 import { answerCard } from "../answer/card.js";
-import { followRun } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/i18n.js";
 import { errorNotice } from "../core/notices.js";
+import { followRun } from "../core/runs.js";
 import { progressCard } from "./progress.js";
 
 /** @import { Actions } from "../answer/card.js" */
@@ -35,11 +35,22 @@ export function createTurn(run, actions, signal, onAnswer) {
 
   async function follow() {
     const progress = progressCard(run);
-    element.append(progress.element);
+    const trouble = h("div", { class: "trouble" });
+    element.append(progress.element, trouble);
     /** @param {Run} changed */
-    const onProgress = (changed) => (changed.answer ? showAnswer : progress.update)(changed);
+    function onProgress(changed) {
+      fill(trouble);
+      (changed.answer ? showAnswer : progress.update)(changed);
+    }
+    /** @param {unknown} error */
+    function onTrouble(error) {
+      progress.lose();
+      if (trouble.childElementCount === 0) fill(trouble, errorNotice(error));
+      element.append(trouble);
+    }
     try {
-      const ended = await followRun(run.id, onProgress, signal);
+      const ended = await followRun(run.id, { onProgress, onTrouble }, signal);
+      trouble.remove();
       if (ended) showAnswer(ended);
     } catch (error) {
       fill(element, title, errorNotice(error), card?.element);

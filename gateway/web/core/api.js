@@ -1,15 +1,27 @@
-// The gateway's HTTP API.
-import { preferences } from "./preferences.js";
+// The gateway's HTTP API. Every request has a time limit, and every failure is an ApiError.
+import { duration } from "./format.js";
+import { t } from "./i18n.js";
+import { session, SESSION_ENDED } from "./session.js";
 
-/** @import { Notice, Run } from "./types.js" */
+/** @import { Notice } from "./types.js" */
 
-const RECONNECT_MS = 1500;
+/**
+ * `isHarmless` says that a request which is no GET may be sent twice. `key` replaces the session's.
+ * @typedef {{ limitMs?: number, signal?: AbortSignal, isHarmless?: boolean, key?: string }} Options
+ */
+
+export const READ_LIMIT_MS = 15_000;
+/** A change may have to wait for a database. */
+const CHANGE_LIMIT_MS = 60_000;
+/** For reading a whole schema, or taking a large file. */
+export const LONG_LIMIT_MS = 600_000;
 
 export class ApiError extends Error {
   /** @param {Notice} notice */
   constructor(notice) {
     super(notice.message);
     this.kind = notice.kind;
+    this.retry_after_s = notice.retry_after_s;
   }
 }
 
@@ -19,6 +31,10 @@ export const isKind = (error, ...kinds) => error instanceof ApiError && kinds.in
 /** @param {unknown} error */
 export const isUnauthorized = (error) => isKind(error, "unauthorized");
 
+/** Whether askq may have acted on the request all the same. @param {unknown} error */
+export const isUnanswered = (error) =>
+  isKind(error, "offline", "no_reply", "no_broker", "overloaded");
+
 /**
  * A path whose interpolated parts are escaped.
  * @param {TemplateStringsArray} literals
@@ -26,65 +42,67 @@ export const isUnauthorized = (error) => isKind(error, "unauthorized");
  */
 export const path = (literals, ...parts) => String.raw(literals, ...parts.map(encodeURIComponent));
 
-/** @param {string} url @param {RequestInit} options */
-async function send(url, options) {
-  const headers = { "X-API-Key": encodeURI(preferences.get("key")) };
-  const response = await fetch(url, { ...options, headers }).catch((error) => {
-    throw new ApiError({ kind: "offline", message: error.message });
-  });
+/** @param {number} ms */
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** 401 means either that the key may not do this, or that it has been revoked. */
+function checkKey() {
+  api
+    .get("/me", { key: session.key() })
+    .catch((error) => isUnauthorized(error) && dispatchEvent(new Event(SESSION_ENDED)));
+}
+
+/**
+ * With no time limit, for a stream.
+ * @param {string} url
+ * @param {RequestInit} init
+ * @param {string} [key]
+ */
+export async function open(url, init, key) {
+  const headers = { "X-API-Key": encodeURI(key ?? session.key()) };
+  const response = await fetch(url, { ...init, headers });
   if (response.ok) return response;
+  if (response.status === 401 && key === undefined) checkKey();
   const body = await response.json().catch(() => null);
-  throw new ApiError(body?.error ?? { kind: "offline", message: `HTTP ${response.status}` });
+  throw body?.error ? new ApiError(body.error) : new Error(`HTTP ${response.status}`);
+}
+
+/**
+ * @param {string} method
+ * @param {string} url
+ * @param {object | undefined} body A Blob goes as it is, and anything else as JSON.
+ * @param {Options} [options]
+ * @returns {Promise<any>} The reply's JSON, or null when it has no body.
+ */
+async function request(method, url, body, options = {}) {
+  const isHarmless = options.isHarmless ?? method === "GET";
+  const limitMs = options.limitMs ?? (method === "GET" ? READ_LIMIT_MS : CHANGE_LIMIT_MS);
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), limitMs);
+  const signal = AbortSignal.any([patience.signal, options.signal ?? session.signal()]);
+  try {
+    const content = body instanceof Blob ? body : JSON.stringify(body);
+    const response = await open(url, { method, body: content, signal }, options.key);
+    return response.status === 204 ? null : await response.json();
+  } catch (error) {
+    if (error instanceof ApiError) throw error;
+    const kind = patience.signal.aborted ? "no_reply" : "offline";
+    const cause = t(`failure.${kind}`, { time: duration(limitMs) });
+    throw new ApiError({ kind, message: isHarmless ? cause : `${cause} ${t("failure.unsure")}` });
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 export const api = {
-  /** @param {string} url */
-  get: async (url) => (await send(url, {})).json(),
-  /** @param {string} url @param {object} [body] */
-  post: async (url, body = {}) =>
-    (await send(url, { method: "POST", body: JSON.stringify(body) })).json(),
-  /** @param {string} url */
-  delete: (url) => send(url, { method: "DELETE" }),
+  /** @param {string} url @param {Options} [options] */
+  get: (url, options) => request("GET", url, undefined, options),
+  /** @param {string} url @param {object} [body] @param {Options} [options] */
+  post: (url, body = {}, options) => request("POST", url, body, options),
+  /** @param {string} url @param {object} body @param {Options} [options] */
+  put: (url, body, options) => request("PUT", url, body, options),
+  /** @param {string} url @param {object} body @param {Options} [options] */
+  patch: (url, body, options) => request("PATCH", url, body, options),
+  /** @param {string} url @param {Options} [options] */
+  delete: (url, options) => request("DELETE", url, undefined, options),
 };
-
-/**
- * EventSource cannot send a key in a header, so the stream is read here.
- * @param {Response} response
- */
-async function* readEvents(response) {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
-  for (let piece = await reader?.read(); piece?.value; piece = await reader?.read()) {
-    const events = (unfinished + piece.value).split("\n\n");
-    unfinished = events.pop() ?? "";
-    for (const event of events) {
-      const parts = /^event: (\w+)\ndata: (.*)$/s.exec(event);
-      if (parts) yield { name: parts[1], data: JSON.parse(parts[2]) };
-    }
-  }
-}
-
-/**
- * Resolves to the finished run, or to null once `signal` fires. A run outlives a restart of the
- * gateway or the broker, so a broken stream is opened again.
- * @param {string} id
- * @param {(run: Run) => void} onProgress
- * @param {AbortSignal} signal
- * @returns {Promise<Run | null>}
- */
-export async function followRun(id, onProgress, signal) {
-  while (!signal.aborted) {
-    try {
-      const response = await send(path`/runs/${id}/events`, { signal });
-      for await (const { name, data } of readEvents(response)) {
-        if (name === "done") return data;
-        if (name === "error") throw new ApiError(data.error);
-        onProgress(data);
-      }
-    } catch (error) {
-      if (isKind(error, "not_found", "unauthorized")) throw error;
-    }
-    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
-  }
-  return null;
-}

@@ -1,10 +1,16 @@
 // Controls that several pages use.
 import { fill, h } from "./dom.js";
+import { keepDraft } from "./drafts.js";
+import { t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { errorNotice } from "./notices.js";
+import { waitLine } from "./waiting.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { IconName } from "./icons.js" */
+
+/** A quicker action shows no more than its busy button. */
+const SLOW_ACTION_MS = 1000;
 
 let groupCount = 0;
 
@@ -42,7 +48,7 @@ export function iconButton(name, label, onclick) {
 }
 
 /**
- * Does `work` while `button` is disabled, and shows a failure in `errors`.
+ * Does `work` while `button` is disabled, and shows a long wait or a failure in `errors`.
  * @param {HTMLButtonElement} button
  * @param {HTMLElement} errors
  * @param {() => Promise<unknown>} work
@@ -50,11 +56,15 @@ export function iconButton(name, label, onclick) {
 export async function attempt(button, errors, work) {
   button.disabled = true;
   fill(errors);
+  const wait = waitLine(t("wait.working"));
+  const slow = setTimeout(() => errors.append(wait), SLOW_ACTION_MS);
   try {
     await work();
   } catch (error) {
     fill(errors, errorNotice(error));
   } finally {
+    clearTimeout(slow);
+    wait.remove();
     button.disabled = false;
   }
 }
@@ -87,6 +97,35 @@ export function disclosure(className, summary, content) {
 /** @param {string} label @param {HTMLElement} control @param {string} [hint] */
 export const field = (label, control, hint) =>
   h("label", { class: "field" }, h("span", {}, label), control, hint && h("small", {}, hint));
+
+/**
+ * A form that keeps what is typed in its named controls under the name `draft`, until `onSubmit`
+ * has succeeded or the user cancels. An `onSubmit` that gives false leaves the form as it is.
+ * @param {{
+ *   draft: string, submit: string, onSubmit: (values: FormData) => Promise<unknown>,
+ *   onCancel?: () => void, class?: string,
+ * }} options
+ * @param {...(Child | Child[])} fields
+ */
+export function draftForm({ draft, submit, onSubmit, onCancel, class: look }, ...fields) {
+  const errors = h("div");
+  const send = h("button", { class: "button primary" }, submit);
+  const cancel = onCancel && h("button", { type: "button", class: "button" }, t("form.cancel"));
+  const buttons = h("div", { class: "row" }, send, cancel);
+  const form = h("form", { class: look ?? "card form" }, ...fields, errors, buttons);
+  keepDraft(form, draft);
+  cancel?.addEventListener("click", () => {
+    form.reset();
+    onCancel?.();
+  });
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    attempt(send, errors, async () => {
+      if ((await onSubmit(new FormData(form))) !== false) form.reset();
+    });
+  });
+  return form;
+}
 
 /** @param {string} label @param {Child[]} headings @param {Child[][]} rows */
 export function plainTable(label, headings, rows) {

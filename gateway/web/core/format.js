@@ -44,3 +44,11 @@ export function duration(ms) {
 /** @param {string} iso */
 export const dateTime = (iso) =>
   new Date(iso).toLocaleString(language(), { dateStyle: "medium", timeStyle: "short" });
+
+/** Such as "1 min 5 sec". @param {number} ms */
+export function elapsed(ms) {
+  const seconds = Math.floor(ms / 1000);
+  const rest = number(seconds % 60, { style: "unit", unit: "second" });
+  if (seconds < 60) return rest;
+  return `${number(Math.floor(seconds / 60), { style: "unit", unit: "minute" })} ${rest}`;
+}

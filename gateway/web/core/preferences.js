@@ -8,3 +8,6 @@ export const preferences = {
   /** @param {Name} name @param {string} value */
   set: (name, value) => localStorage.setItem(`askq.${name}`, value),
 };
+
+/** Fired on the window. */
+export const THEME_CHANGED = "themechanged";

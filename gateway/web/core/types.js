@@ -84,4 +84,13 @@
  */
 /** @typedef {(visit: Visit) => Promise<HTMLElement>} Page */
 
+/**
+ * The page at #/NAME/ARGUMENT. Only admins open one of the group `admin`. One with no `link` is
+ * reached from other pages.
+ * @typedef {{
+ *   name: string, page: Page, group: "main" | "activity" | "admin",
+ *   link?: { icon: import("./icons.js").IconName, title: () => string },
+ * }} Section
+ */
+
 export {};

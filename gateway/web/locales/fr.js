@@ -9,6 +9,10 @@ export const fr = {
   "nav.queues": "Files d’attente",
   "nav.usage": "Consommation",
   "nav.evaluation": "Évaluation",
+  "nav.activity": "Activité",
+  "nav.admin": "Administration",
+  "nav.adminsOnly": "Cette page est réservée aux administrateurs",
+  "nav.askAdmin": "Demandez à votre administrateur de s’en charger.",
   "nav.history": "Historique",
   "nav.noHistory": "Vos questions apparaîtront ici.",
   "nav.older": "Afficher les plus anciennes",
@@ -21,6 +25,18 @@ export const fr = {
   "signIn.hint":
     "Ouvrez le lien affiché par «\u00a0askq up\u00a0», ou demandez une clé à votre administrateur.",
   "signIn.submit": "Se connecter",
+  "signIn.oldLink": "Votre session reste ouverte au nom de {user}.",
+
+  "form.cancel": "Annuler",
+  "form.close": "Fermer",
+  "wait.loading": "Chargement",
+  "wait.working": "En attente d’askq",
+  "wait.trying": "Nouvelle tentative",
+  "wait.retry": "Réessayer",
+  "wait.after": "Réessayez dans {time}.",
+  "failure.offline": "Le serveur est arrêté, ou cet appareil est hors ligne.",
+  "failure.no_reply": "Aucune réponse en {time}.",
+  "failure.unsure": "La modification a peut-être eu lieu\u00a0: vérifiez avant de recommencer.",
 
   "chat.welcome": "Que voulez-vous savoir sur {database}\u00a0?",
   "chat.promise":
@@ -50,6 +66,8 @@ export const fr = {
   "progress.caption": "Rédaction de la légende",
   "progress.skip": "Passer",
   "progress.cancel": "Annuler",
+  "progress.held": "En attente\u00a0: {reason}",
+  "progress.lost": "Reconnexion. Votre question est enregistrée et reprendra au retour d’askq.",
   "step.pending": "Non commencée",
   "step.executing": "En cours",
   "step.failed": "Échec",
@@ -229,6 +247,8 @@ export const fr = {
   "miss.wrong_row_count": "Nombre de lignes erroné",
 
   "kind.offline": "askq est injoignable",
+  "kind.no_reply": "askq ne répond pas",
+  "kind.old_link": "Ce lien de connexion n’est plus valable",
   "kind.unexpected": "Une erreur est survenue",
   "kind.no_broker": "askq n’est pas démarré",
   "kind.invalid_request": "Demande refusée",
@@ -267,7 +287,8 @@ export const fr = {
   "cause.no_table_read": "aucune table n’a été lue",
   "cause.part_dropped": "il en manque une partie",
   "kind.no_caption": "Pas de légende",
-  "kind.no_table_matched": "Aucune table ne correspond à la question\u00a0: vérifiez le raisonnement",
+  "kind.no_table_matched":
+    "Aucune table ne correspond à la question\u00a0: vérifiez le raisonnement",
   "kind.low_confidence": "Confiance faible\u00a0: vérifiez le raisonnement",
   "kind.truncated": "Cette réponse est incomplète",
   "kind.missing_glyphs": "Des caractères manquent dans un graphique",

@@ -1,13 +1,13 @@
 // The form that adds a database.
-import { api, path } from "../core/api.js";
-import { attempt, field } from "../core/controls.js";
+import { api, LONG_LIMIT_MS, path } from "../core/api.js";
+import { draftForm, field } from "../core/controls.js";
 import { h } from "../core/dom.js";
 import { t, term } from "../core/i18n.js";
 import { notice } from "../core/notices.js";
 import { preferences } from "../core/preferences.js";
 import { page } from "./parts.js";
 
-/** @import { Database, Page } from "../core/types.js" */
+/** @import { Database, Page, Section } from "../core/types.js" */
 
 const PRIVACY_LEVELS = ["results", "samples", "schema"];
 
@@ -26,10 +26,11 @@ function requestFrom(form) {
   };
 }
 
-/** @param {HTMLFormElement} form */
-async function connect(form) {
+/** @param {HTMLFormElement} form @param {FormData} values */
+async function connect(form, values) {
   /** @type {Database} */
-  const { name, warnings = [] } = await api.post("/databases", requestFrom(new FormData(form)));
+  const added = await api.post("/databases", requestFrom(values), { limitMs: LONG_LIMIT_MS });
+  const { name, warnings = [] } = added;
   preferences.set("database", name);
   const href = path`#/databases/${name}`;
   if (warnings.length === 0) {
@@ -42,30 +43,26 @@ async function connect(form) {
 }
 
 /** @type {Page} */
-export async function connectPage() {
+async function connectPage() {
   const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
   const name = h("input", { ...plain, name: "name", required: true, "data-focus": true });
   const example = "postgres://reader@db.example.com/shop";
   const target = h("input", { ...plain, name: "target", required: true, placeholder: example });
+  target.dataset.secret = ""; // A URL may hold its password.
   const password = h("input", { name: "password", type: "password", autocomplete: "new-password" });
   const levels = PRIVACY_LEVELS.map((value) => h("option", { value }, term("privacy", value)));
   const deny = h("input", { ...plain, name: "deny", placeholder: "audit_*, users.password" });
-  const errors = h("div");
-  const submit = h("button", { class: "button primary" }, t("connect.submit"));
-  const form = h(
-    "form",
-    { class: "card form" },
+  /** @type {HTMLFormElement} */
+  const form = draftForm(
+    { draft: "connect", submit: t("connect.submit"), onSubmit: (values) => connect(form, values) },
     field(t("connect.name"), name),
     field(t("connect.target"), target, t("connect.targetHint")),
     field(t("connect.password"), password, t("connect.passwordHint")),
     field(t("connect.privacy"), h("select", { name: "privacy" }, levels)),
     field(t("connect.deny"), deny, t("connect.denyHint")),
-    errors,
-    submit,
   );
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    attempt(submit, errors, () => connect(form));
-  });
   return page({ title: t("connect.title"), lead: t("connect.lead") }, form);
 }
+
+/** @type {Section} */
+export const connectSection = { name: "connect", page: connectPage, group: "admin" };

@@ -1,15 +1,15 @@
 // The tenant's databases, and the schema of the chosen one.
-import { api, path } from "../core/api.js";
+import { api, LONG_LIMIT_MS, path } from "../core/api.js";
 import { actionButton } from "../core/controls.js";
 import { h } from "../core/dom.js";
 import { dateTime } from "../core/format.js";
 import { t, term } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
 import { preferences } from "../core/preferences.js";
-import { connectLink, noDatabases, page } from "./parts.js";
+import { connectLink, noDatabases, page, showPageAgain } from "./parts.js";
 import { schemaExplorer } from "./schema.js";
 
-/** @import { Database, Identity, Page } from "../core/types.js" */
+/** @import { Database, Identity, Page, Section } from "../core/types.js" */
 
 /** @param {Database} database @param {string} chosen */
 function tab({ name, dialect, table_count: count }, chosen) {
@@ -25,8 +25,8 @@ function tab({ name, dialect, table_count: count }, chosen) {
 function toolbar({ name, refreshed_at: readAt }, me) {
   const errors = h("div");
   async function refresh() {
-    await api.post(path`/databases/${name}/refresh`);
-    dispatchEvent(new HashChangeEvent("hashchange"));
+    await api.post(path`/databases/${name}/refresh`, {}, { limitMs: LONG_LIMIT_MS });
+    showPageAgain();
   }
   async function remove() {
     if (!confirm(t("databases.confirmRemove", { name }))) return;
@@ -48,7 +48,7 @@ function toolbar({ name, refreshed_at: readAt }, me) {
 }
 
 /** @type {Page} */
-export async function databasesPage({ me, argument }) {
+async function databasesPage({ me, argument }) {
   /** @type {{ databases: Database[] }} */
   const { databases } = await api.get("/databases");
   if (databases.length === 0) return noDatabases(me);
@@ -63,3 +63,11 @@ export async function databasesPage({ me, argument }) {
     schemaExplorer(chosen.tables ?? []),
   );
 }
+
+/** @type {Section} */
+export const databasesSection = {
+  name: "databases",
+  page: databasesPage,
+  group: "main",
+  link: { icon: "database", title: () => t("nav.databases") },
+};

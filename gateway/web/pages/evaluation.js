@@ -7,7 +7,7 @@ import { dateTime, percent } from "../core/format.js";
 import { t, term } from "../core/i18n.js";
 import { emptyState, meter, page, statistic } from "./parts.js";
 
-/** @import { Notice, Page } from "../core/types.js" */
+/** @import { Notice, Page, Section } from "../core/types.js" */
 /** @typedef {{ total: number, correct: number, accuracy: number, interval: number[] }} Score */
 /** @typedef {{ sql?: string, error?: Notice }} Attempt */
 /**
@@ -81,7 +81,7 @@ function reportView(report) {
 }
 
 /** @type {Page} */
-export async function evaluationPage() {
+async function evaluationPage() {
   try {
     return reportView(await api.get("/eval/latest"));
   } catch (error) {
@@ -89,3 +89,11 @@ export async function evaluationPage() {
     return emptyState("target", t("evaluation.none"), t("evaluation.how"));
   }
 }
+
+/** @type {Section} */
+export const evaluationSection = {
+  name: "evaluation",
+  page: evaluationPage,
+  group: "admin",
+  link: { icon: "target", title: () => t("nav.evaluation") },
+};

@@ -35,3 +35,5 @@ export const statistic = (label, value, ...details) =>
 
 /** @param {string} label @param {number} share */
 export const meter = (label, share) => h("progress", { value: share, max: 1, "aria-label": label });
+
+export const showPageAgain = () => dispatchEvent(new HashChangeEvent("hashchange"));

@@ -1,13 +1,13 @@
 // What waits and what runs, kept up to date.
 import { api } from "../core/api.js";
 import { plainTable } from "../core/controls.js";
-import { fill, h } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { duration, number } from "../core/format.js";
 import { t, term } from "../core/i18n.js";
-import { errorNotice } from "../core/notices.js";
+import { live } from "../core/waiting.js";
 import { page, statistic } from "./parts.js";
 
-/** @import { Page } from "../core/types.js" */
+/** @import { Page, Section } from "../core/types.js" */
 /**
  * @typedef {{
  *   depth: number, running: number, oldest_s: number, waiting?: { reason: string, count: number }[],
@@ -15,8 +15,6 @@ import { page, statistic } from "./parts.js";
  */
 /** @typedef {{ role: string, host: string, pid: number, slots: number, running: number }} Worker */
 /** @typedef {{ queues: Record<string, Queue>, workers?: Worker[] }} Status */
-
-const REFRESH_MS = 2000;
 
 /** @param {[string, Queue]} entry */
 function queueCard([role, { depth, running, oldest_s: oldest, waiting = [] }]) {
@@ -51,22 +49,15 @@ const statusView = ({ queues, workers }) => [
 ];
 
 /** @type {Page} */
-export async function queuesPage({ signal }) {
-  let shown = await api.get("/status");
-  const live = h("div", { class: "stack" }, statusView(shown));
-  async function refresh() {
-    if (signal.aborted) return;
-    try {
-      const status = await api.get("/status");
-      // Drawing again drops the focus and any selection, so it waits for a change.
-      if (JSON.stringify(status) !== JSON.stringify(shown)) fill(live, statusView(status));
-      shown = status;
-    } catch (error) {
-      fill(live, errorNotice(error));
-      shown = null;
-    }
-    setTimeout(refresh, REFRESH_MS);
-  }
-  setTimeout(refresh, REFRESH_MS);
-  return page({ title: t("nav.queues"), lead: t("queues.lead") }, live);
+async function queuesPage({ signal }) {
+  const figures = live((options) => api.get("/status", options), statusView, signal);
+  return page({ title: t("nav.queues"), lead: t("queues.lead") }, figures);
 }
+
+/** @type {Section} */
+export const queuesSection = {
+  name: "queues",
+  page: queuesPage,
+  group: "activity",
+  link: { icon: "queue", title: () => t("nav.queues") },
+};

@@ -2,57 +2,37 @@
 import { CONVERSATION_CHANGED, createHistory } from "../chat/history.js";
 import { iconButton } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
-import { t, term } from "../core/i18n.js";
+import { t } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
-import { preferences } from "../core/preferences.js";
+import { notice } from "../core/notices.js";
+import { session } from "../core/session.js";
 import { brand, languagePicker, themeButton } from "./appearance.js";
+import { createNavigation } from "./navigation.js";
 
-/** @import { IconName } from "../core/icons.js" */
-/** @import { Identity } from "../core/types.js" */
+/** @import { Identity, Notice } from "../core/types.js" */
 
-/** @type {{ name: string, picture: IconName, forAdmins?: boolean }[]} */
-const SECTIONS = [
-  { name: "databases", picture: "database" },
-  { name: "queues", picture: "queue" },
-  { name: "usage", picture: "gauge" },
-  { name: "evaluation", picture: "target", forAdmins: true },
-];
-
-/** @param {Identity} me */
-function sectionLinks(me) {
-  return SECTIONS.filter(({ forAdmins }) => me.admin || !forAdmins).map(({ name, picture }) => {
-    const href = `#/${name}`;
-    const current = location.hash.startsWith(href) && "page";
-    return h("a", { href, "aria-current": current }, icon(picture), term("nav", name));
-  });
-}
-
-/** @param {Identity} me @param {() => void} restart */
-function account(me, restart) {
-  function signOut() {
-    preferences.set("key", "");
-    location.replace(location.pathname);
-  }
+/** @param {Identity} me @param {() => void} redraw */
+function account(me, redraw) {
   return h(
     "footer",
     {},
     h("p", {}, h("strong", {}, me.user), h("small", {}, me.tenant)),
-    languagePicker(restart),
-    themeButton(restart),
-    iconButton("out", t("nav.signOut"), signOut),
+    languagePicker(redraw),
+    themeButton(),
+    iconButton("out", t("nav.signOut"), session.signOut),
   );
 }
 
 let leaveShell = new AbortController();
 
-/** @param {Identity} me @param {() => void} restart */
-export function createShell(me, restart) {
+/** @param {Identity} me @param {() => void} redraw */
+export function createShell(me, redraw) {
   leaveShell.abort();
   leaveShell = new AbortController();
   const history = createHistory(me);
   addEventListener(CONVERSATION_CHANGED, history.refresh, { signal: leaveShell.signal });
 
-  const sections = h("nav", { class: "sections", "aria-label": t("nav.label") });
+  const navigation = createNavigation(me);
   const main = h("main", { tabindex: -1 });
   // On a phone the sidebar is a popover, which Escape or a tap outside it closes.
   const sidebar = h(
@@ -60,9 +40,8 @@ export function createShell(me, restart) {
     { id: "sidebar", popover: "auto" },
     brand(),
     h("a", { class: "button", href: "#/" }, icon("plus"), t("nav.new")),
-    sections,
-    history.element,
-    account(me, restart),
+    h("div", { class: "places" }, navigation.element, history.element),
+    account(me, redraw),
   );
   sidebar.addEventListener("click", ({ target }) => {
     if (target instanceof Element && target.closest("a")) sidebar.togglePopover(false);
@@ -71,9 +50,21 @@ export function createShell(me, restart) {
   menu.popoverTargetElement = sidebar;
   const skip = h("button", { class: "button skip", onclick: () => main.focus() }, t("nav.skip"));
 
+  /** @param {string} name @param {HTMLElement} placeholder Shown until the page is ready. */
+  function enter(name, placeholder) {
+    navigation.mark(name);
+    fill(main, placeholder);
+  }
+
+  /** Shown until the next page. @param {Notice} content */
+  function warn(content) {
+    const warning = notice("warning", content);
+    warning.append(iconButton("close", t("form.close"), () => warning.remove()));
+    main.prepend(h("div", { class: "banner" }, warning));
+  }
+
   /** @param {HTMLElement} content */
   function show(content) {
-    fill(sections, sectionLinks(me));
     fill(main, content);
     main.scrollTo(0, 0);
     // A touch screen would cover half the page with its keyboard.
@@ -83,5 +74,5 @@ export function createShell(me, restart) {
   }
 
   const bar = h("header", { class: "top-bar" }, menu, brand());
-  return { element: h("div", { class: "shell" }, skip, bar, sidebar, main), show };
+  return { element: h("div", { class: "shell" }, skip, bar, sidebar, main), enter, show, warn };
 }

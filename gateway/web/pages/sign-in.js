@@ -3,23 +3,20 @@ import { field } from "../core/controls.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/i18n.js";
 import { errorNotice } from "../core/notices.js";
-import { preferences } from "../core/preferences.js";
 import { brand, languagePicker, themeButton } from "./appearance.js";
 
-/** @param {unknown} error Why the last key did not work, if one was tried. @param {() => void} restart */
-export function signInPage(error, restart) {
-  const key = h("input", {
-    type: "password",
-    autocomplete: "current-password",
-    required: true,
-    value: preferences.get("key"),
-  });
+/**
+ * @param {unknown} error Why the last key did not work, if one was tried.
+ * @param {(key: string) => void} onKey
+ * @param {() => void} redraw
+ */
+export function signInPage(error, onKey, redraw) {
+  const key = h("input", { type: "password", autocomplete: "current-password", required: true });
   requestAnimationFrame(() => key.focus());
   /** @param {Event} event */
   function onsubmit(event) {
     event.preventDefault();
-    preferences.set("key", key.value.trim());
-    restart();
+    onKey(key.value.trim());
   }
   const form = h(
     "form",
@@ -29,6 +26,6 @@ export function signInPage(error, restart) {
     field(t("signIn.key"), key, t("signIn.hint")),
     h("button", { class: "button primary" }, t("signIn.submit")),
   );
-  const choices = h("div", { class: "row" }, languagePicker(restart), themeButton(restart));
-  return h("main", { class: "sign-in" }, brand(), form, choices);
+  const choices = h("div", { class: "row" }, languagePicker(redraw), themeButton());
+  return h("main", { class: "alone sign-in" }, brand(), form, choices);
 }

@@ -5,7 +5,7 @@ import { dateTime, number } from "../core/format.js";
 import { t, term } from "../core/i18n.js";
 import { meter, page, statistic } from "./parts.js";
 
-/** @import { Page } from "../core/types.js" */
+/** @import { Page, Section } from "../core/types.js" */
 /** @typedef {{ used: number, limit: number | null, left: number }} Allowance */
 
 /** @param {[string, Allowance]} entry */
@@ -17,7 +17,7 @@ function allowanceCard([name, { used, limit, left }]) {
 }
 
 /** @type {Page} */
-export async function usagePage() {
+async function usagePage() {
   /** @type {{ plan?: string, resets_at: string, limits: Record<string, Allowance> }} */
   const { plan, resets_at: resetsAt, limits } = await api.get("/usage");
   return page(
@@ -29,3 +29,11 @@ export async function usagePage() {
     h("div", { class: "statistics" }, Object.entries(limits).map(allowanceCard)),
   );
 }
+
+/** @type {Section} */
+export const usageSection = {
+  name: "usage",
+  page: usagePage,
+  group: "activity",
+  link: { icon: "gauge", title: () => t("nav.usage") },
+};

@@ -1,19 +1,17 @@
 """The web interface, in Chromium."""
 
 import re
-import shutil
 import threading
 
 import pytest
 from gateway_api import BY_REGION, SHOP, Api, python_plan
 from gateway_teams import Team
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from harness import Reply
+from harness.browser import ask, go
 
 MARKUP = "<img src=x onerror=window.hacked=true><b>bold</b>"
-CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -21,59 +19,13 @@ def system_options():
     return {"http": True, "sandboxes": 1}
 
 
-@pytest.fixture(scope="module")
-def context(system):
+@pytest.fixture(scope="module", autouse=True)
+def shop(system):
     system.add_sqlite("shop", SHOP)
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "these tests need Chromium on the PATH"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-        yield browser.new_context(locale="en-US", reduced_motion="reduce")
-        browser.close()
-
-
-@pytest.fixture(scope="module")
-def tab(context):
-    return context.new_page()
-
-
-@pytest.fixture
-def visit(tab, system):
-    """Opens a sign-in link afresh. The page must raise no error and ask no other server."""
-    problems = []
-    listeners = {
-        "pageerror": lambda error: problems.append(error),
-        "console": lambda line: "Content Security" in line.text and problems.append(line.text),
-        "request": lambda sent: sent.url.startswith(system.url) or problems.append(sent.url),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-
-    def open_link(key=None, width=1200):
-        tab.set_viewport_size({"width": width, "height": 800})
-        tab.goto(f"{system.url}/#key={key or system.owner_key}")
-        expect(tab.locator(".welcome, .empty, .sign-in")).to_be_visible()
-        return tab
-
-    yield open_link
-    assert tab.evaluate("window.hacked") is None
-    tab.evaluate("localStorage.clear(); document.body.replaceChildren()")
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert problems == []
 
 
 def script(model, plan, caption="That is all."):
     model.script([plan, caption])
-
-
-def ask(page, question):
-    """Asks with the keyboard, and gives the new turn."""
-    turn = page.locator(".turn").nth(page.locator(".turn").count())
-    page.get_by_label("Your question").fill(question)
-    page.keyboard.press("Enter")
-    expect(turn.get_by_role("heading")).to_have_text(question)
-    return turn
 
 
 def drawn(canvas):
@@ -104,7 +56,7 @@ def test_each_format_is_drawn(visit, model):
     page = visit()
     charts = {
         "line": "SELECT date('2025-01-01', id || ' month') AS day, total FROM orders",
-        "bar": "SELECT region || id AS label, -total AS a, id AS b FROM orders",
+        "bar": "SELECT region || id AS label, -total AS a, total / 2.0 AS b FROM orders",
         "scatter": "SELECT total * 1.5 AS x, id * 2.5 AS y FROM orders",
         "pie": "SELECT region, sum(total) * 100.0 / 19 AS share FROM orders GROUP BY region",
     }
@@ -242,7 +194,7 @@ def test_markup_stays_text_everywhere(visit, system, model):
     expect(page.locator("b, img[onerror]")).to_have_count(0)
 
 
-def test_figures_are_shown_and_an_svg_runs_no_script(visit, context, system, model):
+def test_figures_are_shown_and_an_svg_runs_no_script(visit, system, model):
     page = visit()
     svg = (
         '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">'
@@ -283,10 +235,10 @@ def test_queues_usage_and_a_refusal(visit, system, model):
     expect(page.get_by_role("alert")).to_contain_text("The quota is used up")
     expect(page.get_by_label("Your question")).to_have_value("One more?")
     page.get_by_label("Your question").clear()
-    page.get_by_role("link", name="Usage").click()
+    go(page, "Usage")
     expect(page.locator(".statistic").first).to_contain_text("0 of 1 left")
 
-    page.get_by_role("link", name="Queues").click()
+    go(page, "Queues")
     expect(page.locator(".statistic").first).to_contain_text("0 running")
     model.script("SELECT 1", hold=threading.Event())
     team.owner.patch(f"/tenants/{team.name}", {"limits": {"questions": 2}}).ok()
@@ -298,7 +250,7 @@ def test_queues_usage_and_a_refusal(visit, system, model):
 def test_the_latest_evaluation_is_shown(visit, system, model):
     team = Team(system)
     page = visit(team.admin.key)
-    page.get_by_role("link", name="Evaluation").click()
+    go(page, "Evaluation")
     expect(page.get_by_text("No evaluation yet")).to_be_visible()
     questions = team.folder / "questions.csv"
     questions.write_text(f"question,sql\nRight?,SELECT 1\n{MARKUP},SELECT max(id) FROM orders\n")
