@@ -129,7 +129,11 @@ def test_rows_come_first_and_stay_as_they_are_when_the_caption_follows(visit, mo
     expect(turn.locator(".caption")).to_have_text("North sells the most.")
     expect(turn.locator("td")).to_have_text(["north", "12", "south", "7"])
 
-    script(model, "SELECT 19 AS everything", Reply("Never.", hold=threading.Event()))
+    script(
+        model,
+        "SELECT sum(total) AS everything FROM orders",
+        Reply("Never.", hold=threading.Event()),
+    )
     turn = ask(page, "And in all?")
     turn.get_by_role("button", name="Skip").click()
     expect(turn.get_by_role("button", name="Save as verified")).to_be_visible()
@@ -232,7 +236,7 @@ def test_queues_usage_and_a_refusal(visit, system, model):
     expect(ask(page, "The first?").locator(".answer")).to_be_visible()
     page.get_by_label("Your question").fill("One more?")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("The quota is used up")
+    expect(page.locator(".composer .notice")).to_contain_text("The quota is used up")
     expect(page.get_by_label("Your question")).to_have_value("One more?")
     page.get_by_label("Your question").clear()
     go(page, "Usage")
