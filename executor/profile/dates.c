@@ -63,7 +63,11 @@ static bool is_named_as_time(const catalog_column *column)
         return true;
     if (name_has(words, PHRASES("duration", "elapsed", "total", "count", "bytes", "by")))
         return false;
-    return name_holds(words, PHRASES("date", "time", "epoch", "created", "modified", "expir")) ||
+    /* Hardly a word ends in dt, as SHIPDT does. */
+    AUTO_FREE char *ended = text_format("%s ", words);
+    return name_holds(words,
+                      PHRASES("date", "time", "dttm", "epoch", "created", "modified", "expir")) ||
+           strstr(ended, "dt ") ||
            name_ends(words,
                      PHRASES("at", "on", "since", "until", "start", "end", "seen", "login")) ||
            name_has(words,

@@ -100,11 +100,13 @@ static void add_columns(const sheet *self, const catalog_table *table, bool is_f
 }
 
 /* Rows would let a small model answer with no query. So they are shown only where a query must
- * choose among a table's labels, and no word of the question has found the right one. */
+ * choose among a table's labels, and a word of the question may mean one but has found none. */
 static bool rows_bear(const sheet *self, size_t place)
 {
     const fact_request *request = self->request;
     const schema_table *table = &request->database->tables[place];
+    if (!request->values->has_stray_word)
+        return false;
     for (size_t i = 0; i < request->values->count; i++)
         if (request->values->items[i].table == place)
             return false;

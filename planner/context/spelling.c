@@ -182,7 +182,8 @@ char *spelling_of_capitals(const char *question)
         int32_t first = 0;
         utf8proc_iterate((const uint8_t *)at, (utf8proc_ssize_t)size, &first);
         bool is_quoted = at > question && strchr("\"'", at[-1]);
-        if (is_quoted || (!starts_sentence && utf8proc_category(first) == UTF8PROC_CATEGORY_LU))
+        bool is_telling = !starts_sentence || (size > 1 && isupper((unsigned char)at[1]));
+        if (is_quoted || (is_telling && utf8proc_category(first) == UTF8PROC_CATEGORY_LU))
             buffer_printf(&capitals, "%.*s ", (int)size, at);
         starts_sentence = strchr("?!", at[size - 1]) ||
                           (at[size - 1] == '.' && size > strlen("Inc.") && at[size - 3] != '.');

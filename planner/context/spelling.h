@@ -10,5 +10,5 @@ char *spelling_of(const char *text);
 size_t spelling_core_size(const char *words);
 /* Whether a word is one that questions use whatever their subject, such as "month". */
 bool spelling_is_ordinary(const char *word);
-/* The spelling of the words that a question capitalises other than at a sentence's start. */
+/* The spelling of the words that a question capitalises other than to start a sentence. */
 char *spelling_of_capitals(const char *question);

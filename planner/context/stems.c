@@ -73,6 +73,14 @@ static size_t size_without_russian_ending(const char *word)
     return size;
 }
 
+const char *stems_plain_form(const char *word)
+{
+    for (size_t i = 0; i < COUNT_OF(irregular); i++)
+        if (text_equal(word, irregular[i].form))
+            return irregular[i].word;
+    return word;
+}
+
 static void append_stem(buffer *out, const char *word)
 {
     if (out->size > 0)
@@ -81,9 +89,7 @@ static void append_stem(buffer *out, const char *word)
         buffer_append(out, word, size_without_russian_ending(word));
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(irregular); i++)
-        if (text_equal(word, irregular[i].form))
-            word = irregular[i].word;
+    word = stems_plain_form(word);
     const stemmer *english = porter();
     english->calls.xTokenize(english->instance, out, FTS5_TOKENIZE_DOCUMENT, word,
                              (int)strlen(word), take_stem);

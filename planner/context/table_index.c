@@ -160,6 +160,7 @@ typedef struct {
 } likeness;
 
 static const char *const plural_endings[] = {"s", "es", NULL};
+static const char *const noun_endings[] = {"ment", "ments", NULL};
 
 /* What is left of an ending once the root is cut: ticker|s, countr|y, hir|ing. */
 static size_t ending_size(const char *rest)
@@ -186,6 +187,9 @@ static likeness likeness_as_part(const sought_word *sought, const known_word *kn
     size_t root = at ? strlen(sought->root) : 0;
     if (root < PART_MIN_BYTES)
         return (likeness){0};
+    /* Pay|ments, but not dep|art|ments. */
+    if (at == known->text && text_in(at + root, noun_endings))
+        return (likeness){LONG_PART, known->size};
     size_t size = root + ending_size(at + root);
     size_t same = root;
     while (at[same] && at[same] == sought->text[same])
@@ -296,15 +300,24 @@ static word_hits *hits_of_tallies(const tally *tallies, size_t count)
     return hits;
 }
 
-static word_hits *search(const table_index *self, const char *word, bool is_pair)
+static size_t root_size(const char *word, const char *stem)
 {
-    AUTO_FREE char *stem = stems_of(word);
+    if (isdigit((unsigned char)word[0]))
+        return 0;
     size_t shared = 0;
     while (stem[shared] && stem[shared] == word[shared])
         shared++;
+    /* The stem of pay is pai, though every form of it keeps the y. */
+    if (shared > 0 && word[shared] == 'y' && strchr("aeou", word[shared - 1]))
+        return shared + 1;
     /* The stem of countries ends in an i that country lacks. */
-    shared -= shared > PART_MIN_BYTES && stem[shared - 1] == 'i';
-    AUTO_FREE char *root = text_copy_size(word, isdigit((unsigned char)word[0]) ? 0 : shared);
+    return shared - (shared > PART_MIN_BYTES && stem[shared - 1] == 'i');
+}
+
+static word_hits *search(const table_index *self, const char *word, bool is_pair)
+{
+    AUTO_FREE char *stem = stems_of(word);
+    AUTO_FREE char *root = text_copy_size(word, root_size(word, stem));
     sought_word sought = {word, stem, root, is_pair};
     AUTO_FREE tally *tallies = memory_new(self->table_count + 1, sizeof(tally));
     /* Pairs are too many for their hits to be remembered, and are never abbreviated. */
@@ -325,7 +338,7 @@ const word_hits *table_index_find(table_index *self, const char *word, bool is_p
     word_hits *hits = zhashx_lookup(self->remembered, key);
     if (hits)
         return hits;
-    hits = search(self, word, is_pair);
+    hits = search(self, stems_plain_form(word), is_pair);
     self->remembered_bytes += hits->count * sizeof(word_hit) + strlen(key) + ENTRY_OVERHEAD_BYTES;
     if (self->remembered_bytes > REMEMBERED_MAX_BYTES) {
         zhashx_purge(self->remembered);

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     value_match items[VALUE_MATCHES_MAX];
     size_t count;
+    bool has_stray_word; /* one that is not ordinary, and is in no name and no whole match */
 } value_matches;
 
 /* The catalog must outlive the index. NULL gives an empty index. */

@@ -19,6 +19,7 @@ enum {
     LONE_WORD_MIN_BYTES = 3,
     LONE_LOWER_CASE_MIN_BYTES = 6,
     ABBREVIATION_MIN_BYTES = 3,
+    CODE_MAX_BYTES = 2,
     PARTIALS_PER_WORD_MAX = 3,
     TRIALS_MAX = 1000,
 };
@@ -133,8 +134,18 @@ static bool stands_out(phrase asked)
     return false;
 }
 
+/* "Pay us" names no country, though "US" and "the us" do. */
+static bool is_little_word(const search *self, const question_word *word)
+{
+    bool follows_article = word > self->words && text_equal(word[-1].text, "the");
+    return word->size <= CODE_MAX_BYTES && !word->is_capital && !follows_article &&
+           spelling_is_ordinary(word->text);
+}
+
 static void match_phrase(search *self, phrase asked)
 {
+    if (asked.count == 1 && is_little_word(self, asked.words))
+        return;
     posting_run run =
         postings_find(&self->index->by_phrase, phrase_hash(asked.words->in_phrase, asked.size));
     size_t most = self->found->count + VALUES_PER_PHRASE_MAX;
@@ -322,6 +333,15 @@ static void match_by_rare_words(search *self)
     }
 }
 
+static bool has_stray_word(const search *self)
+{
+    for (const question_word *word = self->words; word < self->words + self->count; word++)
+        if (!word->is_ordinary && word->matched == 0 &&
+            word->text[strspn(word->text, "0123456789")])
+            return true;
+    return false;
+}
+
 void value_index_match(const value_index *self, const char *question, value_matches *found)
 {
     if (self->entries.count == 0)
@@ -335,4 +355,5 @@ void value_index_match(const value_index *self, const char *question, value_matc
     read_words(under_way, spelt, copy, capitals);
     match_whole_values(under_way);
     match_by_rare_words(under_way);
+    found->has_stray_word = has_stray_word(under_way);
 }

@@ -46,6 +46,12 @@ def test_a_table_is_not_crowded_out_by_those_named_after_it(system):
     assert context(system, "List the airlines", "air", retrieval="always")["tables"][0] == "airline"
 
 
+def test_a_verb_finds_the_table_that_is_named_for_it(system):
+    system.add_sqlite("till", ROUTES + "CREATE TABLE payments (id INT, cents INT);")
+    for question in ("How much did they pay?", "What was paid?"):
+        assert context(system, question, "till", retrieval="always")["tables"] == ["payments"]
+
+
 def test_a_term_brings_its_definitions_and_their_tables(system):
     found = shown(system, "What is our gross margin?", style="compact")
     assert found["definitions"] == ["gross margin", "revenue"]

@@ -77,6 +77,7 @@ static void dates_and_amounts_are_known_by_their_form(void **state)
     static const char *const cases[][3] = {
         {"created_at", "(1710374400), (1720000000), (0)", "epoch seconds 2024-03-14 2024-07-03"},
         {"ts", "(1710374400000), (1720000000000)", "epoch milliseconds 2024-03-14 2024-07-03"},
+        {"SHIPDT", "(1710374400)", "epoch seconds 2024-03-14 2024-03-14"},
         {"EventTime", "(1710374400000000)", "epoch microseconds 2024-03-14 2024-03-14"},
         {"sold_on", "(2460383.5)", "Julian day numbers 2024-03-14 2024-03-14"},
         {"date_key", "(20240314), (20231201)", "dates written YYYYMMDD 2023-12-01 2024-03-14"},

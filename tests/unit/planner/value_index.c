@@ -23,11 +23,11 @@ static int build(void **state)
         buffer_printf(&lines, "Firm%c%c%c %s Ltd\n", 'a' + i % 26, 'a' + i / 26 % 26, 'a' + i / 676,
                       i % 2 ? "Freight" : "Marine");
     json_auto_t *document = json_pack(
-        "{s[{sss[{ss}{sss[ss]}{sss[{s[s]s[s]}]}{sss[s]}]}]s[{ssssss}{ssssss}]}", "tables", "name",
-        "vendors", "columns", "name", "name", "name", "country", "samples", "USA", "Côte d'Ivoire",
-        "name", "attrs", "paths", "keys", "sector", "values", "life_sciences", "name", "password",
-        "samples", "opensesame", "names", "table", "vendors", "column", "name", "lines", lines.data,
-        "table", "vendors", "column", "hidden", "lines", "Zanzibar Spice\n");
+        "{s[{sss[{ss}{sss[sss]}{sss[{s[s]s[s]}]}{sss[s]}]}]s[{ssssss}{ssssss}]}", "tables", "name",
+        "vendors", "columns", "name", "name", "name", "country", "samples", "USA", "US",
+        "Côte d'Ivoire", "name", "attrs", "paths", "keys", "sector", "values", "life_sciences",
+        "name", "password", "samples", "opensesame", "names", "table", "vendors", "column", "name",
+        "lines", lines.data, "table", "vendors", "column", "hidden", "lines", "Zanzibar Spice\n");
     failure why;
     assert_true(catalog_decode(document, &catalog, &why));
     secrets_scrub(&catalog);
@@ -85,6 +85,8 @@ static void ordinary_words_find_nothing(void **state)
     expect("Total price of freight last month, by Marine vendor", "");
     expect("Give us a list of supply records", "");
     expect("", "");
+    expect("US vendors", "US");
+    expect("vendors in the us", "US");
     expect("What did Total pay Price?", "Total SA|Price");
 }
 
