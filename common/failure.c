@@ -27,6 +27,7 @@ static const char *const cause_names[] = {
     [CAUSE_UNREACHABLE] = "unreachable",
     [CAUSE_UNKNOWN_FIELD] = "unknown_field",
     [CAUSE_INVALID_FIELD] = "invalid_field",
+    [CAUSE_INTERRUPTED] = "interrupted",
 };
 
 /* `base` is a copy, since the arguments may point into *self. */

@@ -48,6 +48,7 @@ typedef enum {
     CAUSE_UNREACHABLE,   /* another executor may reach the source */
     CAUSE_UNKNOWN_FIELD, /* of a message */
     CAUSE_INVALID_FIELD,
+    CAUSE_INTERRUPTED, /* the process that did the work was killed */
 } failure_cause;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "executor/fernet.h"
 #include "common/clock.h"
+#include "common/digest.h"
 #include "common/memory.h"
 #include <assert.h>
 #include <endian.h>
@@ -25,6 +26,7 @@ typedef struct {
 } key;
 
 struct fernet {
+    digest newest_id;
     key *keys;
     size_t key_count;
 };
@@ -80,6 +82,8 @@ fernet *fernet_new(const char *keys, failure *why)
             fernet_destroy(&self);
             return NULL;
         }
+        if (self->key_count == 0)
+            self->newest_id = digest_of(at, length);
         self->keys = memory_resize(self->keys, self->key_count + 1, sizeof(key));
         memcpy(&self->keys[self->key_count++], raw, sizeof(key));
         at += length;
@@ -116,6 +120,11 @@ static int run_cipher(const key *with, const unsigned char *iv, bool encrypt,
                 EVP_CipherFinal_ex(cipher, out + body, &tail);
     EVP_CIPHER_CTX_free(cipher);
     return done ? body + tail : -1;
+}
+
+const char *fernet_newest_id(const fernet *self)
+{
+    return self->newest_id.hex;
 }
 
 char *fernet_seal(const fernet *self, const char *secret, failure *why)

@@ -9,6 +9,8 @@ typedef struct fernet fernet;
 fernet *fernet_new(const char *keys, failure *why);
 void fernet_destroy(fernet **self);
 
+/* Names the newest key, and tells nothing of it: the digest of its text. */
+const char *fernet_newest_id(const fernet *self);
 /* With the newest key. The caller frees the result; NULL on failure. */
 char *fernet_seal(const fernet *self, const char *secret, failure *why);
 /* With whichever key fits. The caller frees the result; NULL on failure. */

@@ -71,8 +71,9 @@ static void fail_lost_reader(slot *self)
 {
     failure why;
     fail(&why, KIND_EXECUTION_FAILED,
-         "the process that ran the query died; it may have passed its memory limit (the setting "
-         "query_memory_mb)");
+         "the process that ran the query died: it was killed, it crashed, or it passed its memory "
+         "limit (the setting query_memory_mb)");
+    failure_explain(&why, CAUSE_INTERRUPTED, NULL);
     log_write(LEVEL_WARNING, self->given.run, "%s", why.message);
     reader_kill(&self->reader);
     fail_task(self, &why);
@@ -202,6 +203,7 @@ static bool add_connection(const slot *self, json_t *head, failure *why)
     field_set_text(head, "dialect", self->language->name);
     field_set_text(head, "target", self->given.source->target);
     field_set_text(head, "secret", secret);
+    field_set_text(head, "sealed_by", secret ? fernet_newest_id(self->owner->keys) : NULL);
     return secret || !*password;
 }
 
@@ -216,7 +218,7 @@ static void finish_task(slot *self, order_report *report, const channel_parts *p
         field_set_flag(field(result->head, "error"), "unreachable", true);
 
     failure why;
-    if (self->given.kind == ORDER_CONNECT && !report->error &&
+    if (self->given.kind == ORDER_CONNECT && (!report->error || failure_is_outage(report->error)) &&
         !add_connection(self, result->head, &why)) {
         fail_task(self, &why);
         return;

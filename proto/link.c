@@ -19,6 +19,7 @@ enum {
     UNANSWERED_PINGS_MAX = 10,
     CONNECT_PATIENCE_MS = 1500,
     LEAVE_INACTIVE_MS = 200,
+    LEAVE_REFUSED_MS = 100,
     REASON_LASTS_MS = 4000,
     LINGER_MS = 500,
     CREDENTIALS_MAX_BYTES = 4096,
@@ -28,6 +29,7 @@ enum {
 struct broker_link {
     void *context;
     void *socket;
+    void *refusals; /* tells of each failed try to connect; NULL with one endpoint */
     int fd;
     json_t *endpoints;
     size_t current;
@@ -111,8 +113,28 @@ static void lose_connection(broker_link *self, int64_t now)
     self->move_on_ms = has_alternative ? now + CONNECT_PATIENCE_MS : 0;
 }
 
+/* Since this was last asked. */
+static bool was_refused(const broker_link *self)
+{
+    bool any = false;
+    while (self->refusals && zmq_recv(self->refusals, NULL, 0, ZMQ_DONTWAIT) >= 0)
+        any = true;
+    return any;
+}
+
+static void watch_refusals(broker_link *self)
+{
+    static const char address[] = "inproc://refusals";
+    zmq_socket_monitor(self->socket, address, ZMQ_EVENT_CONNECT_RETRIED);
+    self->refusals = zmq_socket(self->context, ZMQ_PAIR);
+    /* A full queue of these would block ZeroMQ's own thread. */
+    wire_set_option(self->refusals, ZMQ_RCVHWM, 0);
+    zmq_connect(self->refusals, address);
+}
+
 static bool connect_current(broker_link *self, int64_t now)
 {
+    was_refused(self);
     lose_connection(self, now);
     return zmq_connect(self->socket, current_endpoint(self)) == 0;
 }
@@ -138,6 +160,8 @@ static broker_link *link_open(json_t *endpoints)
 
 static broker_link *link_start(broker_link *self, failure *why)
 {
+    if (json_array_size(self->endpoints) > 1)
+        watch_refusals(self);
     if (connect_current(self, clock_monotonic_ms()))
         return self;
     fail(why, KIND_INVALID_REQUEST, "cannot use the endpoint %s: %s", current_endpoint(self),
@@ -187,6 +211,10 @@ void link_destroy(broker_link **self)
     if (!link)
         return;
     wire_set_option(link->socket, ZMQ_LINGER, link->session ? LINGER_MS : 0);
+    if (link->refusals) {
+        zmq_socket_monitor(link->socket, NULL, 0);
+        zmq_close(link->refusals);
+    }
     zmq_close(link->socket);
     while (zmq_ctx_term(link->context) != 0 && errno == EINTR)
         continue;
@@ -216,6 +244,9 @@ static void ping(broker_link *self, int64_t now)
 static void do_timed_work(broker_link *self)
 {
     int64_t now = clock_monotonic_ms();
+    /* Only an endpoint that is silent needs the whole patience. */
+    if (!self->connected && was_refused(self) && self->move_on_ms > now + LEAVE_REFUSED_MS)
+        self->move_on_ms = now + LEAVE_REFUSED_MS;
     bool gave_up = self->move_on_ms && now >= self->move_on_ms;
     if (gave_up || self->unanswered_pings > UNANSWERED_PINGS_MAX) {
         zmq_disconnect(self->socket, current_endpoint(self));

@@ -171,6 +171,12 @@ void fork_server_kill(fork_server *self, const char *name)
     send_request(self, "kill", name, NULL);
 }
 
+bool fork_server_is_stopped(const fork_server *self)
+{
+    siginfo_t news = {0};
+    return waitid(P_PID, (id_t)self->pid, &news, WSTOPPED | WNOHANG | WNOWAIT) == 0 && news.si_pid;
+}
+
 int fork_server_fd(const fork_server *self)
 {
     return self->socket;

@@ -31,6 +31,8 @@ typedef struct {
     failure why; /* when refused or gone */
 } server_event;
 
+/* Whether a signal such as SIGSTOP has stopped it. */
+bool fork_server_is_stopped(const fork_server *self);
 /* Readable when there is an event. */
 int fork_server_fd(const fork_server *self);
 server_event fork_server_next_event(fork_server *self);

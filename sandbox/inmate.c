@@ -115,6 +115,11 @@ bool inmate_is_working(const inmate *self)
     return self->state == INMATE_WORKING;
 }
 
+bool inmate_awaits_server(const inmate *self)
+{
+    return !self->forked || self->state == INMATE_DYING;
+}
+
 /* Reads what is waiting. False once `into` holds more than `max_bytes`. */
 static bool drain(inmate *self, int which, buffer *into, size_t max_bytes)
 {
@@ -296,7 +301,12 @@ static void explain_exit(const block_limits *limits, int status, int64_t cpu_ms,
              "the block used more than %lld s of processor time (setting sandbox_cpu). Aggregate "
              "in the query, and use whole-column operations in place of loops",
              (long long)limits->cpu_seconds);
-    else if (signal_number)
+    else if (signal_number == SIGKILL) {
+        fail(why, KIND_SANDBOX_FAILED,
+             "the block's process was killed from outside, as the kernel does when the machine is "
+             "short of memory");
+        failure_explain(why, CAUSE_INTERRUPTED, NULL);
+    } else if (signal_number)
         fail(why, KIND_SANDBOX_FAILED,
              "the block crashed (%s). The usual causes are deep recursion and a lack of memory, "
              "of which it has %zu MiB",

@@ -34,6 +34,8 @@ void inmate_destroy(inmate **self);
 const char *inmate_name(const inmate *self);
 bool inmate_is_spare(const inmate *self);
 bool inmate_is_working(const inmate *self);
+/* Whether the fork server has yet to report its start, or its end after a kill. */
+bool inmate_awaits_server(const inmate *self);
 
 /* Gives a spare its job, and takes *job. The handler is called once, and never before this returns.
  * The time counts from the fork, so a block does not pay for the loading of pandas. */

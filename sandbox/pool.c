@@ -6,13 +6,18 @@
 #include <sysexits.h>
 
 enum { PATROL_INTERVAL_MS = 20, NO_TIMER = -1 };
+/* How long the fork server may be stopped, owe an answer, or owe its first while it loads
+ * libraries. These count ticks, so a pause of this process is not held against it. */
+enum { WATCH_INTERVAL_MS = 1000, STOPPED_MAX_S = 2, SILENT_MAX_S = 10, LOADING_MAX_S = 60 };
 
 struct pool {
     prison place;
     size_t spares_wanted;
     inmate **inmates; /* oldest first */
     size_t count;
-    int patrol_timer; /* runs only while there is work, so an idle sandbox never wakes */
+    int patrol_timer; /* runs only while there is work, so an idle sandbox seldom wakes */
+    int silent_s;
+    bool has_loaded;
 };
 
 static size_t count_if(const pool *self, bool (*test)(const inmate *))
@@ -77,6 +82,24 @@ static _Noreturn void give_up(pool *self, const server_event *event)
     _exit(event->kind == SERVER_REFUSED ? EX_CONFIG : EXIT_FAILURE);
 }
 
+static int watch_server(zloop_t *loop, int timer, void *argument)
+{
+    (void)loop;
+    (void)timer;
+    pool *self = argument;
+    bool is_stopped = fork_server_is_stopped(self->place.server);
+    self->silent_s =
+        is_stopped || count_if(self, inmate_awaits_server) > 0 ? self->silent_s + 1 : 0;
+    if (self->silent_s < (is_stopped         ? STOPPED_MAX_S
+                          : self->has_loaded ? SILENT_MAX_S
+                                             : LOADING_MAX_S))
+        return 0;
+    server_event frozen = {.kind = SERVER_GONE};
+    fail(&frozen.why, KIND_SANDBOX_FAILED, "the fork server has not answered for %d s",
+         self->silent_s);
+    give_up(self, &frozen);
+}
+
 static int on_server_event(zloop_t *loop, zmq_pollitem_t *item, void *argument)
 {
     (void)loop;
@@ -85,6 +108,8 @@ static int on_server_event(zloop_t *loop, zmq_pollitem_t *item, void *argument)
     server_event event = fork_server_next_event(self->place.server);
     if (event.kind == SERVER_REFUSED || event.kind == SERVER_GONE)
         give_up(self, &event);
+    self->silent_s = 0;
+    self->has_loaded = true;
     for (size_t i = 0; i < self->count; i++) {
         if (!text_equal(inmate_name(self->inmates[i]), event.name))
             continue;
@@ -116,6 +141,7 @@ pool *pool_new(zloop_t *loop, failure *why)
     zmq_pollitem_t events = {.fd = fork_server_fd(place->server), .events = ZMQ_POLLIN};
     zloop_poller(loop, &events, on_server_event, self);
     zloop_poller_set_tolerant(loop, &events);
+    zloop_timer(loop, WATCH_INTERVAL_MS, 0, watch_server, self);
     refill(self, self->spares_wanted);
     return self;
 }

@@ -35,6 +35,7 @@ broker_config config_from_settings(void)
         .low_confidence = setting_number("low_confidence"),
         .requests_per_minute = setting_integer("requests_per_minute"),
         .max_queued = setting_integer("max_queued"),
+        .source_patience = duration("source_patience", 1),
         .lease = duration("lease", 1),
         .retention = duration("retention", DAY_S),
         .catalog_refresh = duration("catalog_refresh", 1),

@@ -20,6 +20,7 @@ typedef struct {
     double low_confidence;
 
     int64_t requests_per_minute, max_queued;
+    int64_t source_patience;
     int64_t lease, retention, catalog_refresh, link_lifetime;
     int64_t cache_bytes, held_bytes;
 

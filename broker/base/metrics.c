@@ -24,6 +24,7 @@ static const char *const error_kinds[] = {KIND_INVALID_REQUEST,
                                           KIND_WORKER_LOST,
                                           KIND_NEEDS_CLARIFICATION,
                                           KIND_CANCELLED,
+                                          KIND_SOURCE_UNAVAILABLE,
                                           "",
                                           NULL};
 

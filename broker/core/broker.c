@@ -139,15 +139,18 @@ void broker_tick(broker *self, int64_t now)
     if (now - self->last_tick > OWN_PAUSE)
         dispatcher_forgive_silence(self->workers);
     self->last_tick = now;
-    if (now - self->last_pulse >= PULSE_EVERY) {
+    bool pulses = now - self->last_pulse >= PULSE_EVERY;
+    if (pulses) {
         self->last_pulse = now;
         /* Even an empty batch keeps this broker the leader, and finds out whether there is room. */
         store_then(self->store, CHANNEL_RECORDS, (continuation){0});
-        dispatcher_pulse(self->workers);
     }
+    dispatcher_pulse(self->workers, pulses);
     if (!self->ready)
         return;
     dispatcher_expire(self->workers);
+    if (!store_is_full(self->store))
+        dispatcher_reclaim(self->workers, sources_count(self->sources) > 1);
     runs_expire(self->runs);
     errands_expire(self->errands);
     if (store_is_full(self->store))

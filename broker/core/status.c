@@ -1,5 +1,6 @@
 /* What operators watch. */
 #include "broker/core/state.h"
+#include "broker/queue/outages.h"
 #include <stddef.h>
 
 static void add_reason(json_t *reasons, const char *reason, int64_t count, const char *explanation)
@@ -17,13 +18,18 @@ static queue_figures measure(const broker *self, role which, const char *tenant_
 static json_t *queue_status(const broker *self, role which, const char *tenant_name)
 {
     queue_figures figures = measure(self, which, tenant_name);
-    int64_t others = figures.depth - figures.no_worker - figures.source_cap - figures.parked;
+    int64_t others = figures.depth - figures.no_worker - figures.source_cap - figures.parked -
+                     figures.source_away - figures.source_paused;
     json_t *reasons = json_array();
     add_reason(
         reasons, "no_worker", figures.no_worker,
         short_format("no %s worker that could take them is connected", role_name(which)).text);
     add_reason(reasons, "source_cap", figures.source_cap,
                "their source is at its cap of concurrent queries");
+    add_reason(reasons, "source_unavailable", figures.source_away,
+               "their database is out of reach; askq db list shows which");
+    add_reason(reasons, "source_paused", figures.source_paused,
+               "their database is paused; askq db list shows which");
     add_reason(reasons, "provider_backoff", figures.provider_backoff,
                "the model's provider asked for a backoff, or its request rate is used up");
     add_reason(reasons, "memory", figures.parked,
@@ -126,6 +132,9 @@ void on_metrics(broker *self, call *asked)
     metrics_append_heading(&text, "askq_store_full", "gauge",
                            "1 while Redis or its disk has no room for new runs");
     buffer_printf(&text, "askq_store_full %d\n", store_is_full(self->store));
+    metrics_append_heading(&text, "askq_sources_unavailable", "gauge",
+                           "Databases that are out of reach, and not paused");
+    buffer_printf(&text, "askq_sources_unavailable %lld\n", (long long)outage_count(self->workers));
     metrics_append(self->env.metrics, &text);
 
     AUTO_BYTES bytes *page = bytes_from_buffer(&text);

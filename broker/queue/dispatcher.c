@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Long enough for live workers to find this broker and say what they are running. */
-enum { ADOPTION_WINDOW = 2500 * MS };
+enum { ADOPTION_WINDOW = 1500 * MS };
 
 dispatcher *dispatcher_new(const broker_env *env)
 {
@@ -105,6 +105,7 @@ void dispatcher_restart(dispatcher *self, task *restarted)
 
 void note_started(dispatcher *self, task *started, const message *sent)
 {
+    started->lease->began = self->env->now;
     metrics_observe(self->env->metrics, "queue", self->env->now - started->queued);
     if (started->handlers->started)
         started->handlers->started(started, sent);
@@ -143,5 +144,19 @@ void dispatcher_give_out(dispatcher *self, bool many_sources)
                 queue_park(self->queue, next);
             else
                 give(self, next, holder);
+    }
+}
+
+/* A model call is never stopped for this, since its tokens would be spent twice. */
+void dispatcher_reclaim(dispatcher *self, bool many_sources)
+{
+    for (role which = 0; self->env->now >= self->gives_out_from && which < ROLE_COUNT; which++) {
+        lease *held = which == ROLE_PLANNER
+                          ? NULL
+                          : queue_overstayer(self->queue, which, many_sources, self->env->now);
+        if (!held)
+            continue;
+        held->is_reclaimed = true;
+        dispatcher_restart(self, held->task);
     }
 }

@@ -26,6 +26,8 @@ void dispatcher_restart(dispatcher *self, task *restarted);
 void task_finish_with(task *failed, const failure *why);
 /* Gives waiting tasks to workers. */
 void dispatcher_give_out(dispatcher *self, bool many_sources);
+/* Stops a long task, to run again later, where it keeps another tenant or user from their share. */
+void dispatcher_reclaim(dispatcher *self, bool many_sources);
 
 /* NULL for a peer that has not joined. */
 worker *dispatcher_worker_at(const dispatcher *self, const peer *who);
@@ -37,7 +39,8 @@ void dispatcher_on_heartbeat(dispatcher *self, const peer *from, const char *gra
                              const json_t *fields);
 void dispatcher_on_done(dispatcher *self, lease *held, const message *result);
 void dispatcher_on_goodbye(dispatcher *self, const peer *from);
-void dispatcher_pulse(dispatcher *self);
+/* Sending is how a closed connection is found, so workers that have tasks get more pulses. */
+void dispatcher_pulse(dispatcher *self, bool idle_too);
 /* Removes the workers that have been gone or silent for too long. */
 void dispatcher_expire(dispatcher *self);
 /* After a pause of the broker's own, their silence means nothing. */

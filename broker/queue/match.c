@@ -1,4 +1,5 @@
 /* Matches waiting tasks with workers. */
+#include "broker/base/config.h"
 #include "broker/queue/lanes.h"
 #include "common/json.h"
 #include "common/text.h"
@@ -9,10 +10,15 @@ static const source_options *binding_options(const task *waiting)
     return waiting->role == ROLE_EXECUTOR && waiting->options ? waiting->options : &none;
 }
 
-int64_t lane_room(const lane *self, const task *next)
+int64_t lane_room(const queue *self, const lane *waiting_in, const task *next)
 {
+    if (lane_held_by(self, waiting_in))
+        return 0;
     int64_t cap = binding_options(next)->max_concurrent;
-    return cap > 0 ? cap - self->running : INT64_MAX;
+    const hold *found = next->role == ROLE_EXECUTOR ? queue_find_hold(self, next->source_id) : NULL;
+    if (found && found->ceiling > 0 && (cap == 0 || found->ceiling < cap))
+        cap = found->ceiling;
+    return cap > 0 ? cap - waiting_in->source->running : INT64_MAX;
 }
 
 static bool is_serving(const worker *self, role which)
@@ -58,7 +64,7 @@ static int64_t free_slots(const worker *self)
 
 static bool failed_lately(const worker *self, const task *waiting, int64_t now)
 {
-    return field_integer(self->unreachable, waiting->lane->source_id, 0) > now;
+    return field_integer(self->unreachable, waiting->source_id, 0) > now;
 }
 
 /* The least busy suitable worker, even a full one. One that has failed to reach the source comes
@@ -85,7 +91,7 @@ static task *first_suspect(const queue *self, role which)
         const lane *each;
         TAILQ_FOREACH (each, &tenant->lanes, entry) {
             task *first = TAILQ_FIRST(&each->suspects);
-            if (first && lane_room(each, first) > 0 && queue_can_serve(self, first))
+            if (first && lane_room(self, each, first) > 0 && queue_can_serve(self, first))
                 return first;
         }
     }
@@ -128,6 +134,16 @@ static int64_t slots_to_leave(const lane *self)
     return self->running < MANY_RUNNING ? 1 : 2;
 }
 
+/* Lanes are met in the order of their turns, so of equals the first keeps its claim. */
+static bool has_better_claim(const lane *self, const lane *other)
+{
+    if (self->owner != other->owner)
+        return self->owner->running < other->owner->running;
+    if (self->user->running != other->user->running)
+        return self->user->running < other->user->running;
+    return self->user->last_turn < other->user->last_turn;
+}
+
 task *queue_next(queue *self, role which, bool many_sources, int64_t now, worker **chosen)
 {
     task *suspect = self->suspect_count[which] ? first_suspect(self, which) : NULL;
@@ -142,17 +158,94 @@ task *queue_next(queue *self, role which, bool many_sources, int64_t now, worker
         return NULL;
 
     bool shares_slots = many_sources && which == ROLE_EXECUTOR;
+    task *best = NULL;
     const tenant_lanes *tenant;
     TAILQ_FOREACH (tenant, &self->tenants[which], entry) {
         const lane *each;
         TAILQ_FOREACH (each, &tenant->lanes, entry) {
             task *first = TAILQ_FIRST(&each->waiting);
-            if (!first || lane_room(each, first) <= 0 ||
+            if (!first || (best && !has_better_claim(each, best->lane)) ||
+                lane_room(self, each, first) <= 0 ||
                 (shares_slots && vacant <= slots_to_leave(each)))
                 continue;
-            *chosen = best_worker(self, first, emptying, now);
-            if (*chosen && free_slots(*chosen) > 0)
-                return first;
+            worker *taker = best_worker(self, first, emptying, now);
+            if (taker && free_slots(taker) > 0) {
+                *chosen = taker;
+                best = first;
+            }
+        }
+    }
+    return best;
+}
+
+/* Waiting and running for this long is what makes a task starved, and another long. */
+enum { FAIR_WAIT = 500 * MS };
+
+/* With a lead of one, the two would only change places. So everyone keeps a task, and gets on. */
+static bool holds_more_than(const lane *self, const lane *other)
+{
+    if (self->owner != other->owner)
+        return self->owner->running >= other->owner->running + 2;
+    return self->user->running >= other->user->running + 2;
+}
+
+static bool is_in_the_way(const lease *held, const task *starved, bool needs_source, int64_t now)
+{
+    return held->task && held->task->user && now - held->began >= FAIR_WAIT &&
+           holds_more_than(held->lane, starved->lane) &&
+           (!needs_source || held->lane->source == starved->lane->source);
+}
+
+/* The youngest, since it has the least work to lose. */
+static lease *lease_in_the_way(queue *self, const task *starved, int64_t now)
+{
+    int64_t room = lane_room(self, starved->lane, starved);
+    if (room < 0 || lane_held_by(self, starved->lane))
+        return NULL;
+    const worker *preferred = best_worker(self, starved, NULL, now);
+    lease *youngest = NULL;
+    const worker *each;
+    TAILQ_FOREACH (each, &self->workers, entry) {
+        bool would_take_it = suits(each, starved) && failed_lately(each, starved, now) ==
+                                                         failed_lately(preferred, starved, now);
+        lease *held;
+        TAILQ_FOREACH (held, &each->leases, entry)
+            if (would_take_it && is_in_the_way(held, starved, room == 0, now) &&
+                (!youngest || held->began >= youngest->began))
+                youngest = held;
+    }
+    return youngest;
+}
+
+static bool is_reclaiming(const queue *self, role which)
+{
+    const worker *each;
+    TAILQ_FOREACH (each, &self->workers, entry) {
+        const lease *held;
+        TAILQ_FOREACH (held, &each->leases, entry)
+            if (held->is_reclaimed && is_serving(each, which))
+                return true;
+    }
+    return false;
+}
+
+lease *queue_overstayer(queue *self, role which, bool many_sources, int64_t now)
+{
+    if (self->suspect_count[which] > 0 || is_reclaiming(self, which))
+        return NULL;
+    bool shares_slots = many_sources && which == ROLE_EXECUTOR;
+    int64_t vacant = count_free_slots(self, which, NULL);
+    const tenant_lanes *tenant;
+    TAILQ_FOREACH (tenant, &self->tenants[which], entry) {
+        const lane *each;
+        TAILQ_FOREACH (each, &tenant->lanes, entry) {
+            const task *first = TAILQ_FIRST(&each->waiting);
+            if (!first || !first->user || now - first->queued < FAIR_WAIT ||
+                (shares_slots && vacant < slots_to_leave(each)))
+                continue;
+            lease *found = lease_in_the_way(self, first, now);
+            if (found)
+                return found;
         }
     }
     return NULL;

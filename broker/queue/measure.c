@@ -28,10 +28,15 @@ static void measure_lane(const queue *self, const lane *measured, int64_t now,
     if (!first)
         return;
 
-    int64_t room = lane_room(measured, first);
+    int64_t room = lane_room(self, measured, first);
     int64_t runnable = room < 0 ? 0 : room < measured->depth ? room : measured->depth;
     figures->runnable += runnable;
-    if (!queue_can_serve(self, first))
+    const hold *holding = lane_held_by(self, measured);
+    if (holding && holding->is_paused)
+        figures->source_paused += measured->depth;
+    else if (holding)
+        figures->source_away += measured->depth;
+    else if (!queue_can_serve(self, first))
         figures->no_worker += measured->depth;
     else if (runnable == 0)
         figures->source_cap += measured->depth;

@@ -26,6 +26,8 @@ queue *queue_new(void)
     queue *self = NEW(queue);
     TAILQ_INIT(&self->workers);
     TAILQ_INIT(&self->parked);
+    TAILQ_INIT(&self->holds);
+    TAILQ_INIT(&self->apart.waiting);
     for (role which = 0; which < ROLE_COUNT; which++)
         TAILQ_INIT(&self->tenants[which]);
     return self;
@@ -43,6 +45,8 @@ void queue_destroy(queue **self)
     for (role which = 0; which < ROLE_COUNT; which++)
         assert(TAILQ_EMPTY(&(*self)->tenants[which]));
     assert(TAILQ_EMPTY(&(*self)->parked));
+    for (hold *next = TAILQ_FIRST(&(*self)->holds), *ended; (ended = next); free(ended))
+        next = TAILQ_NEXT(ended, entry);
     free(*self);
     *self = NULL;
 }
@@ -81,20 +85,51 @@ static tenant_lanes *open_tenant(queue *self, const task *waiting)
     found->name = text_copy(waiting->tenant);
     found->role = waiting->role;
     TAILQ_INIT(&found->lanes);
+    TAILQ_INIT(&found->users);
+    TAILQ_INIT(&found->sources);
     TAILQ_INSERT_TAIL(&self->tenants[waiting->role], found, entry);
     return found;
+}
+
+static share *join_share(share_list *shares, const char *name)
+{
+    share *found;
+    TAILQ_FOREACH (found, shares, entry)
+        if (text_equal(found->name, name))
+            break;
+    if (!found) {
+        found = NEW(share);
+        found->name = text_copy(name);
+        TAILQ_INSERT_TAIL(shares, found, entry);
+    }
+    found->lane_count++;
+    return found;
+}
+
+static void leave_share(share_list *shares, share *left)
+{
+    if (--left->lane_count > 0)
+        return;
+    TAILQ_REMOVE(shares, left, entry);
+    free(left->name);
+    free(left);
 }
 
 static lane *open_lane(queue *self, const task *waiting)
 {
     tenant_lanes *owner = open_tenant(self, waiting);
+    const char *user = waiting->user ? waiting->user : "";
     lane *found;
     TAILQ_FOREACH (found, &owner->lanes, entry)
-        if (text_equal(found->source_id, waiting->source_id))
+        if (text_equal(found->source->name, waiting->source_id) &&
+            text_equal(found->user->name, user) &&
+            found->waits_for_source == waiting->waits_for_source)
             return found;
     found = NEW(lane);
     found->owner = owner;
-    found->source_id = text_copy(waiting->source_id);
+    found->user = join_share(&owner->users, user);
+    found->source = join_share(&owner->sources, waiting->source_id);
+    found->waits_for_source = waiting->waits_for_source;
     TAILQ_INIT(&found->waiting);
     TAILQ_INIT(&found->suspects);
     TAILQ_INSERT_TAIL(&owner->lanes, found, entry);
@@ -103,11 +138,12 @@ static lane *open_lane(queue *self, const task *waiting)
 
 static void close_lane_if_idle(queue *self, lane *used)
 {
-    if (used->depth > 0 || used->running > 0)
+    if (used->depth > 0 || used->running > 0 || used == &self->apart)
         return;
     tenant_lanes *owner = used->owner;
     TAILQ_REMOVE(&owner->lanes, used, entry);
-    free(used->source_id);
+    leave_share(&owner->users, used->user);
+    leave_share(&owner->sources, used->source);
     free(used);
     if (!TAILQ_EMPTY(&owner->lanes))
         return;
@@ -165,6 +201,15 @@ void queue_withdraw(queue *self, task *waiting)
     waiting->parked = false;
 }
 
+void queue_set_apart(queue *self, task *waiting)
+{
+    queue_withdraw(self, waiting);
+    waiting->losses = 0; /* so it is no suspect, which has a list of its own */
+    TAILQ_INSERT_TAIL(&self->apart.waiting, waiting, entry);
+    self->apart.depth++;
+    waiting->lane = &self->apart;
+}
+
 void queue_park(queue *self, task *waiting)
 {
     queue_withdraw(self, waiting);
@@ -186,8 +231,17 @@ void queue_unpark_all(queue *self)
         queue_unpark(self, TAILQ_FIRST(&self->parked));
 }
 
+static void count_running(lane *used, int64_t change)
+{
+    used->running += change;
+    used->user->running += change;
+    used->source->running += change;
+    used->owner->running += change;
+}
+
 static void end_turn(queue *self, lane *served)
 {
+    served->user->last_turn = ++self->turns;
     tenant_lanes *owner = served->owner;
     TAILQ_REMOVE(&owner->lanes, served, entry);
     TAILQ_INSERT_TAIL(&owner->lanes, served, entry);
@@ -206,7 +260,7 @@ lease *queue_grant(queue *self, worker *holder, task *waiting, int64_t id)
         granted->lane = waiting->lane;
         granted->for_owner = waiting->for_owner;
         granted->alone = task_is_suspect(waiting);
-        granted->lane->running++;
+        count_running(granted->lane, 1);
         queue_withdraw(self, waiting);
         waiting->lease = granted;
         end_turn(self, granted->lane);
@@ -221,7 +275,7 @@ void queue_release(queue *self, lease **released)
     if (ended->task)
         ended->task->lease = NULL;
     if (ended->lane) {
-        ended->lane->running--;
+        count_running(ended->lane, -1);
         close_lane_if_idle(self, ended->lane);
     }
     TAILQ_REMOVE(&ended->holder->leases, ended, entry);

@@ -1,5 +1,6 @@
-/* Decides which worker gets which task. Tenants take turns, and within a tenant its sources do.
- * It sends nothing and calls no handler. */
+/* Decides which worker gets which task. A free slot goes to the tenant that holds the fewest, and
+ * then to such a user; equals, and a user's sources, take turns. It sends nothing and calls no
+ * handler. */
 #pragma once
 #include "broker/base/peer.h"
 #include "broker/queue/task.h"
@@ -14,6 +15,8 @@ struct lease {
     worker *holder;
     task *task; /* NULL once the work is no longer wanted, until the worker has stopped it */
     lane *lane; /* NULL for work that this broker never knew */
+    int64_t began;
+    bool is_reclaimed; /* its task has made way for another's */
     bool alone;
     bool listed; /* in the heartbeat being read */
     bool for_owner;
@@ -73,6 +76,10 @@ void queue_unpark_all(queue *self);
  * source leave some slots free for the others. */
 task *queue_next(queue *self, role which, bool many_sources, int64_t now, worker **chosen);
 
+/* A long task that should make way, because another tenant or user waits who holds far fewer slots;
+ * or NULL. Ask when queue_next has none to start. */
+lease *queue_overstayer(queue *self, role which, bool many_sources, int64_t now);
+
 /* Gives a slot to a waiting task, or with NULL counts one that is used by unknown work. */
 lease *queue_grant(queue *self, worker *holder, task *waiting, int64_t id);
 void queue_release(queue *self, lease **released);
@@ -84,8 +91,9 @@ bool queue_can_serve(const queue *self, const task *waiting);
 typedef struct {
     int64_t depth, running, oldest;
     int64_t no_worker, source_cap, parked; /* why tasks wait */
-    int64_t provider_backoff;              /* running tasks that wait for a provider */
-    int64_t runnable;                      /* what a new worker could take */
+    int64_t source_away, source_paused;
+    int64_t provider_backoff; /* running tasks that wait for a provider */
+    int64_t runnable;         /* what a new worker could take */
     int64_t workers, slots;
 } queue_figures;
 

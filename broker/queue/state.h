@@ -1,4 +1,4 @@
-/* Shared by dispatcher.c and workers.c. */
+/* Shared by dispatcher.c, outages.c and workers.c. */
 #pragma once
 #include "broker/queue/dispatcher.h"
 
@@ -20,3 +20,6 @@ void send_cancel(dispatcher *self, const lease *held);
 void note_started(dispatcher *self, task *started, const message *sent);
 /* For a task that has no lease. `lost` makes it cost an attempt. */
 void retry_task(dispatcher *self, task *retried, bool lost);
+/* For a task that has just ended. True when it failed through no fault of its own, and has been put
+ * back or given up here. */
+bool outage_absorbs(dispatcher *self, worker *holder, task *ended, const message *result);

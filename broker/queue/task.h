@@ -38,14 +38,18 @@ struct task {
     const char *kind;
     role role;
     const char *tenant;            /* "" for none */
+    const char *user;              /* whose run it serves; NULL for an errand */
     const char *source_id;         /* "" for none */
     const source_options *options; /* of that source, or NULL; they bind only executors */
     const char *ability;           /* that its worker must have, or NULL */
     bool for_owner;                /* whose tokens are counted apart */
     bool urgent;                   /* goes before the rest of its lane: its run has begun */
+    bool waits_for_source;         /* while that is paused or away */
     int64_t losses;                /* attempts that were lost with their worker */
     int64_t queued;
 
+    int64_t troubled_since; /* when it first found its source away, or 0 */
+    int64_t interruptions;
     text_list tried; /* ids of the executors that could not reach the source */
     lane *lane;      /* at most one of these three is set: it waits, runs or is parked */
     lease *lease;

@@ -7,8 +7,7 @@
 enum {
     SLOTS_MAX = 4096,
     /* A live worker whose connection broke is back within this time, and keeps its tasks. */
-    RECONNECT_GRACE = 2 * SECOND,
-    AVOID_UNREACHING_EXECUTOR = 60 * SECOND,
+    RECONNECT_GRACE = 650 * MS,
 };
 
 worker *dispatcher_worker_at(const dispatcher *self, const peer *who)
@@ -157,29 +156,6 @@ void dispatcher_on_heartbeat(dispatcher *self, const peer *from, const char *gra
     reconcile(self, known);
 }
 
-static bool found_source_unreachable(const worker *holder, const message *result)
-{
-    const json_t *error = field(result->head, "error");
-    if (!error || holder->role != ROLE_EXECUTOR)
-        return false;
-    failure why;
-    failure_from_json(&why, error);
-    return why.cause == CAUSE_UNREACHABLE;
-}
-
-/* Tells whether another executor is left to try. */
-static bool try_elsewhere(dispatcher *self, worker *failed, task *retried)
-{
-    text_list_add(&retried->tried, failed->said.id);
-    if (retried->source_id[0])
-        field_set_integer(failed->unreachable, retried->source_id,
-                          self->env->now + AVOID_UNREACHING_EXECUTOR);
-    if (!queue_can_serve(self->queue, retried))
-        return false;
-    retry_task(self, retried, false);
-    return true;
-}
-
 void dispatcher_on_done(dispatcher *self, lease *held, const message *result)
 {
     worker *holder = held->holder;
@@ -190,7 +166,7 @@ void dispatcher_on_done(dispatcher *self, lease *held, const message *result)
         return;
     double ms = fmax(0, fmin(field_number(result->head, "ms", 0), INT32_MAX));
     metrics_observe(self->env->metrics, finished->kind, (int64_t)(ms * MS));
-    if (!found_source_unreachable(holder, result) || !try_elsewhere(self, holder, finished))
+    if (!outage_absorbs(self, holder, finished, result))
         finished->handlers->finished(finished, result);
 }
 
@@ -201,13 +177,14 @@ void dispatcher_on_goodbye(dispatcher *self, const peer *from)
         remove_worker(self, leaving, false);
 }
 
-void dispatcher_pulse(dispatcher *self)
+void dispatcher_pulse(dispatcher *self, bool idle_too)
 {
     AUTO_MESSAGE message *pulse = message_new("pulse");
     field_set_integer(pulse->head, "mark", self->next_lease);
     worker *each;
     TAILQ_FOREACH (each, queue_workers(self->queue), entry)
-        send_to_worker(self, each, pulse);
+        if (idle_too || each->running > 0)
+            send_to_worker(self, each, pulse);
 }
 
 void dispatcher_expire(dispatcher *self)

@@ -1,3 +1,4 @@
+#include "broker/queue/outages.h"
 #include "broker/runs/logic/advance.h"
 #include "broker/runs/logic/format_1.h"
 #include "broker/runs/state.h"
@@ -123,6 +124,16 @@ const char *active_missing_role(const active_run *active)
             return role_name(each->role);
     }
     return NULL;
+}
+
+const char *active_held_reason(const active_run *active)
+{
+    const char *reason = NULL;
+    for (size_t i = 0; !reason && i < active->run->steps.count; i++) {
+        const task *each = active->run->steps.items[i].task;
+        reason = each ? outage_reason(active->owner->on.workers, each) : NULL;
+    }
+    return reason;
 }
 
 bool active_waits_for_provider(const active_run *active)

@@ -78,6 +78,9 @@ static void stop_at_deadline(active_run *late)
     if (missing)
         fail(&why, KIND_EXECUTION_TIMEOUT,
              "the run reached its deadline: no %s worker that could take it is connected", missing);
+    else if (active_held_reason(late))
+        fail(&why, KIND_EXECUTION_TIMEOUT, "the run reached its deadline: %s",
+             active_held_reason(late));
     else
         fail(&why, KIND_EXECUTION_TIMEOUT, "the run reached its deadline before it was done");
     active_stop(late, &why);

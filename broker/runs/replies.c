@@ -7,6 +7,8 @@ static void explain_wait(json_t *view, const active_run *active)
     const char *missing = active_missing_role(active);
     if (missing)
         field_set_text(view, "waiting", short_format("no %s worker is connected", missing).text);
+    else if (active_held_reason(active))
+        field_set_text(view, "waiting", active_held_reason(active));
     else if (active_waits_for_provider(active))
         field_set_text(view, "waiting", "the model's provider is limiting calls");
 }

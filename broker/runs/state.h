@@ -92,6 +92,8 @@ void active_hold(active_run *active, const char *name, bytes *content);
 bytes *active_held(const active_run *active, const char *name);
 /* The role that one of its tasks waits for in vain, or NULL. */
 const char *active_missing_role(const active_run *active);
+/* Why its source keeps one of its tasks waiting, or NULL. */
+const char *active_held_reason(const active_run *active);
 bool active_waits_for_provider(const active_run *active);
 
 step *step_of(const step_task *doing);

@@ -112,6 +112,9 @@ static void start(active_run *active, int64_t number)
     made->task.handlers = &handlers;
     if (ready->kind == STEP_PYTHON && needs_local_values(owner, ready))
         made->task.ability = ABILITY_LOCAL_VALUES;
+    made->task.user = owner->user;
+    made->task.waits_for_source =
+        traits->role == ROLE_EXECUTOR || (traits->role == ROLE_PLANNER && !traits->is_optional);
     made->task.for_owner = text_equal(owner->user, OWNER_USER);
     if (ready->kind == STEP_PLAN &&
         candidate_first_probe(owner, &owner->candidates.items[ready->candidate]) < number)

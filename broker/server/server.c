@@ -7,6 +7,7 @@
 #include "broker/server/results_command.h"
 #include "broker/server/revocations.h"
 #include "broker/server/router.h"
+#include "broker/server/steady_time.h"
 #include "broker/server/waiting.h"
 #include "broker/store/redis/store.h"
 #include "broker/store/results/location.h"
@@ -52,7 +53,7 @@ typedef struct {
     buffer revocations;
     waiting waiting;
     int signal_fd;
-    int64_t wall_offset;
+    steady_time time;
     int64_t next_tick_ms, next_tidy_ms, next_open_ms;
     int failed_opens;
 
@@ -66,14 +67,9 @@ typedef struct {
     bool standby;
 } server;
 
-/* The wall clock, but one that never goes back. */
-static int64_t now_of(server *self)
+static int64_t now_of(const server *self)
 {
-    int64_t steady = clock_monotonic_us();
-    int64_t offset = clock_wall_us() - steady;
-    if (offset > self->wall_offset)
-        self->wall_offset = offset;
-    return steady + self->wall_offset;
+    return steady_time_at(&self->time, clocks_read());
 }
 
 static bool send_message(void *context, const peer *to, const message *outgoing)
@@ -129,12 +125,17 @@ static void try_to_lead(server *self)
     fail(&self->trouble, KIND_OVERLOADED, "the broker is loading its runs");
 }
 
-/* What is in memory may now differ from what is stored, so it is dropped and loaded afresh. */
-static void step_down(server *self, const failure *why)
+static void drop_broker(server *self)
 {
     store_close(&self->store, false);
     porters_abandon(self->results);
     broker_destroy(&self->broker);
+}
+
+/* What is in memory may now differ from what is stored, so it is dropped and loaded afresh. */
+static void step_down(server *self, const failure *why)
+{
+    drop_broker(self);
     self->next_open_ms = clock_monotonic_ms() + FIRST_REOPEN_MS;
     note_trouble(self, why);
 }
@@ -211,9 +212,20 @@ static void watch_disk(server *self)
         broker_set_disk_shortage(self->broker, self->disk.shortage.text);
 }
 
+/* A broker's time never goes back, so a new one takes over from the store. */
+static void follow_clock(server *self)
+{
+    if (!steady_time_follow(&self->time, clocks_read()) || !self->broker)
+        return;
+    log_write(LEVEL_WARNING, NULL, "the clock was set back, so the runs are loaded afresh");
+    drop_broker(self);
+}
+
 static void do_timed_work(server *self)
 {
     int64_t now_ms = clock_monotonic_ms();
+    if (now_ms >= self->next_tick_ms)
+        follow_clock(self);
     if (!self->broker && now_ms >= self->next_open_ms)
         try_to_lead(self);
     if (now_ms >= self->next_tick_ms) {

@@ -1,8 +1,8 @@
 /* Adding, changing and refreshing a source. An executor tries a draft of the record and reads the
  * schema; only then is anything stored. A password passes through unstored and unlogged. */
+#include "broker/queue/outages.h"
 #include "broker/sources/state.h"
-
-enum { REFRESH_AT_MOST_EVERY = 2 * SECOND, RETRY_STALE_AFTER = 60 * SECOND };
+#include "proto/catalog.h"
 
 typedef struct {
     sources *owner;
@@ -10,6 +10,8 @@ typedef struct {
     int64_t base_revision; /* of the source that it changes; 0 for a new one */
     source wanted;
     json_t *warnings;
+    bool is_try;     /* of a source that is away */
+    failure *outage; /* that kept the executor from trying a change, or NULL */
 } draft;
 
 /* `base` is NULL for a new source. */
@@ -29,11 +31,18 @@ static void draft_free(void *state)
     draft *ended = state;
     shape_release(&source_shape, &ended->wanted);
     json_decref(ended->warnings);
+    free(ended->outage);
     free(ended);
 }
 
 static void draft_refuse(draft *refused, const failure *why)
 {
+    /* Whatever the cause, no question can be planned from an empty catalog. */
+    if (refused->is_try) {
+        failure still_away = *why;
+        still_away.cause = CAUSE_UNREACHABLE;
+        outage_tried(refused->owner->workers, refused->wanted.id, &still_away);
+    }
     if (refused->asker)
         refuse_with(refused->asker, why);
     draft_free(refused);
@@ -85,7 +94,9 @@ static source *commit(const draft *tried)
     kept->notes = before.notes;
     kept->refresh_began = before.refresh_began;
     kept->outdated = before.outdated;
-    kept->refreshed = self->env->now;
+    kept->refresh_gap = before.refresh_gap;
+    kept->is_paused = before.is_paused;
+    kept->refreshed = tried->outage ? before.refreshed : self->env->now;
     short_text key = documents_key(kept->id);
     document_commit(self->store, key.text, "catalog", &before.catalog, &wanted->catalog);
     document_commit(self->store, key.text, "schema", &before.schema, &wanted->schema);
@@ -114,11 +125,16 @@ static void on_catalog_stored(void *state, findings found)
         return;
     }
     const source *kept = commit(tried);
+    if (tried->outage)
+        outage_begin(self->workers, kept->id, tried->outage);
+    else if (tried->is_try || outage_is_on(self->workers, kept->id))
+        outage_tried(self->workers, kept->id, NULL);
     if (!current)
         source_warm(self, kept);
     if (tried->asker)
-        reply(tried->asker, json_pack("{sosO}", "source", source_view(kept, &tried->asker->who),
-                                      "warnings", tried->warnings));
+        reply(tried->asker,
+              json_pack("{sosO}", "source", source_view(self, kept, &tried->asker->who), "warnings",
+                        tried->warnings));
     draft_free(tried);
 }
 
@@ -129,24 +145,89 @@ static void replace_text(char **text, const char *with)
     free(before);
 }
 
+static void take_secret(source *wanted, const json_t *found)
+{
+    replace_text(&wanted->secret, field_text(found, "secret"));
+    replace_text(&wanted->sealed_by, field_text(found, "sealed_by"));
+}
+
+static void store_catalog(draft *tried, bytes *whole, bytes *shown, bytes *names)
+{
+    storage *store = tried->owner->store;
+    short_text key = documents_key(tried->wanted.id);
+    tried->wanted.catalog = document_write(store, key.text, "catalog", whole);
+    tried->wanted.schema = document_write(store, key.text, "schema", shown);
+    tried->wanted.names =
+        bytes_size(names) > 0 ? document_write(store, key.text, "names", names) : (document){0};
+    store_then(store, CHANNEL_BULK, (continuation){on_catalog_stored, tried, draft_free});
+}
+
+/* Whether a catalog that was read under one set of options holds under the other. */
+static bool same_catalog(const source_options *one, const source_options *other)
+{
+    static const char *const ceilings[] = {"max_timeout", "max_rows", "max_concurrent"};
+    json_auto_t *left = fields_merged(one->given, NULL);
+    json_auto_t *right = fields_merged(other->given, NULL);
+    for (size_t i = 0; i < COUNT_OF(ceilings); i++) {
+        json_object_del(left, ceilings[i]);
+        json_object_del(right, ceilings[i]);
+    }
+    return json_equal(left, right);
+}
+
+/* An executor has checked the options and sealed the password, but could not reach the source. The
+ * old catalog may show what is now hidden, so an empty one stands until the source is back. */
+static void change_unseen(draft *tried, const source *current, const json_t *found,
+                          const failure *error)
+{
+    source *wanted = &tried->wanted;
+    take_secret(wanted, found);
+    tried->outage = failure_copy(error);
+    json_array_append_new(tried->warnings,
+                          notice_new(KIND_SOURCE_UNAVAILABLE,
+                                     "the change is saved, but could not be tried: %s",
+                                     error->message));
+    if (same_catalog(&current->options, &wanted->options)) {
+        /* A refresh may have replaced the catalog meanwhile. */
+        wanted->catalog = current->catalog;
+        wanted->schema = current->schema;
+        wanted->names = current->names;
+        on_catalog_stored(tried, (findings){0});
+        return;
+    }
+    wanted->is_unread = true;
+    wanted->table_count = 0;
+    buffer packed = {0};
+    shape_pack(&source_catalog_shape,
+               &(source_catalog){.version = CATALOG_VERSION, .dialect = wanted->dialect}, &packed);
+    AUTO_BYTES bytes *empty = bytes_from_buffer(&packed);
+    store_catalog(tried, empty, empty, NULL);
+}
+
 static void on_connected(void *state, const message *result, const failure *error)
 {
     draft *tried = state;
     sources *self = tried->owner;
     source *wanted = &tried->wanted;
+    const source *current = source_with_id(self, wanted->id);
+    const json_t *found = result->head;
+    bool is_change = current && wanted->revision > current->revision;
+    if (error && is_change && failure_is_outage(error) && field(found, "target")) {
+        change_unseen(tried, current, found, error);
+        return;
+    }
     if (error) {
-        if (!tried->asker)
+        if (!tried->asker && !tried->is_try)
             env_log(self->env, LEVEL_WARNING, NULL, "the schema of %s was not refreshed: %s",
                     wanted->name, error->kind);
         draft_refuse(tried, error);
         return;
     }
     /* The target that was sent may hold a password, so only the executor's may be stored. */
-    const source *current = source_with_id(self, wanted->id);
-    const json_t *found = result->head;
     replace_text(&wanted->target, field_text_or(found, "target", current ? current->target : NULL));
     replace_text(&wanted->dialect, field_text_or(found, "dialect", wanted->dialect));
-    replace_text(&wanted->secret, field_text(found, "secret"));
+    take_secret(wanted, found);
+    wanted->is_unread = false;
     if (!wanted->target || !wanted->dialect) {
         failure why;
         fail(&why, KIND_EXECUTION_FAILED, "an executor worker sent a malformed result");
@@ -155,13 +236,7 @@ static void on_connected(void *state, const message *result, const failure *erro
     }
     wanted->table_count = field_integer(found, "table_count", wanted->table_count);
     json_array_extend(tried->warnings, field(found, "warnings"));
-    short_text key = documents_key(wanted->id);
-    wanted->catalog = document_write(self->store, key.text, "catalog", message_part(result, 0));
-    wanted->schema = document_write(self->store, key.text, "schema", message_part(result, 1));
-    wanted->names = bytes_size(message_part(result, 2)) > 0
-                        ? document_write(self->store, key.text, "names", message_part(result, 2))
-                        : (document){0};
-    store_then(self->store, CHANNEL_BULK, (continuation){on_catalog_stored, tried, draft_free});
+    store_catalog(tried, message_part(result, 0), message_part(result, 1), message_part(result, 2));
 }
 
 static void try_draft(draft *tried)
@@ -237,38 +312,9 @@ void on_source_refresh(sources *self, call *asked)
     reconnect(self, asked, false);
 }
 
-static void refresh_unless_recent(sources *self, source *refreshed, int64_t recent)
+void source_read_again(sources *self, const source *subject, bool is_try)
 {
-    if (self->env->now - refreshed->refresh_began < recent)
-        return;
-    refreshed->refresh_began = self->env->now;
-    refreshed->outdated = false;
-    try_draft(draft_new(self, NULL, refreshed));
-}
-
-void source_refresh_soon(sources *self, source *outdated)
-{
-    outdated->outdated = true;
-    refresh_unless_recent(self, outdated, REFRESH_AT_MOST_EVERY);
-    self->any_outdated |= outdated->outdated;
-}
-
-void sources_on_tick(sources *self)
-{
-    if (!self->any_outdated)
-        return;
-    self->any_outdated = false;
-    AUTO_RECORDS record_list all = records_under(self->by_name, "");
-    for (size_t i = 0; i < all.count; i++) {
-        source *each = all.items[i];
-        if (each->outdated)
-            source_refresh_soon(self, each);
-    }
-}
-
-void source_refresh_if_stale(sources *self, source *used)
-{
-    int64_t every = self->env->config.catalog_refresh;
-    if (every > 0 && self->env->now - used->refreshed > every)
-        refresh_unless_recent(self, used, every < RETRY_STALE_AFTER ? every : RETRY_STALE_AFTER);
+    draft *made = draft_new(self, NULL, subject);
+    made->is_try = is_try;
+    try_draft(made);
 }

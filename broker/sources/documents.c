@@ -5,7 +5,8 @@ void on_source_show(sources *self, call *asked)
 {
     const source *shown = source_requested(self, asked);
     if (shown)
-        reply_with_document(asked, json_pack("{so}", "source", source_view(shown, &asked->who)),
+        reply_with_document(asked,
+                            json_pack("{so}", "source", source_view(self, shown, &asked->who)),
                             documents_key(shown->id).text, "schema", &shown->schema);
 }
 

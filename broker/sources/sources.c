@@ -1,4 +1,5 @@
 /* Finding, showing and removing sources. */
+#include "broker/queue/outages.h"
 #include "broker/sources/state.h"
 #include "common/clock.h"
 #include "proto/dialect.h"
@@ -22,6 +23,9 @@ static const shape_field source_fields[] = {
     {"schema_bytes", AS_INTEGER(source, schema.size)},
     {"names", AS_CHARS(source, names.version)},
     {"names_bytes", AS_INTEGER(source, names.size)},
+    {"paused", AS_FLAG(source, is_paused)},
+    {"unread", AS_FLAG(source, is_unread)},
+    {"sealed_by", AS_TEXT(source, sealed_by)},
     {"notes", AS_CHARS(source, notes.version)},
     {"notes_bytes", AS_INTEGER(source, notes.size)},
 };
@@ -51,8 +55,16 @@ void sources_destroy(sources **self)
 void sources_open(sources *self)
 {
     AUTO_RECORDS record_list all = records_under(self->by_name, "");
-    for (size_t i = 0; i < all.count; i++)
-        zhashx_insert(self->by_id, ((source *)all.items[i])->id, all.items[i]);
+    failure unread;
+    fail(&unread, KIND_EXECUTION_FAILED, "its schema has not been read since its options changed");
+    for (size_t i = 0; i < all.count; i++) {
+        source *each = all.items[i];
+        zhashx_insert(self->by_id, each->id, each);
+        if (each->is_paused)
+            outage_set_paused(self->workers, each->id, true);
+        if (each->is_unread)
+            outage_begin(self->workers, each->id, &unread);
+    }
 }
 
 short_text source_record_name(const char *tenant_name, const char *name)
@@ -118,11 +130,13 @@ source *source_requested(const sources *self, call *asked)
     return found;
 }
 
-json_t *source_view(const source *shown, const identity *who)
+json_t *source_view(const sources *self, const source *shown, const identity *who)
 {
     json_t *view = json_object();
+    const char *state = outage_is_on(self->workers, shown->id) ? "unavailable" : "available";
     field_set_text(view, "name", shown->name);
     field_set_text(view, "dialect", shown->dialect);
+    field_set_text(view, "state", shown->is_paused ? "paused" : state);
     field_set_integer(view, "table_count", shown->table_count);
     field_set_text(view, "refreshed_at", clock_format(shown->refreshed).text);
     json_t *options =
@@ -193,14 +207,23 @@ void on_source_list(sources *self, call *asked)
 {
     AUTO_RECORDS record_list own = sources_of(self, asked->who.tenant);
     json_t *views = json_array();
-    for (size_t i = 0; i < own.count; i++)
-        json_array_append_new(views, source_view(own.items[i], &asked->who));
+    for (size_t i = 0; i < own.count; i++) {
+        const source *each = own.items[i];
+        json_t *view = source_view(self, each, &asked->who);
+        if (asked->who.owner && call_flag(asked, "seals"))
+            field_set_text(view, "sealed_by",
+                           !each->secret     ? ""
+                           : each->sealed_by ? each->sealed_by
+                                             : "unknown");
+        json_array_append_new(views, view);
+    }
     reply(asked, json_pack("{so}", "sources", views));
 }
 
 void source_remove(sources *self, source *removed)
 {
     store_do(self->store, CHANNEL_RECORDS, OP_DELETE, documents_key(removed->id).text, NULL);
+    outage_forget(self->workers, removed->id);
     zhashx_delete(self->by_id, removed->id);
     record_remove(removed);
 }

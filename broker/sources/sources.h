@@ -22,7 +22,12 @@ typedef struct {
     document names;  /* more of the stored values, for planners alone */
     document notes;
 
-    int64_t refresh_began; /* these two are not stored */
+    bool is_paused;
+    bool is_unread;  /* its options changed while it was away, so its catalog is empty for now */
+    char *sealed_by; /* the id of the key that sealed `secret`, if the executor told it */
+
+    int64_t refresh_began; /* the rest is not stored */
+    int64_t refresh_gap;   /* grows while its schema keeps changing */
     bool outdated;         /* its schema has changed since then */
 } source;
 
@@ -50,7 +55,7 @@ json_t *source_siblings(const sources *self, const source *subject);
 /* Reads the schema again in the background. */
 void source_refresh_soon(sources *self, source *outdated);
 void source_refresh_if_stale(sources *self, source *used);
-/* Starts the refreshes that had to wait, because another had only just begun. */
+/* Starts the refreshes that had to wait, and tries the sources that are away. */
 void sources_on_tick(sources *self);
 /* With its documents. No run may still be using it. */
 void source_remove(sources *self, source *removed);
@@ -58,5 +63,6 @@ void source_remove(sources *self, source *removed);
 /* Each ends its call, now or later. */
 typedef void sources_handler(sources *self, call *asked);
 sources_handler on_source_list, on_source_add, on_source_set, on_source_refresh;
+sources_handler on_source_pause, on_source_resume;
 sources_handler on_source_show, on_notes_get, on_notes_put, on_document;
 sources_handler on_context, on_notes_check, on_describe, on_probe;

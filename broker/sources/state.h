@@ -20,7 +20,10 @@ extern const shape source_shape;
 short_text source_record_name(const char *tenant_name, const char *name);
 short_text documents_key(const char *source_id);
 /* New. */
-json_t *source_view(const source *shown, const identity *who);
+json_t *source_view(const sources *self, const source *shown, const identity *who);
 
 /* relays.c: lets a planner get ready for the first question about a new source. */
 void source_warm(sources *self, const source *added);
+
+/* connecting.c: reads the schema in the background. With `is_try`, it reports to outage_tried. */
+void source_read_again(sources *self, const source *subject, bool is_try);

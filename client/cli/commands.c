@@ -21,6 +21,8 @@ static const command commands[] = {
     {"db list", "", "json", command_db_list, "List the databases"},
     {"db show", "NAME", "json", command_db_show, "Show a database's tables and keys"},
     {"db refresh", "NAME", "json", command_db_refresh, "Read a database's schema again"},
+    {"db pause", "NAME", "json", command_db_pause, "Keep a database's runs waiting"},
+    {"db resume", "NAME", "json", command_db_resume, "Let a paused database's runs go on"},
     {"db remove", "NAME", "json", command_db_remove, "Forget a database and its runs"},
     {"db describe", "NAME [TEXT]", "set forget json", command_db_describe,
      "Have a model draft missing descriptions, or --set one yourself"},

@@ -14,7 +14,7 @@ command_handler command_batch;
 command_handler command_get, command_wait, command_cancel, command_delete, command_artifact;
 command_handler command_runs, command_dead_list, command_dead_retry;
 command_handler command_db_add, command_db_set, command_db_list, command_db_show;
-command_handler command_db_refresh, command_db_remove;
+command_handler command_db_refresh, command_db_pause, command_db_resume, command_db_remove;
 command_handler command_db_describe, command_db_notes, command_db_import, command_db_export;
 command_handler command_note_add, command_note_import, command_note_list, command_note_remove;
 command_handler command_tenant_create, command_tenant_set, command_tenant_list;

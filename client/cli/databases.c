@@ -137,6 +137,18 @@ bool command_db_refresh(invocation *call)
     return change_source(call, "source.refresh", fields, "Refreshed ");
 }
 
+bool command_db_pause(invocation *call)
+{
+    json_auto_t *fields = invocation_fields(call, "name", NO_NAMES);
+    return change_source(call, "source.pause", fields, "Paused ");
+}
+
+bool command_db_resume(invocation *call)
+{
+    json_auto_t *fields = invocation_fields(call, "name", NO_NAMES);
+    return change_source(call, "source.resume", fields, "Resumed ");
+}
+
 bool command_db_remove(invocation *call)
 {
     return invocation_change(call, "source.remove", invocation_fields(call, "name", NO_NAMES),
@@ -155,7 +167,7 @@ bool command_db_list(invocation *call)
     } else if (json_array_size(sources) == 0) {
         say(stderr, STYLE_PLAIN, "No databases yet: add one with `askq db add NAME TARGET`.\n");
     } else {
-        print_records(sources, NAMES("name", "dialect", "table_count", "target"));
+        print_records(sources, NAMES("name", "dialect", "table_count", "target", "state"));
     }
     return true;
 }

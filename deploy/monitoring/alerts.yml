@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: Work is waiting and no {{ $labels.role }} is connected.
 
+      - alert: AskqSourceUnavailable
+        expr: max(askq_sources_unavailable) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: A database has been out of reach for 2 minutes; askq db list shows which.
+
       - alert: AskqQueueSlow
         expr: max by (role) (askq_queue_oldest_seconds) > 60
         for: 5m

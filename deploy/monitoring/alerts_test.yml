@@ -115,3 +115,17 @@ tests:
             exp_annotations:
               summary: A run was given up after its workers kept dying. See askq dead list.
       - { eval_time: 30m, alertname: AskqDeadLetters, exp_alerts: [] }
+
+  - name: a database's restart is quiet, and a longer outage alerts
+    interval: 1m
+    input_series:
+      - series: 'askq_sources_unavailable'
+        values: 0 1 0 0 1x5
+    alert_rule_test:
+      - { eval_time: 3m, alertname: AskqSourceUnavailable, exp_alerts: [] }
+      - eval_time: 7m
+        alertname: AskqSourceUnavailable
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: A database has been out of reach for 2 minutes; askq db list shows which.

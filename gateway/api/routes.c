@@ -37,6 +37,8 @@ static const route routes[] = {
                                                         {"password", "options"}}},
     {"DELETE", "/databases/{name}",           .relay = {"source.remove", relay_nothing, {0}}},
     {"POST",   "/databases/{name}/refresh",   .relay = {"source.refresh", relay_changed, {0}}},
+    {"POST",   "/databases/{name}/pause",     .relay = {"source.pause", relay_changed, {0}}},
+    {"POST",   "/databases/{name}/resume",    .relay = {"source.resume", relay_changed, {0}}},
     {"GET",    "/databases/{name}/questions", .handler = notes_list_questions},
     {"POST",   "/databases/{name}/examples",  .handler = notes_save_example},
 

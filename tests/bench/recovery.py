@@ -34,7 +34,7 @@ def cancel_query():
         timed("cancel, until the query's slot is free", 1, *cancel)
 
 
-def lose_broker(title, how):
+def lose_broker(title, target_s, how):
     with Parts() as system:
         home = system.folder / "standby"
         system.env["ASKQ_BROKER"] = f"{system.broker},ipc://{home}/run/broker.sock"
@@ -44,12 +44,12 @@ def lose_broker(title, how):
         def answers():
             return system.run("sql", "-d", "numbers", "SELECT 1").status == 0
 
-        timed(title, 10, lambda: system.broker_process.send_signal(how), answers)
+        timed(title, target_s, lambda: system.broker_process.send_signal(how), answers)
 
 
 if __name__ == "__main__":
-    lose_planner("a killed worker's task runs elsewhere", 5, signal.SIGKILL)
+    lose_planner("a killed worker's task runs elsewhere", 1, signal.SIGKILL)
     lose_planner("a frozen worker's task runs elsewhere", 15, signal.SIGSTOP)
     cancel_query()
-    lose_broker("a standby answers for a killed broker", signal.SIGKILL)
-    lose_broker("a standby answers for a frozen broker", signal.SIGSTOP)
+    lose_broker("a standby answers for a killed broker", 3, signal.SIGKILL)
+    lose_broker("a standby answers for a frozen broker", 10, signal.SIGSTOP)

@@ -60,6 +60,7 @@ static void restart_broker(void)
     broker_config config = config_from_settings();
     config.owner_key = "owner";
     config.lease = 3 * SECOND;
+    config.source_patience = 3 * SECOND;
     config.held_bytes = 6 << 20;
     config.has_result_store = sim.seed % 4 != 0;
     config.cache_bytes = 8 << 10;

@@ -64,12 +64,35 @@ static const char *input_of(const message *task)
     return bytes_data(message_part(task, 0));
 }
 
+/* Sources go away, some for longer than the broker's patience. */
+static bool is_away(const message *task)
+{
+    const json_t *source = field(task->head, "source");
+    if (!field(source, "target"))
+        return false;
+    int64_t *until = &tenant_of(task)->away_until[field_text(source, "name")[3] - '0'];
+    if (fault(25))
+        *until = sim.now + random_below(8000) * MS;
+    return sim.faults && sim.now < *until;
+}
+
+static void add_outage(message *done)
+{
+    static const failure_cause causes[] = {CAUSE_UNREACHABLE, CAUSE_BUSY, CAUSE_INTERRUPTED};
+    failure why;
+    fail(&why, KIND_EXECUTION_FAILED, "it is away");
+    failure_explain(&why, causes[random_below(COUNT_OF(causes))], NULL);
+    json_object_set_new(done->head, "error", failure_to_json(&why));
+}
+
 message *result_of(int peer_index, const message *task)
 {
     const char *kind = field_text(task->head, "kind");
     const json_t *source = field(task->head, "source");
     message *done = message_with("done", json_pack("{sf}", "ms", 1.0));
-    if (text_equal(kind, "connect")) {
+    if (is_away(task)) {
+        add_outage(done);
+    } else if (text_equal(kind, "connect")) {
         add_catalog(done, source);
     } else if (text_equal(kind, "plan")) {
         if (!add_probes(done, task->head))

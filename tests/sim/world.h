@@ -18,6 +18,7 @@ typedef struct {
     int64_t tokens_spent;
     bool removal_sent; /* of its last source */
     bool removal_done;
+    int64_t away_until[SOURCE_COUNT];
 } sim_tenant;
 
 typedef struct {

@@ -8,15 +8,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEASE_MS = 5000, RENEW_EVERY_MS = 900, REPLICA_PATIENCE_MS = 2000 };
+enum { LEASE_MS = 5000, RENEW_EVERY_MS = 400, GONE_AFTER_MS = 1000, REPLICA_PATIENCE_MS = 2000 };
 
 /* `leader` fences writes and never expires, so a broker that was only slow may go on. It is
- * `leader-alive` that expires, and lets another broker take over. */
+ * `leader-alive` that expires, and lets another broker take over.
+ *
+ * The leader also subscribes to a channel named by its token, and says so in `leader-listens`. A
+ * killed one's connection closes, which a slow one's does not: only then is the wait cut short. */
 static const char ACQUIRE_SCRIPT[] =
     "#!lua flags=allow-oom\n"
     "local prefix, home_id, token = ARGV[1], ARGV[2], ARGV[3]\n"
     "local alive = redis.call('GET', prefix .. 'leader-alive')\n"
-    "if alive and string.sub(alive, 1, #home_id) ~= home_id then return 0 end\n"
+    "local function is_gone()\n"
+    "  if redis.call('GET', prefix .. 'leader-listens') ~= alive then return false end\n"
+    "  return redis.pcall('PUBSUB', 'NUMSUB', prefix .. alive)[2] == 0 and\n"
+    "    redis.call('PTTL', prefix .. 'leader-alive') < ARGV[4] - ARGV[5]\n"
+    "end\n"
+    "if alive and string.sub(alive, 1, #home_id) ~= home_id and not is_gone() then return 0 end\n"
     "redis.call('SET', prefix .. 'leader', token)\n"
     "redis.call('SET', prefix .. 'leader-alive', token, 'PX', ARGV[4])\n"
     "return 1\n";
@@ -24,6 +32,7 @@ static const char ACQUIRE_SCRIPT[] =
 struct store {
     pipeline *pipelines[REDIS_CHANNEL_COUNT];
     redis_link *failover;
+    redis_link *presence; /* NULL where Redis allows no subscription */
     pipeline_terms terms;
     char *token;
     char *write_script;
@@ -36,8 +45,8 @@ static bool acquire(store *self, redis_link *connection, const store_options *op
                     bool *standby, failure *why)
 {
     AUTO_REPLY redisReply *won =
-        redis_ask(connection, why, "EVAL %s 0 %s %s %s %d", ACQUIRE_SCRIPT, options->prefix,
-                  options->home_id, self->token, LEASE_MS);
+        redis_ask(connection, why, "EVAL %s 0 %s %s %s %d %d", ACQUIRE_SCRIPT, options->prefix,
+                  options->home_id, self->token, LEASE_MS, GONE_AFTER_MS);
     if (!won)
         return strstr(why->message, "compiling")
                    ? fail(why, KIND_OVERLOADED, "askq needs Redis 7 or later")
@@ -90,12 +99,27 @@ static json_t *describe(redis_link *connection)
     return description;
 }
 
+/* Without this, a standby only waits longer. */
+static void show_presence(store *self, redis_link *connection, const store_options *options)
+{
+    failure ignored;
+    self->presence = redis_connect(options->address, &ignored);
+    AUTO_REPLY redisReply *subscribed =
+        self->presence
+            ? redis_ask(self->presence, &ignored, "SUBSCRIBE %s%s", options->prefix, self->token)
+            : NULL;
+    if (subscribed)
+        freeReplyObject(redis_ask(connection, &ignored, "SET %sleader-listens %s", options->prefix,
+                                  self->token));
+}
+
 static bool open_records(store *self, const store_options *options, bool *standby, failure *why)
 {
     redis_link *connection = redis_connect(options->address, why);
     if (connection && acquire(self, connection, options, standby, why) &&
         (self->write_script = load_script(connection, WRITE_SCRIPT, why)) &&
         (self->room_script = load_script(connection, ROOM_SCRIPT, why))) {
+        show_presence(self, connection, options);
         self->description = describe(connection);
         self->pipelines[CHANNEL_RECORDS] = pipeline_new(connection, &self->terms);
         return true;
@@ -137,6 +161,7 @@ void store_close(store **self, bool resign)
     for (channel which = 0; which < REDIS_CHANNEL_COUNT; which++)
         pipeline_destroy(&closed->pipelines[which]);
     redis_link_free(closed->failover);
+    redis_link_free(closed->presence);
     json_decref(closed->description);
     free(closed->token);
     free(closed->write_script);

@@ -5,6 +5,7 @@
 #include "client/console/terminal.h"
 #include "client/sources.h"
 #include "common/clock.h"
+#include "common/digest.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"
@@ -12,6 +13,7 @@
 #include "common/text.h"
 #include "proto/dialect.h"
 #include <signal.h>
+#include <string.h>
 
 enum { CHECK_EVERY_MS = 50, RETURN_PATIENCE_MS = 120000, KEYS_MAX_BYTES = 1 << 16 };
 
@@ -127,7 +129,50 @@ static size_t reseal_tenant(invocation *call, const char *tenant)
     return failures;
 }
 
-static bool reseal_everything(invocation *call)
+/* A refresh that succeeds proves nothing: the executor that did it may have had only an old key. */
+static size_t count_not_sealed_by(invocation *call, const char *tenant, const char *key_id)
+{
+    AUTO_MESSAGE message *listing = invocation_request(
+        call, "source.list", json_pack("{s:s, s:b}", "tenant", tenant, "seals", true));
+    size_t count = listing == NULL;
+    size_t index;
+    json_t *source;
+    json_array_foreach (listing ? field(listing->head, "sources") : NULL, index, source) {
+        if (text_in(field_text(source, "sealed_by"), NAMES("", key_id)))
+            continue;
+        count++;
+        say(stderr, STYLE_WARNING, "%s/%s: still needs an old key\n", tenant,
+            field_text_or(source, "name", ""));
+    }
+    return count;
+}
+
+/* Such an executor would not get the new key, and so could open no password afterwards. */
+static bool check_executors_are_own(invocation *call)
+{
+    AUTO_MESSAGE message *status = invocation_request(call, "status", NULL);
+    if (!status)
+        return false;
+    json_auto_t *processes = home_processes();
+    size_t index;
+    json_t *worker;
+    json_array_foreach (field(status->head, "workers"), index, worker) {
+        bool is_foreign = text_equal(field_text(worker, "role"), "executor");
+        for (size_t i = 0; i < json_array_size(processes); i++)
+            is_foreign &=
+                !json_equal(field(json_array_get(processes, i), "pid"), field(worker, "pid"));
+        if (is_foreign)
+            return fail(&call->why, KIND_INVALID_REQUEST,
+                        "nothing was changed: askq up did not start the executor %s:%lld, so it "
+                        "would not get the new key. Put a new key first on every executor, restart "
+                        "them, and refresh each database",
+                        field_text_or(worker, "host", ""),
+                        (long long)field_integer(worker, "pid", 0));
+    }
+    return true;
+}
+
+static bool reseal_everything(invocation *call, const char *key_id)
 {
     AUTO_MESSAGE message *listing = invocation_request(call, "tenant.list", NULL);
     if (!listing)
@@ -137,6 +182,8 @@ static bool reseal_everything(invocation *call)
     json_t *tenant;
     json_array_foreach (field(listing->head, "tenants"), index, tenant)
         failures += reseal_tenant(call, field_text_or(tenant, "name", ""));
+    json_array_foreach (field(listing->head, "tenants"), index, tenant)
+        failures += count_not_sealed_by(call, field_text_or(tenant, "name", ""), key_id);
     return failures == 0 || fail(&call->why, KIND_EXECUTION_FAILED,
                                  "not every password was sealed again, so the old keys are kept. "
                                  "Rotate again once every database can be reached");
@@ -151,13 +198,16 @@ bool command_rotate_key(invocation *call)
                     "the keys come from ASKQ_FERNET_KEYS: put a new one first there, restart the "
                     "executors, and refresh each database");
     }
+    if (!check_executors_are_own(call))
+        return false;
     AUTO_FREE char *path = settings_home_path("fernet.key");
     AUTO_FREE char *newest = fernet_key_line();
     AUTO_BUFFER buffer all = {0};
     buffer_append_text(&all, newest);
     if (!file_read(path, KEYS_MAX_BYTES, &all, &call->why) ||
         !home_write("fernet.key", all.data, &call->why) || !restart_parts(call, "executor") ||
-        !reseal_everything(call) || !home_write("fernet.key", newest, &call->why))
+        !reseal_everything(call, digest_of(newest, strcspn(newest, "\n")).hex) ||
+        !home_write("fernet.key", newest, &call->why))
         return false;
     say(stdout, STYLE_PLAIN, "The new key is in %s, and the old ones are gone.\n", path);
     return true;

@@ -74,6 +74,7 @@
 /**
  * @typedef {{
  *   name: string, dialect: string, table_count: number, refreshed_at: string, target?: string,
+ *   state?: string,
  *   tables?: SchemaTable[], warnings?: Notice[],
  * }} Database
  */

@@ -12,21 +12,28 @@ import { schemaExplorer } from "./schema.js";
 /** @import { Database, Identity, Page, Section } from "../core/types.js" */
 
 /** @param {Database} database @param {string} chosen */
-function tab({ name, dialect, table_count: count }, chosen) {
+function tab({ name, dialect, table_count: count, state }, chosen) {
   return h(
     "a",
     { class: "card", href: path`#/databases/${name}`, "aria-current": name === chosen && "true" },
     h("strong", {}, name),
     h("small", {}, `${term("dialect", dialect)} · ${t("databases.tables", { count })}`),
+    state === "paused" && h("small", { class: "doubt" }, t("databases.paused")),
+    state === "unavailable" && h("small", { class: "doubt" }, t("databases.unavailable")),
   );
 }
 
 /** @param {Database} database @param {Identity} me */
-function toolbar({ name, refreshed_at: readAt }, me) {
+function toolbar({ name, state, refreshed_at: readAt }, me) {
   const errors = h("div");
   async function refresh() {
     await api.post(path`/databases/${name}/refresh`, {}, { limitMs: LONG_LIMIT_MS });
     showPageAgain();
+  }
+  const isPaused = state === "paused";
+  async function pauseOrResume() {
+    await api.post(path`/databases/${name}/${isPaused ? "resume" : "pause"}`);
+    dispatchEvent(new HashChangeEvent("hashchange"));
   }
   async function remove() {
     if (!confirm(t("databases.confirmRemove", { name }))) return;
@@ -41,6 +48,8 @@ function toolbar({ name, refreshed_at: readAt }, me) {
     { class: "row" },
     h("a", { class: "button", href: "#/", onclick: choose }, icon("chat"), t("databases.ask")),
     me.admin && actionButton([icon("refresh"), t("databases.refresh")], errors, refresh),
+    me.admin &&
+      actionButton([isPaused ? t("databases.resume") : t("databases.pause")], errors, pauseOrResume),
     me.admin && actionButton([icon("trash"), t("databases.remove")], errors, remove),
     h("small", {}, t("databases.readAt", { time: dateTime(readAt) })),
   );

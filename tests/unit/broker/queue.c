@@ -1,4 +1,4 @@
-#include "broker/queue/queue.h"
+#include "broker/queue/holds.h"
 #include "common/json.h"
 #include "common/text.h"
 #include <setjmp.h>
@@ -194,6 +194,52 @@ static void a_parked_task_waits_and_returns_to_the_front(void **state)
     assert_starts("ab", false);
 }
 
+static void a_free_slot_goes_to_the_tenant_and_then_the_user_with_the_fewest(void **state)
+{
+    (void)state;
+    join("w", 4);
+    push_many(9, (task){.kind = "a", .tenant = "one", .user = "ann"});
+    assert_starts("aaaa", false);
+    push_many(2, (task){.kind = "b", .tenant = "one", .user = "bob"});
+    push_many(2, (task){.kind = "C", .tenant = "two", .user = "cat"});
+    for (size_t i = 0; i < 3; i++)
+        finish(&tasks[i]);
+    assert_starts("CbC", false);
+}
+
+static void the_youngest_long_task_makes_way_for_one_who_holds_less(void **state)
+{
+    (void)state;
+    enum { LATER = 10000000 };
+    static const source_options capped = {.max_concurrent = 3};
+    join("w", 4);
+    push_many(4, (task){.kind = "a", .user = "ann", .source_id = "s", .options = &capped});
+    assert_starts("aaa", false);
+    assert_null(queue_overstayer(lanes, ROLE_EXECUTOR, false, LATER));
+    push_many(2, (task){.kind = "b", .user = "bob", .source_id = "s", .options = &capped});
+    assert_null(queue_overstayer(lanes, ROLE_EXECUTOR, false, NOW));
+    assert_ptr_equal(queue_overstayer(lanes, ROLE_EXECUTOR, false, LATER), tasks[2].lease);
+    finish(&tasks[2]);
+    assert_starts("b", false);
+    assert_null(queue_overstayer(lanes, ROLE_EXECUTOR, false, LATER));
+}
+
+static void a_held_source_starts_only_its_errands(void **state)
+{
+    (void)state;
+    join("w", 4);
+    hold *holding = queue_open_hold(lanes, "s");
+    holding->away_since = 1;
+    push_many(4, (task){.kind = "a", .source_id = "s", .waits_for_source = true});
+    push((task){.kind = "e", .source_id = "s"});
+    assert_starts("e", false);
+    assert_int_equal(measure(NULL).source_away, 4);
+    assert_int_equal(measure(NULL).runnable, 0);
+    holding->away_since = 0;
+    holding->ceiling = 3;
+    assert_starts("aa", false);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -207,6 +253,9 @@ int main(void)
         TEST(draining_and_gone_workers_get_nothing),
         TEST(an_executor_that_missed_the_source_comes_last),
         TEST(a_suspect_gets_a_worker_to_itself),
+        TEST(a_free_slot_goes_to_the_tenant_and_then_the_user_with_the_fewest),
+        TEST(the_youngest_long_task_makes_way_for_one_who_holds_less),
+        TEST(a_held_source_starts_only_its_errands),
         TEST(a_parked_task_waits_and_returns_to_the_front),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,86 @@
+"""Long tasks make way for other people's, and a worker's own children may die or freeze."""
+
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from harness import wait_until
+from harness.parts import ENDLESS
+
+SPIN = "while True: pass"
+
+
+@pytest.fixture(scope="module")
+def system_options():
+    slots = {"ASKQ_SANDBOX_SLOTS": 2, "ASKQ_EXECUTOR_SLOTS": 3, "ASKQ_TIMEOUT": 600}
+    return {"planners": 0, "sandboxes": 1, "env": {**slots, "ASKQ_SANDBOX_CPU": 600}}
+
+
+@pytest.fixture(scope="module")
+def keys(system):
+    """Of two users of one tenant, and one of another."""
+    system.run("tenant", "create", "other").check()
+    system.add_sqlite("db", "CREATE TABLE t (n)")
+    system.add_sqlite("db", "CREATE TABLE t (n)", "--tenant", "other")
+    flags = {"ann": [], "bob": [], "cat": ["--tenant", "other"]}
+    return {name: system.json("key", "create", name, *flags[name])["key"] for name in flags}
+
+
+def python(code):
+    block = {"type": "sandbox", "id": "p", "code": code, "inputs": ["df"], "outputs": ["result"]}
+    query = {"type": "sql", "id": "q", "sql": "SELECT 1", "output_var": "df"}
+    return {"db": "db", "plan": {"version": "1", "blocks": [query, block]}}
+
+
+def children(system, role):
+    [pid] = [each["pid"] for each in system.status()["workers"] if each["role"] == role]
+    return children_of(pid)
+
+
+def children_of(pid):
+    return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def cancel_all(system, key):
+    system.run("cancel", "--all", key=key).check()
+    wait_until(lambda: not any(each["running"] for each in system.status()["workers"]))
+
+
+def test_endless_python_makes_way_for_another_tenant_and_another_user(system, keys):
+    hogs = system.batch([python(SPIN)] * 2, "--detach", key=keys["ann"])
+    for name in ("cat", "bob"):
+        wait_until(lambda: all(is_in_python(system, run["id"]) for run in hogs))
+        [run] = system.batch([python("result = 7")], key=keys[name])
+        assert run["answer"]["rows"] == [[7]]
+    assert all(is_in_python(system, run["id"]) for run in hogs)
+    cancel_all(system, keys["ann"])
+
+
+def is_in_python(system, run):
+    return system.json("show", run).get("waiting_for") == "python"
+
+
+def test_a_query_whose_reader_is_killed_runs_again(system, keys):
+    system.batch([{"db": "db", "sql": ENDLESS}], "--detach", key=keys["ann"])
+    [nursery] = children(system, "executor")
+
+    def kill_readers_until_the_run_ends():
+        for reader in children_of(nursery):
+            with suppress(ProcessLookupError):
+                os.kill(reader, signal.SIGKILL)
+        run = system.json("show", "last", key=keys["ann"])
+        return run["error"]
+
+    assert wait_until(kill_readers_until_the_run_ends)["cause"] == "interrupted"
+    wait_until(lambda: (system.home / "audit.log").read_text().count("RECURSIVE") >= 3)
+
+
+def test_a_frozen_fork_server_is_replaced(system, keys):
+    [server] = children(system, "sandbox")
+    os.kill(server, signal.SIGSTOP)
+    runs = system.batch([python("result = 7")] * 3, key=keys["bob"])
+    assert [run["answer"]["rows"] for run in runs] == [[[7]]] * 3
+    wait_until(lambda: "fork server has not answered" in system.logs("*sandbox*"))
