@@ -86,7 +86,9 @@ bool failure_waiting_helps(const failure *self)
 
 bool failure_is_outage(const failure *self)
 {
-    return self->cause == CAUSE_UNREACHABLE || self->cause == CAUSE_BUSY;
+    /* A request that was throttled may itself be too large, so it is for its sender to repeat. */
+    return self->cause == CAUSE_UNREACHABLE ||
+           (self->cause == CAUSE_BUSY && !failure_is(self, KIND_OVERLOADED));
 }
 
 const char *failure_cause_name(failure_cause cause)

@@ -209,7 +209,7 @@ bool rest_fail(const rest_client *self, const rest_reply *reply, const char *ser
         outcome = "refused the source's credentials or their permissions";
     } else if (reply->status == 429 || reply->status == 503) {
         kind = KIND_OVERLOADED;
-        cause = CAUSE_BUSY;
+        cause = reply->status == 429 ? CAUSE_BUSY : CAUSE_UNREACHABLE;
         outcome = "is too busy";
     } else if (reply->status == 408 || reply->status == 504) {
         kind = KIND_EXECUTION_TIMEOUT;

@@ -112,7 +112,7 @@ def test_a_pause_outlasts_the_broker(system):
     [run] = submit(system, "paused", sql="SELECT n FROM t")
     system.run("restart", "broker").check()
     wait_until(lambda: reasons(system, "executor") == ["source_paused"])
-    resumed = json.loads(fetch(system, "/api/v1/databases/paused/resume", "POST"))
+    resumed = json.loads(fetch(system, "/databases/paused/resume", "POST"))
     assert resumed["state"] == "available"
     assert rows_of(system.json("wait", run)) == [[1]]
 

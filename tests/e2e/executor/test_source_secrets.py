@@ -162,12 +162,13 @@ def test_connections_recover_from_a_restart(system, server):
     assert rows(system, "restarting", "SELECT 1") == [[1]]
     server.stop()
     try:
-        assert "cannot connect" in run_one(system, "restarting", "SELECT 1")["error"]["message"]
         refusal = run_one(system, "restarting", "SELECT pg_sleep(1)")["error"]
         assert refusal["kind"] == "invalid_sql"
+        waiting = system.json("sql", "-d", "restarting", "SELECT 1", "--detach")["id"]
+        wait_until(lambda: "out of reach" in system.json("get", waiting).get("waiting", ""))
     finally:
         server.start()
-    assert rows(system, "restarting", "SELECT 1") == [[1]]
+    assert system.json("wait", waiting)["answer"]["rows"] == [[1]]
 
 
 def test_no_model_is_asked_to_repair_a_wrong_password(start_system, server, model):

@@ -60,7 +60,8 @@ def test_statistics_agree_with_python_as_aggregates_and_windows(system):
     assert rows(system, "numbers", f"SELECT {moving} FROM t {window}") == [
         expected(values[max(0, i - 6) : i + 10]) for i in range(len(values))
     ]
-    edges = "SELECT stddev(1), var_pop(1), median(NULL), median('3'), percentile_disc(9007199254740993, 1)"
+    edges = "SELECT stddev(1), var_pop(1), median(NULL), median('3'),"
+    edges += " percentile_disc(9007199254740993, 1)"
     assert rows(system, "numbers", edges) == [[None, 0, None, 3, "9007199254740993"]]
     bad = [
         "SELECT stddev('n/a')",

@@ -184,13 +184,17 @@ def test_more_files_than_readers_take_turns(system):
     wait_until(lambda: len(readers(system)) <= 32)
 
 
-def test_a_reader_that_dies_fails_only_its_query(system):
+def test_a_reader_that_dies_is_replaced(system):
     path = system.add_sqlite("dying", SETUP)
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
     run = system.json("sql", "-d", "dying", endless, "--detach")
     wait_until(lambda: any(path in files for files in readers(system).values()))
-    os.kill(reader_of(system, path), 9)
-    assert "died" in system.json("wait", run["id"])["error"]["message"]
+    first = reader_of(system, path)
+    os.kill(first, 9)
+    wait_until(
+        lambda: any(path in files and pid != first for pid, files in readers(system).items())
+    )
+    assert system.json("cancel", run["id"])["error"]["kind"] == "cancelled"
     assert rows_of(run_one(system, "dying", COUNT)) == [[1]]
 
 

@@ -23,10 +23,14 @@ def system_options():
 def keys(system):
     """Of two users of one tenant, and one of another."""
     system.run("tenant", "create", "other").check()
-    system.add_sqlite("db", "CREATE TABLE t (n)")
-    system.add_sqlite("db", "CREATE TABLE t (n)", "--tenant", "other")
-    flags = {"ann": [], "bob": [], "cat": ["--tenant", "other"]}
-    return {name: system.json("key", "create", name, *flags[name])["key"] for name in flags}
+    system.run("tenant", "create", "team").check()
+    for tenant in ("team", "other"):
+        system.add_sqlite("db", "CREATE TABLE t (n)", "--tenant", tenant)
+    tenants = {"ann": "team", "bob": "team", "cat": "other"}
+    return {
+        name: system.run("key", "create", name, "--tenant", tenant, "--json").check().json["key"]
+        for name, tenant in tenants.items()
+    }
 
 
 def python(code):
@@ -50,17 +54,17 @@ def cancel_all(system, key):
 
 
 def test_endless_python_makes_way_for_another_tenant_and_another_user(system, keys):
+    def in_python(runs):
+        shown = [system.json("get", run["id"], key=keys["ann"]) for run in runs]
+        return all(run.get("waiting_for") == "python" for run in shown)
+
     hogs = system.batch([python(SPIN)] * 2, "--detach", key=keys["ann"])
     for name in ("cat", "bob"):
-        wait_until(lambda: all(is_in_python(system, run["id"]) for run in hogs))
+        wait_until(lambda: system.status()["queues"]["sandbox"]["running"] == 2 and in_python(hogs))
         [run] = system.batch([python("result = 7")], key=keys[name])
         assert run["answer"]["rows"] == [[7]]
-    assert all(is_in_python(system, run["id"]) for run in hogs)
+    assert in_python(hogs)
     cancel_all(system, keys["ann"])
-
-
-def is_in_python(system, run):
-    return system.json("show", run).get("waiting_for") == "python"
 
 
 def test_a_query_whose_reader_is_killed_runs_again(system, keys):
@@ -71,7 +75,7 @@ def test_a_query_whose_reader_is_killed_runs_again(system, keys):
         for reader in children_of(nursery):
             with suppress(ProcessLookupError):
                 os.kill(reader, signal.SIGKILL)
-        run = system.json("show", "last", key=keys["ann"])
+        run = system.json("get", "last", key=keys["ann"])
         return run["error"]
 
     assert wait_until(kill_readers_until_the_run_ends)["cause"] == "interrupted"
