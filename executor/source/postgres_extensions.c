@@ -14,7 +14,7 @@ static const struct {
     /* These follow a dictionary, a setting, the clock or chance. */
     {"unaccent", true, NAMES("unaccent")},
     {"pg_trgm", true,
-     NAMES("show_limit", "similarity_op", "word_similarity_op", "word_similarity_commutator_op",
+     NAMES("similarity_op", "word_similarity_op", "word_similarity_commutator_op",
            "strict_word_similarity_op", "strict_word_similarity_commutator_op")},
     {"pgcrypto", true,
      NAMES("gen_random_uuid", "gen_random_bytes", "gen_salt", "fips_mode", "pgp_sym_encrypt",

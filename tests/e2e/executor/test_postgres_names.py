@@ -90,7 +90,7 @@ def test_stock_extensions_compute_and_do_nothing_else(system, postgres):
     system.add("stock", postgres.url(postgres.create_database(setup)), "--deny", "nothing")
     calls = [
         "unaccent('é'), unaccent('unaccent', 'é')",
-        "similarity('a', 'b'), 'a' % 'b', 'a' <% 'b', show_limit()",
+        "similarity('a', 'b'), 'a' % 'b', 'a' <% 'b'",
         "levenshtein('a', 'b'), soundex('a'), dmetaphone('a')",
         "strpos('A'::citext, 'a'), akeys('a=>1'::hstore), hstore_to_jsonb('a=>1')",
         "nlevel('a.b'::ltree), 'a.b'::ltree ~ 'a.*'::lquery",
