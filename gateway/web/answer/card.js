@@ -9,6 +9,7 @@ import { notice } from "../core/notices.js";
 import { inOwnZone } from "../core/values.js";
 import { canDraw, chart, isChart } from "./chart.js";
 import { downloadButtons, figures } from "./files.js";
+import { pagedTable } from "./pages.js";
 import { resultTable } from "./table.js";
 import { planOrQuery, workingView } from "./working.js";
 
@@ -47,9 +48,10 @@ function chartOrTable(answer, plan, firstView) {
   return h("div", { class: "views" }, segmented(t("view.label"), choices, firstView, show), stage);
 }
 
-/** @param {Answer} answer @param {boolean} hasFigure Python has drawn it already. */
-function answerView(answer, hasFigure) {
+/** @param {string} runId @param {Answer} answer @param {boolean} hasFigure Python has drawn it already. */
+function answerView(runId, answer, hasFigure) {
   const { format, columns, types, rows } = answer;
+  if (rows.length < answer.row_count) return pagedTable(runId, answer);
   if (rows.length === 0) return h("p", { class: "sentence" }, t("answer.empty"));
   const [[first]] = rows;
   if (format === "sentence") return h("p", { class: "sentence" }, cellText(first));
@@ -135,7 +137,7 @@ export function answerCard(first, { exampleQuestion, submit }) {
     { class: "content" },
     heading,
     pictures,
-    first.answer && answerView(inOwnZone(first.answer), pictures.length > 0),
+    first.answer && answerView(first.id, inOwnZone(first.answer), pictures.length > 0),
     definitions(first),
     first.answer && footer,
     errors,

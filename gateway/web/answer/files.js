@@ -38,7 +38,7 @@ export function downloadButtons(run, errors) {
     ([label, url], index) =>
       url &&
       actionButton([icon("download"), label], errors, async () => {
-        const [, fresh = url] = linksOf(await api.get(path`/runs/${run.id}`))[index];
+        const [, fresh = url] = linksOf(await api.get(path`/runs/${run.id}?limit=0`))[index];
         h("a", { href: onThisOrigin(fresh), download: true }).click();
       }),
   );

@@ -3,7 +3,7 @@ import { api, isKind, path } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/i18n.js";
 import { preferences } from "../core/preferences.js";
-import { startRun } from "../core/runs.js";
+import { runUrl, startRun } from "../core/runs.js";
 import { noDatabases } from "../pages/parts.js";
 import { createComposer } from "./composer.js";
 import { CONVERSATION_CHANGED } from "./history.js";
@@ -17,10 +17,10 @@ const TURNS_MAX = 30;
 /** Oldest first. Earlier runs may have expired or been deleted. @param {string} lastId */
 async function loadConversation(lastId) {
   /** @type {Run[]} */
-  const runs = [await api.get(path`/runs/${lastId}`)];
+  const runs = [await api.get(runUrl(lastId))];
   try {
     while (runs[0].follows && runs.length < TURNS_MAX) {
-      runs.unshift(await api.get(path`/runs/${runs[0].follows}`));
+      runs.unshift(await api.get(runUrl(runs[0].follows)));
     }
   } catch (error) {
     if (!isKind(error, "not_found")) throw error;

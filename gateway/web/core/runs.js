@@ -9,6 +9,11 @@ const RECONNECT_MS = 1500;
 const SILENCE_MS = 3000;
 const CHECK_LIMIT_MS = 5000;
 const UNANSWERED = "unanswered";
+/** A larger answer is read a page at a time. */
+const ROWS_HELD = "10000";
+
+/** @param {string} id */
+export const runUrl = (id) => path`/runs/${id}?limit=${ROWS_HELD}`;
 
 /** crypto.randomUUID is absent from a page that came over plain HTTP. */
 const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -62,7 +67,7 @@ async function* readEvents(response) {
 async function listen(id, onRun, signal) {
   while (!signal.aborted) {
     try {
-      const response = await open(path`/runs/${id}/events`, { signal });
+      const response = await open(path`/runs/${id}/events?limit=${ROWS_HELD}`, { signal });
       for await (const { name, data } of readEvents(response)) if (name !== "error") onRun(data);
     } catch {
       // The silence that follows makes followRun ask, and report what it finds.
@@ -104,7 +109,7 @@ export function followRun(id, { onProgress, onTrouble }, signal) {
       const before = news;
       if (until.aborted) return;
       try {
-        const run = await api.get(path`/runs/${id}`, { signal: until, limitMs: CHECK_LIMIT_MS });
+        const run = await api.get(runUrl(id), { signal: until, limitMs: CHECK_LIMIT_MS });
         if (news === before) onRun(run);
       } catch (error) {
         if (isKind(error, "not_found", "unauthorized")) reject(error);
