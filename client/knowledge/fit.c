@@ -106,7 +106,7 @@ static void split_subject(const source_catalog *catalog, json_t *item)
 }
 
 /* SQL has the text twice, in brackets and in a CASE, which only a whole expression passes. It
- * begins a line, so that an error's column is its own. */
+ * ends a line, since it may end in a comment. */
 static char *query_around(const dialect *language, const catalog_table *entry, const char *text,
                           bool is_condition)
 {

@@ -3,6 +3,7 @@
 #include "client/knowledge/kinds.h"
 #include "common/json.h"
 #include "common/text.h"
+#include <string.h>
 
 void vetting_release(vetting *self)
 {
@@ -95,6 +96,16 @@ static void reject_query(vetting *self, size_t index, const failure *why)
     note->only_sql_fails = true;
 }
 
+/* The place is one in the query around an expression, which its author never saw. */
+static void drop_place(failure *why)
+{
+    const char *start = strstr(why->message, " (line ");
+    const char *end = start ? strchr(start, ')') : NULL;
+    if (end)
+        failure_reword(why, why->kind, "%.*s%s", (int)(start - why->message), why->message,
+                       end + 1);
+}
+
 bool vetting_hear(vetting *self, const message *reply, failure *why)
 {
     if (!reply_accepted(reply, why))
@@ -107,7 +118,10 @@ bool vetting_hear(vetting *self, const message *reply, failure *why)
     failure reason;
     failure_from_json(&reason, field(reply->head, "reason"));
     reason.has_offset = false; /* it may be an offset in the query around an expression */
-    reject_query(self, self->checked + refused, &reason);
+    size_t index = self->checked + refused;
+    if (self->notes.items[self->queries.items[index].note].list != NOTES_EXAMPLES)
+        drop_place(&reason);
+    reject_query(self, index, &reason);
     self->checked += refused + 1;
     return true;
 }

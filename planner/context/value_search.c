@@ -56,6 +56,16 @@ static bool is_schema_word(const value_index *index, const char *word)
     return false;
 }
 
+/* "McDonalds" is stored as McDonald's, whose word has no s. */
+static posting_run values_with(const value_index *index, const char *word)
+{
+    size_t size = strlen(word);
+    posting_run run = postings_find(&index->by_word, text_hash(word, size));
+    if (run.count > 0 || size <= LONE_LOWER_CASE_MIN_BYTES || word[size - 1] != 's')
+        return run;
+    return postings_find(&index->by_word, text_hash(word, size - 1));
+}
+
 /* Both are the question's spelling. This cuts `copy` into words. */
 static void read_words(search *self, const char *spelt, char *copy, const char *capitals)
 {
@@ -65,7 +75,7 @@ static void read_words(search *self, const char *spelt, char *copy, const char *
             .in_phrase = spelt + (word - copy),
             .text = word,
             .size = strlen(word),
-            .values = postings_find(&self->index->by_word, text_hash(word, strlen(word))),
+            .values = values_with(self->index, word),
             .is_capital = words_contain(capitals, word),
             .is_ordinary = spelling_is_ordinary(word) || is_schema_word(self->index, word),
         };

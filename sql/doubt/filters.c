@@ -42,8 +42,20 @@ static bool names_column(const sql_expr *term, const catalog_column *column)
     return names;
 }
 
+/* sum(total * rate) does not choose rows, as sum(CASE WHEN total < 0 ...) does. */
+static bool is_only_added_up(const sql_expr *column)
+{
+    const sql_expr *at = column->parent;
+    while (at && (at->kind == SQL_CAST || sql_is_operator(at, "*") || sql_is_operator(at, "/") ||
+                  sql_is_operator(at, "+") || sql_is_operator(at, "-")))
+        at = at->parent;
+    return at && (sql_is_call(at, "sum") || sql_is_call(at, "avg"));
+}
+
 static bool is_tested(const sql_expr *column)
 {
+    if (is_only_added_up(column))
+        return false;
     return column->clause == SQL_IN_WHERE || column->clause == SQL_IN_ON ||
            column->clause == SQL_IN_GROUP_BY ||
            (column->parent && column->parent->kind != SQL_STAR);

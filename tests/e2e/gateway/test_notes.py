@@ -94,11 +94,11 @@ def test_every_kind_is_listed_added_replaced_and_removed_over_http(system):
 def test_what_does_not_fit_is_refused_with_the_reason(system, api, path):
     refused = [
         (["example", "add", "Gone?", "DELETE FROM orders"], "cannot save the example"),
-        (["example", "add", "Names?", "SELECT nme FROM orders"], "nme"),
+        (["example", "add", "Names?", "SELECT nme FROM orders"], "nme (line 1, column 8)"),
         (["filter", "add", "order", "total > 0"], 'did you mean "orders"'),
         (["filter", "add", "orders", "sum(total) > 0"], "sum"),
         (["filter", "add", "orders", "1) OR (1"], "syntax"),
-        (["glossary", "add", "x", "y", "--table", "orders", "--sql", "sum(totl)"], "totl"),
+        (["glossary", "add", "x", "y", "--table", "orders", "--sql", "sum(totl)"], "totl\n"),
         (["glossary", "add", "x", "y", "--sql", "1"], "needs the table"),
     ]
     for arguments, reason in refused:

@@ -249,7 +249,8 @@ static void a_literal_takes_its_one_stored_spelling(void **state)
 
 static void assert_filtered(const char *sql, size_t applied_count, size_t doubt_count)
 {
-    note_filter filters[] = {{"people", "gone IS NULL"}, {"orders", "no_longer_there = 1"}};
+    note_filter filters[] = {
+        {"people", "gone IS NULL"}, {"orders", "no_longer_there = 1"}, {"lines", "amount > 0"}};
     AUTO_QUERY sql_query *query = sql_resolve(sql, &catalog);
     AUTO_TEXTS text_list applied = {0};
     AUTO_DOUBTS doubt_list found = {0};
@@ -268,6 +269,9 @@ static void each_use_of_a_table_keeps_to_its_filter(void **state)
     assert_filtered("SELECT 1 FROM (SELECT * FROM people) t WHERE gone IS NULL", 1, 0);
     assert_filtered("SELECT 1 FROM people a, people b WHERE a.gone IS NULL", 1, 1);
     assert_filtered("SELECT 1 FROM people WHERE gone IS NOT NULL", 0, 0);
+    assert_filtered("SELECT sum(amount * 2) FROM lines", 0, 1);
+    assert_filtered("SELECT sum(amount) FROM lines WHERE amount > 0", 1, 0);
+    assert_filtered("SELECT sum(amount < 0) FROM lines", 0, 0);
 }
 
 int main(void)

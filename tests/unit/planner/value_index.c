@@ -15,10 +15,10 @@ static int build(void **state)
 {
     (void)state;
     AUTO_BUFFER buffer lines = {0};
-    buffer_append_text(&lines,
-                       "B.L.T. Freight, Inc.\nMüller Großhandel GmbH\nØrsted Vind\n"
-                       "Harrow & Finch Intl Ltd\nO'Dwyer BioLabs\nQuillon Hydr. Supply\n"
-                       "Okafor, Ngozi A.\nTotal SA\nPrice\nLast Month Records\nSt. Kilda Marine\n");
+    buffer_append_text(
+        &lines, "B.L.T. Freight, Inc.\nMüller Großhandel GmbH\nØrsted Vind\nMcTavish's Bakery\n"
+                "Harrow & Finch Intl Ltd\nO'Dwyer BioLabs\nQuillon Hydr. Supply\n"
+                "Okafor, Ngozi A.\nTotal SA\nPrice\nLast Month Records\nSt. Kilda Marine\n");
     for (int i = 0; i < 3000; i++)
         buffer_printf(&lines, "Firm%c%c%c %s Ltd\n", 'a' + i % 26, 'a' + i / 26 % 26, 'a' + i / 676,
                       i % 2 ? "Freight" : "Marine");
@@ -76,6 +76,7 @@ static void rare_words_find_a_name(void **state)
     expect("What did Quillon Hydraulics send?", "~Quillon Hydr. Supply");
     expect("Calls with ngozi okafor", "~Okafor, Ngozi A.");
     expect("What did Finch send?", "~Harrow & Finch Intl Ltd");
+    expect("Bread from McTavishs", "~McTavish's Bakery");
     expect("invoices from quillon", "~Quillon Hydr. Supply");
 }
 
