@@ -106,11 +106,12 @@ static void match_word(contest *self, json_t *seen, const char *word, bool is_pa
         return;
     field_set_flag(seen, word, true);
     const word_hits *hits = table_index_find(self->database->words, word, is_pair);
+    float name_weight = is_pair ? 0 : word_weight(word);
     for (size_t i = 0; i < hits->count; i++) {
         const word_hit *hit = &hits->items[i];
         *LIST_ADD(&self->matches) =
             (match){(uint32_t)self->word_count, hit->table, hit->score * weight};
-        self->name_shares[hit->table] += is_pair ? 0 : hit->name_share * word_weight(word);
+        self->name_shares[hit->table] += hit->name_share * name_weight;
     }
     self->word_count += hits->count > 0;
     fiber_breathe();
