@@ -234,7 +234,7 @@ static const char *mask_word(buffer *out, const char *at, const char *known)
 static const char *skip_aside(const char *at)
 {
     static const char *const asides[][2] = {
-        {"--", "\n"}, {"//", "\n"}, {"/*", "*/"}, {"```", "```"}, {"~~~", "~~~"},
+        {"--", "\n"}, {"//", "\n"}, {"# ", "\n"}, {"/*", "*/"}, {"```", "```"}, {"~~~", "~~~"},
     };
     if (*at == '$') /* A dollar-quoted string: give up on the rest. */
         return at + strlen(at);

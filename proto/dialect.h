@@ -27,7 +27,7 @@ const dialect *dialect_at(size_t index);
 const dialect *dialect_find(const char *name);
 /* Plain SQL when there is none, which is enough for writing a prompt. */
 const dialect *dialect_or_sql(const char *name);
-/* For a message: "postgres://, kusto:// or ...". The caller frees it. */
+/* For a message: "postgres://, mysql:// or ...". The caller frees it. */
 char *dialect_list_schemes(void);
 /* By the target's scheme. A target with no scheme is a path. */
 const dialect *dialect_of_target(const char *target, failure *why);

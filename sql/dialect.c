@@ -37,6 +37,22 @@ static const sql_dialect dialects[] = {
         .has_whole_rows = true,
         .divides_integers = true,
     },
+    {
+        /* To the server "name" is a string. It is read as a name here, so that it can be mended. */
+        .name = "mysql",
+        .name_quotes = "`\"",
+        .quotes_may_be_text = true,
+        .has_mysql_tokens = true,
+        .plain_words = SQL_WORDS("analyse", "asymmetric", "authorization", "char", "collation",
+                                 "concurrently", "current_schema", "deferrable", "do", "freeze",
+                                 "initially", "isnull", "only", "overlaps", "placing", "similar",
+                                 "symmetric", "time", "timestamp", "user", "variadic", "verbose"),
+        .row_ids = SQL_WORDS("_rowid"),
+        .has_loose_joins = true,
+        .has_loose_aliases = true,
+        .subquery_needs_alias = true,
+        .nulls_sort_low = true,
+    },
 };
 
 const sql_dialect *sql_dialect_find(const char *name)

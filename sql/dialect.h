@@ -13,6 +13,7 @@ typedef struct {
     bool folds_names;               /* bare names become lower case; else any case matches */
     bool quotes_may_be_text;        /* "France" can be meant as a string */
     bool has_postgres_tokens;       /* $$text$$, E'text', nested comments, operators such as @- */
+    bool has_mysql_tokens;          /* backslash escapes, # comments, DIV and MOD */
     const char *const *plain_words; /* that PostgreSQL reserves, and that are names here */
     const char *const *row_ids;     /* columns that every table has without declaring them */
     const char *default_schema;     /* whose tables the catalog lists by their bare names */

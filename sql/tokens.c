@@ -25,9 +25,12 @@ static bool continues_word(char character)
     return starts_word(character) || isdigit((unsigned char)character) || character == '$';
 }
 
-static bool starts_comment(const char *at)
+static bool starts_comment(const lexer *self, const char *at)
 {
-    return (at[0] == '-' && at[1] == '-') || (at[0] == '/' && at[1] == '*');
+    bool is_mysql = self->language->has_mysql_tokens;
+    if (at[0] == '-' && at[1] == '-')
+        return !is_mysql || (unsigned char)at[2] <= ' ';
+    return (at[0] == '/' && at[1] == '*') || (is_mysql && at[0] == '#');
 }
 
 static void skip_block_comment(lexer *self)
@@ -43,8 +46,8 @@ static void skip_block_comment(lexer *self)
 
 static void skip_blanks(lexer *self)
 {
-    while (starts_comment(self->at += strspn(self->at, " \t\r\n\f")))
-        if (*self->at == '-')
+    while (starts_comment(self, self->at += strspn(self->at, " \t\r\n\f")))
+        if (*self->at != '/')
             self->at += strcspn(self->at, "\n");
         else
             skip_block_comment(self);
@@ -114,7 +117,8 @@ static size_t symbol_size(const lexer *self)
         return 2;
     size_t size = 0;
     bool may_end_in_sign = false;
-    for (; at[size] && strchr(OPERATOR_CHARACTERS, at[size]) && !starts_comment(at + size); size++)
+    for (; at[size] && strchr(OPERATOR_CHARACTERS, at[size]) && !starts_comment(self, at + size);
+         size++)
         may_end_in_sign |= self->language->has_postgres_tokens && strchr("~!@#%^&|?", at[size]);
     while (size > 1 && !may_end_in_sign && (at[size - 1] == '+' || at[size - 1] == '-'))
         size--;
@@ -130,16 +134,17 @@ static bool take_token(lexer *self, sql_token *token)
 {
     char first = *self->at;
     bool is_postgres = self->language->has_postgres_tokens;
+    bool is_mysql = self->language->has_mysql_tokens;
     if (first == '\'' || has_string_prefix(self->at)) {
         self->at += first != '\'';
         token->kind = SQL_TOKEN_STRING;
         token->quote = '\'';
-        return take_quoted(self, is_postgres && (first == 'e' || first == 'E'));
+        return take_quoted(self, is_mysql || (is_postgres && (first == 'e' || first == 'E')));
     }
     if (first == '`' || strchr(self->language->name_quotes, first)) {
         token->kind = SQL_TOKEN_NAME;
         token->quote = first;
-        return take_quoted(self, false);
+        return take_quoted(self, is_mysql && first == '"');
     }
     if (first == '$' && is_postgres && dollar_tag_size(self->at)) {
         token->kind = SQL_TOKEN_STRING;

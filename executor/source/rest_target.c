@@ -46,7 +46,7 @@ static bool read_parameters(const rest_syntax *syntax, char *query, json_t *out,
 {
     for (char *value; (value = strsep(&query, "&"));) {
         const char *name = strsep(&value, "=");
-        bool known = text_equal(name, "tls") || text_equal(name, "ca");
+        bool known = !syntax->is_not_http && (text_equal(name, "tls") || text_equal(name, "ca"));
         if (!value || !(known || text_in(name, syntax->parameters)))
             return refuse(syntax, "it has an unknown parameter", why);
         char *decoded = curl_easy_unescape(NULL, value, 0, NULL);
@@ -79,6 +79,8 @@ bool rest_target_parse(const rest_syntax *syntax, const char *target, rest_targe
     bool plain = text_equal(field_text(out->parameters, "tls"), "off");
     out->origin = text_format("%s://%s%s%s", plain ? "http" : "https", host, port ? ":" : "",
                               port ? port : "");
+    out->host = text_copy(host);
+    out->port = text_copy(port);
     out->user = url_part(url, CURLUPART_USER, CURLU_URLDECODE);
     size_t size = strlen(path + 1);
     out->path = text_copy_size(path + 1, size > 0 && path[size] == '/' ? size - 1 : size);
@@ -88,6 +90,8 @@ bool rest_target_parse(const rest_syntax *syntax, const char *target, rest_targe
 void rest_target_release(rest_target *self)
 {
     free(self->origin);
+    free(self->host);
+    free(self->port);
     free(self->user);
     free(self->path);
     json_decref(self->parameters);

@@ -1,12 +1,13 @@
-/* The URL of a source that is reached over HTTP: SCHEME://[USER[:SECRET]@]HOST[:PORT][/PATH][?...]
- */
+/* A source's URL: SCHEME://[USER[:SECRET]@]HOST[:PORT][/PATH][?...] */
 #pragma once
 #include "proto/shape.h"
 
 typedef struct {
     char *origin; /* such as https://host:9200 */
-    char *user;   /* NULL for none */
-    char *path;   /* decoded, with no slash at either end */
+    char *host;
+    char *port; /* NULL for HTTP's own */
+    char *user; /* NULL for none */
+    char *path; /* decoded, with no slash at either end */
     json_t *parameters;
 } rest_target;
 
@@ -14,6 +15,7 @@ typedef struct {
     const char *usage;             /* shown with a refusal */
     const char *default_port;      /* NULL for the protocol's own */
     const char *const *parameters; /* those accepted besides tls and ca; ends in NULL */
+    bool is_not_http;              /* then tls and ca are not accepted */
 } rest_syntax;
 
 /* As parse_target of a driver. */

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "sql/mend/formats.h"
 #include "sql/mend/pattern.h"
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -72,6 +73,15 @@ static shift shift_in(const sql_expr *expr, long sign)
     if (expr->kind == SQL_NUMBER)
         return shift_of(expr->text, "day", sign);
     return expr->kind == SQL_INTERVAL ? shift_of(expr->text, NULL, sign) : (shift){0};
+}
+
+char *dates_bare_interval(const mender *self, const sql_expr *interval)
+{
+    const sql_token *last = sql_token_at(self->tokens, interval->span.end - 1);
+    if (!last->quote && tolower((unsigned char)last->text[strlen(last->text) - 1]) != 's')
+        return NULL;
+    shift by = shift_in(interval, 1);
+    return by.unit ? text_format("INTERVAL %ld %s", by.amount, by.unit) : NULL;
 }
 
 static bool is_now(const sql_expr *expr)

@@ -7,3 +7,5 @@
 char *dates_respell(const mender *self, const sql_expr *expr);
 /* "year" for YEAR, 'years' or yy; NULL for what is no unit. */
 const char *dates_unit(const sql_expr *expr);
+/* INTERVAL 3 day for INTERVAL '3 days'. The caller frees it; NULL when there is nothing to do. */
+char *dates_bare_interval(const mender *self, const sql_expr *interval);

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "sql/mend/aggregates.h"
 #include "sql/mend/columns.h"
+#include "sql/mend/mysql.h"
 #include "sql/mend/quotes.h"
 #include "sql/mend/spelling.h"
 #include "sql/mend/strings.h"
@@ -66,6 +67,8 @@ static round_outcome apply_first_rule(mender *self, const sql_hidden *hidden)
     self->query = query;
     for (size_t i = 0; i < COUNT_OF(rules) && self->edits.count == 0; i++)
         rules[i](self);
+    if (self->edits.count == 0 && self->language->has_mysql_tokens && is_sound(query))
+        mend_for_mysql(self);
     self->query = NULL;
     if (self->edits.count > 0)
         return ROUND_CHANGED;

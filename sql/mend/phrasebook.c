@@ -220,6 +220,8 @@ static const phrasebook books[] = {
 
 const phrasebook *phrasebook_of(const sql_dialect *language)
 {
+    if (text_equal(phrasebook_mysql.dialect, language->name))
+        return &phrasebook_mysql;
     for (size_t i = 0; i < COUNT_OF(books); i++)
         if (text_equal(books[i].dialect, language->name))
             return &books[i];

@@ -44,6 +44,8 @@ typedef struct {
     format_style formats;
     const char *format_pattern; /* of @1, with the format for $2 */
     const char *regexp_pattern; /* for #1 REGEXP #2 */
+    const char *ilike_pattern;  /* for #1 ILIKE #2 */
+    bool has_bare_intervals;    /* INTERVAL 3 DAY */
     bool has_date_types;        /* and intervals, and arithmetic on them */
     bool rounds_only_decimals;  /* round(x, 2) fails for a float */
     bool lacks_colon_casts;
@@ -56,5 +58,7 @@ typedef struct {
     bool lacks_quantifiers; /* ALL and ANY */
     bool lacks_bracketed_arms;
 } phrasebook;
+
+extern const phrasebook phrasebook_mysql;
 
 const phrasebook *phrasebook_of(const sql_dialect *language);

@@ -58,7 +58,7 @@ static void quote_reserved(mender *self, const sql_token *token)
         !sql_token_in(token, SQL_WORDS("order", "group", "table", "check", "references")))
         return;
     const catalog_table *table = sql_table_named(self->catalog, token->text);
-    if (table && table->sql_name[0] == '"')
+    if (table && strchr("\"`", table->sql_name[0]))
         quote(self, token->span, table->sql_name);
 }
 

@@ -102,6 +102,8 @@ static char *respell_cast(const mender *self, const sql_expr *cast, const phrase
 /* INTERVAL 3 DAY */
 static char *respell_interval(const mender *self, const sql_expr *interval, const phrasebook *book)
 {
+    if (book->has_bare_intervals)
+        return dates_bare_interval(self, interval);
     if (!book->has_date_types || sql_token_at(self->tokens, interval->span.start)[1].quote)
         return NULL;
     AUTO_FREE char *quoted = sql_quote(interval->text, '\'');
@@ -139,13 +141,16 @@ static void respell_match(mender *self, const sql_expr *match, const phrasebook 
     if (book->lacks_ilike && text_equal(match->text, "ilike")) {
         if (sql_replace(&self->edits, match->name.span, "LIKE"))
             mender_say_respelt(self, "ILIKE");
-    } else if (book->regexp_pattern && text_in(match->text, SQL_WORDS("regexp", "rlike"))) {
-        AUTO_FREE char *own =
-            pattern_fill(self, book->regexp_pattern,
-                         (pattern_values){.args = {match->args.items[0], match->args.items[1]}});
-        if (sql_replace(&self->edits, match->span, match->is_negated ? "(NOT %s)" : "%s", own))
-            mender_say_respelt(self, "REGEXP");
+        return;
     }
+    bool is_regexp = text_in(match->text, SQL_WORDS("regexp", "rlike"));
+    if (!is_regexp && (!text_equal(match->text, "ilike") || match->args.count != 2))
+        return;
+    AUTO_FREE char *own =
+        pattern_fill(self, is_regexp ? book->regexp_pattern : book->ilike_pattern,
+                     (pattern_values){.args = {match->args.items[0], match->args.items[1]}});
+    if (own && sql_replace(&self->edits, match->span, match->is_negated ? "(NOT %s)" : "%s", own))
+        mender_say_respelt(self, is_regexp ? "REGEXP" : "ILIKE");
 }
 
 /* An outer expression comes first. Those within it overlap its edit, and wait for the next round.

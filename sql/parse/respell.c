@@ -79,6 +79,24 @@ static bool is_limit_with_comma(const sql_token *limit)
            sql_token_is(limit + 2, ",");
 }
 
+static const char *mysql_spelling(const sql_token *token)
+{
+    if (sql_token_is(token, "div"))
+        return "/";
+    if (sql_token_is(token, "mod") && !sql_token_is(token + 1, "("))
+        return "%";
+    if (sql_token_in(token, SQL_WORDS("int", "integer")) &&
+        sql_token_in(token - 1, SQL_WORDS("signed", "unsigned")))
+        return "";
+    if (sql_token_is(token + 1, "(") &&
+        sql_token_in(token, SQL_WORDS("current_date", "current_time", "current_timestamp")))
+        return "now";
+    bool is_first_argument = is_unit(token) && sql_token_is(token - 1, "(");
+    return is_first_argument && sql_token_in(token - 2, SQL_WORDS("timestampdiff", "timestampadd"))
+               ? "''"
+               : NULL;
+}
+
 /* NULL for a token that stays as it is. */
 static const char *other_spelling(const writer *self, const sql_token *token)
 {
@@ -95,6 +113,8 @@ static const char *other_spelling(const writer *self, const sql_token *token)
         return "like";
     if (self->language->has_postgres_tokens)
         return NULL;
+    if (self->language->has_mysql_tokens && mysql_spelling(token))
+        return mysql_spelling(token);
     if (sql_token_is(token, "cross") && sql_token_is(token + 1, "join"))
         return "";
     if (compares_by_is(token))

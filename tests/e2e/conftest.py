@@ -49,6 +49,13 @@ def postgres():
         yield cluster
 
 
+@pytest.fixture(scope="session")
+def mysql():
+    """A MariaDB server that many tests share, or the server that $ASKQ_TEST_MYSQLD names."""
+    with harness.MySQL() as server:
+        yield server
+
+
 @pytest.fixture(scope="module")
 def tab():
     with harness.browser.chromium_context() as context:

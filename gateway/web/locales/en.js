@@ -158,6 +158,7 @@ export const en = {
   "databases.noneMember": "Ask your admin to connect one.",
   "dialect.sqlite": "SQLite",
   "dialect.postgres": "PostgreSQL",
+  "dialect.mysql": "MySQL",
   "dialect.kql": "Kusto",
   "dialect.esql": "Elasticsearch",
   "schema.search": "Search tables, columns and values",
@@ -180,7 +181,7 @@ export const en = {
   "connect.name": "Name",
   "connect.target": "Address",
   "connect.targetHint":
-    "A URL such as postgres://, kusto:// or elasticsearch://, or the full path of a SQLite file on the server.",
+    "A URL such as postgres://, mysql://, kusto:// or elasticsearch://, or the full path of a SQLite file on the server.",
   "connect.password": "Password",
   "connect.passwordHint": "If it needs one. It is encrypted before it is stored.",
   "connect.privacy": "What a model may see",
@@ -301,5 +302,6 @@ export const en = {
   "kind.missing_glyphs": "A chart lacks some characters",
   "kind.precision_lost": "Some numbers were rounded",
   "kind.quoted_string": "A quoted name was read as text",
+  "kind.coerced_value": "The database forced a value into another type",
   "kind.unknown_field": "A field was not recognised",
 };

@@ -156,6 +156,7 @@ export const fr = {
   "databases.noneMember": "Demandez à votre administrateur d’en connecter une.",
   "dialect.sqlite": "SQLite",
   "dialect.postgres": "PostgreSQL",
+  "dialect.mysql": "MySQL",
   "dialect.kql": "Kusto",
   "dialect.esql": "Elasticsearch",
   "schema.search": "Rechercher tables, colonnes et valeurs",
@@ -178,7 +179,7 @@ export const fr = {
   "connect.name": "Nom",
   "connect.target": "Adresse",
   "connect.targetHint":
-    "Une URL telle que postgres://, kusto:// ou elasticsearch://, ou le chemin complet d’un fichier SQLite sur le serveur.",
+    "Une URL telle que postgres://, mysql://, kusto:// ou elasticsearch://, ou le chemin complet d’un fichier SQLite sur le serveur.",
   "connect.password": "Mot de passe",
   "connect.passwordHint": "Si nécessaire. Il est chiffré avant d’être enregistré.",
   "connect.privacy": "Ce qu’un modèle peut voir",
@@ -301,5 +302,6 @@ export const fr = {
   "kind.missing_glyphs": "Des caractères manquent dans un graphique",
   "kind.precision_lost": "Certains nombres ont été arrondis",
   "kind.quoted_string": "Un nom entre guillemets a été lu comme du texte",
+  "kind.coerced_value": "La base a converti une valeur de force",
   "kind.unknown_field": "Un champ n’a pas été reconnu",
 };

@@ -159,6 +159,7 @@ export const ru = {
   "databases.noneMember": "Попросите администратора подключить базу.",
   "dialect.sqlite": "SQLite",
   "dialect.postgres": "PostgreSQL",
+  "dialect.mysql": "MySQL",
   "dialect.kql": "Kusto",
   "dialect.esql": "Elasticsearch",
   "schema.search": "Поиск таблиц, столбцов и значений",
@@ -181,7 +182,7 @@ export const ru = {
   "connect.name": "Название",
   "connect.target": "Адрес",
   "connect.targetHint":
-    "URL вида postgres://, kusto:// или elasticsearch:// либо полный путь к файлу SQLite на сервере.",
+    "URL вида postgres://, mysql://, kusto:// или elasticsearch:// либо полный путь к файлу SQLite на сервере.",
   "connect.password": "Пароль",
   "connect.passwordHint": "Если нужен. Хранится только в зашифрованном виде.",
   "connect.privacy": "Что может видеть модель",
@@ -302,5 +303,6 @@ export const ru = {
   "kind.missing_glyphs": "На диаграмме не хватает некоторых символов",
   "kind.precision_lost": "Некоторые числа округлены",
   "kind.quoted_string": "Имя в кавычках прочитано как текст",
+  "kind.coerced_value": "База принудительно изменила тип значения",
   "kind.unknown_field": "Неизвестное поле пропущено",
 };

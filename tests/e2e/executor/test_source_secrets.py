@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 
 import pytest
 from cryptography.fernet import Fernet, InvalidToken
@@ -11,22 +10,6 @@ from executor.querying import WITHOUT_PLANNER, rows, run_one
 from harness import Postgres, wait_until
 
 PASSWORD = "p@ss/w:rd é%41 marker"
-
-
-def make_certificate(folder, name, *flags):
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-    files = ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.crt"]
-    subprocess.run([*command.split(), *files, *flags], cwd=folder, check=True, capture_output=True)
-
-
-@pytest.fixture(scope="module")
-def certificates(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("certificates")
-    make_certificate(folder, "authority")
-    make_certificate(folder, "stranger")
-    signed = ["-CA", "authority.crt", "-CAkey", "authority.key"]
-    make_certificate(folder, "server", *signed, "-addext", "subjectAltName=DNS:localhost")
-    return folder
 
 
 @pytest.fixture(scope="module")

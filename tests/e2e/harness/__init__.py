@@ -2,6 +2,7 @@
 
 from .field import case_id, cases
 from .model import Reply, Request, ScriptedModel
+from .mysql import MySQL
 from .paths import BIN, BUILD, ROOT, SHARED_DATA
 from .postgres import Postgres
 from .system import Result, System
@@ -12,6 +13,7 @@ __all__ = [
     "BUILD",
     "ROOT",
     "SHARED_DATA",
+    "MySQL",
     "Postgres",
     "Reply",
     "Request",

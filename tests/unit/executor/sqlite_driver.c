@@ -106,7 +106,7 @@ static void a_target_is_an_absolute_path_with_no_link(void **state)
     char *password = NULL;
     failure why;
     assert_false(engine->parse_target("db", &target, &password, &why));
-    assert_non_null(strstr(why.message, "postgres://, kusto://"));
+    assert_non_null(strstr(why.message, "postgres://, mysql://"));
     assert_int_equal(symlink("db", "other"), 0);
     AUTO_FREE char *linked = text_format("%s/other", folder);
     assert_true(engine->parse_target(linked, &target, &password, &why));

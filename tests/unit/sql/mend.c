@@ -266,6 +266,31 @@ static void sqlite_gives_the_values_that_were_meant(void **state)
     sqlite3_close(handle);
 }
 
+static void mysql_keeps_its_own_spelling(void **state)
+{
+    (void)state;
+    static const pair cases[] = {
+        {"SELECT totl, 7 DIV 2, 7 MOD 2, 1--1, 'it\\'s', timestampdiff(DAY, ordered_on, now()), "
+         "date_add(ordered_on, INTERVAL 1 DAY), CAST(id AS UNSIGNED INTEGER) FROM orders # all",
+         "SELECT total, 7 DIV 2, 7 MOD 2, 1--1, 'it\\'s', timestampdiff(DAY, ordered_on, now()), "
+         "date_add(ordered_on, INTERVAL 1 DAY), CAST(id AS UNSIGNED INTEGER) FROM orders # all"},
+        {"SELECT \"name\" FROM \"Customers\" WHERE country = \"County\"",
+         "SELECT `name` FROM customers WHERE country = 'County'"},
+        {"SELECT \"zzz\" FROM customers", NULL},
+        {"SELECT O.id, Customers.name FROM orders o, Customers",
+         "SELECT o.id, customers.name FROM orders o, customers"},
+        {"SELECT fname || ' ' || name FROM customers",
+         "SELECT CONCAT(CONCAT(fname, ' '), name) FROM customers"},
+        {"SELECT 1 FROM orders WHERE id || total", NULL},
+        {"SELECT 1 FROM orders WHERE status = 'a' || status = 'b'", NULL},
+        {"SELECT id FROM orders ORDER BY total DESC NULLS LAST, shipped_on NULLS LAST",
+         "SELECT id FROM orders ORDER BY total DESC, (shipped_on) IS NULL, shipped_on"},
+        {"SELECT ordered_on - INTERVAL '2 weeks', strftime('%Y', seen) FROM orders",
+         "SELECT ordered_on - INTERVAL 14 day, date_format(from_unixtime(seen), '%Y') FROM orders"},
+    };
+    CHECK("mysql", cases);
+}
+
 static void each_change_is_told_once(void **state)
 {
     (void)state;
@@ -313,6 +338,7 @@ int main(void)
         cmocka_unit_test(a_hidden_name_becomes_nothing_else),
         cmocka_unit_test(postgres_gets_its_own_spelling),
         cmocka_unit_test(sqlite_gives_the_values_that_were_meant),
+        cmocka_unit_test(mysql_keeps_its_own_spelling),
         cmocka_unit_test(each_change_is_told_once),
         cmocka_unit_test(advice_names_the_table_and_the_join),
     };
