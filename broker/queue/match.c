@@ -191,8 +191,10 @@ static bool holds_more_than(const lane *self, const lane *other)
 
 static bool is_in_the_way(const lease *held, const task *starved, bool needs_source, int64_t now)
 {
-    return held->task && held->task->user && now - held->began >= FAIR_WAIT &&
-           holds_more_than(held->lane, starved->lane) &&
+    /* A tenant's errands, most of which nobody asked for, never stop its own people's tasks. */
+    if (!held->task || (!starved->user && held->lane->owner == starved->lane->owner))
+        return false;
+    return now - held->began >= FAIR_WAIT && holds_more_than(held->lane, starved->lane) &&
            (!needs_source || held->lane->source == starved->lane->source);
 }
 
@@ -240,7 +242,7 @@ lease *queue_overstayer(queue *self, role which, bool many_sources, int64_t now)
         const lane *each;
         TAILQ_FOREACH (each, &tenant->lanes, entry) {
             const task *first = TAILQ_FIRST(&each->waiting);
-            if (!first || !first->user || now - first->queued < FAIR_WAIT ||
+            if (!first || now - first->queued < FAIR_WAIT ||
                 (shares_slots && vacant < slots_to_leave(each)))
                 continue;
             lease *found = lease_in_the_way(self, first, now);

@@ -8,7 +8,7 @@ struct permits {
     accounts *payers;
     dispatcher *workers;
     call_list waiting; /* for a provider's rate */
-    json_t *turns;     /* for each tenant, `granted` at its last one */
+    json_t *turns;     /* for each tenant and user, `granted` at their last one */
     int64_t granted;
     json_t *providers; /* when each may next be called */
 };
@@ -109,6 +109,20 @@ static lease *lease_of(const permits *self, const call *asked)
     return dispatcher_lease_of(self->workers, &asked->from, asked->body);
 }
 
+static short_text user_key(const call *asked)
+{
+    return short_join(asked->who.tenant, '/', asked->who.user);
+}
+
+static bool has_earlier_turn(const permits *self, const call *one, const call *other)
+{
+    if (strcmp(one->who.tenant, other->who.tenant) != 0)
+        return field_integer(self->turns, one->who.tenant, 0) <
+               field_integer(self->turns, other->who.tenant, 0);
+    return field_integer(self->turns, user_key(one).text, 0) <
+           field_integer(self->turns, user_key(other).text, 0);
+}
+
 static void grant(permits *self, call *asked)
 {
     lease *held = lease_of(self, asked);
@@ -118,6 +132,7 @@ static void grant(permits *self, call *asked)
         return;
     }
     field_set_integer(self->turns, asked->who.tenant, ++self->granted);
+    field_set_integer(self->turns, user_key(asked).text, self->granted);
     int64_t booked = book_call(self, asked);
     set_delay(self, held, booked);
     json_int_t wait_ms = (booked - self->env->now + MS - 1) / MS;
@@ -135,8 +150,10 @@ void on_permit(permits *self, call *asked)
 {
     lease *held = lease_of(self, asked);
     bool is_paced = held && held->task && number_in(asked, "requests_per_minute", INT64_MAX) > 0;
-    if (is_paced)
+    if (is_paced) {
         SET_CHARS(asked->who.tenant, lease_tenant(held));
+        SET_CHARS(asked->who.user, held->task->user ? held->task->user : "");
+    }
     if (!is_paced || (TAILQ_EMPTY(&self->waiting) && can_book(self, asked))) {
         grant(self, asked);
         return;
@@ -150,8 +167,7 @@ static call *next_in_turn(const permits *self)
     call *next = NULL;
     call *each;
     TAILQ_FOREACH (each, &self->waiting, waiting)
-        if (can_book(self, each) && (!next || field_integer(self->turns, each->who.tenant, 0) <
-                                                  field_integer(self->turns, next->who.tenant, 0)))
+        if (can_book(self, each) && (!next || has_earlier_turn(self, each, next)))
             next = each;
     return next;
 }

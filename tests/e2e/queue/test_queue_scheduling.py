@@ -76,14 +76,17 @@ def test_a_providers_backoff_shows_in_status(parts, model):
     system.run("cancel", "--all")
 
 
-def test_tenants_take_turns_at_a_providers_rate(parts, model):
+def test_tenants_and_users_take_turns_at_a_providers_rate(parts, model):
     system = parts(ASKQ_LLM_REQUESTS_PER_MINUTE=60).start(planners=1)
     system.run("tenant", "create", "other").check()
     system.add_sqlite("numbers", NUMBERS, "--tenant", "other")
+    colleague = system.json("key", "create", "bob", "--tenant", "default")["key"]
     system.batch([{"db": "numbers", "question": f"Backlog {i}?"} for i in range(200)], "--detach")
     wait_until(lambda: reasons(system, "planner").get("provider_backoff", 0) > 150)
 
     single = system.json("ask", "-d", "numbers", "--no-caption", "--tenant", "other", "Mine?")
+    assert single["state"] == "success"
+    single = system.json("ask", "-d", "numbers", "--no-caption", "And mine?", key=colleague)
     assert single["state"] == "success"
     assert system.json("cancel", "--all")["cancelled"] > 150
 

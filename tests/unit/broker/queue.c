@@ -207,10 +207,11 @@ static void a_free_slot_goes_to_the_tenant_and_then_the_user_with_the_fewest(voi
     assert_starts("CbC", false);
 }
 
+enum { LATER = 10000000 };
+
 static void the_youngest_long_task_makes_way_for_one_who_holds_less(void **state)
 {
     (void)state;
-    enum { LATER = 10000000 };
     static const source_options capped = {.max_concurrent = 3};
     join("w", 4);
     push_many(4, (task){.kind = "a", .user = "ann", .source_id = "s", .options = &capped});
@@ -222,6 +223,28 @@ static void the_youngest_long_task_makes_way_for_one_who_holds_less(void **state
     finish(&tasks[2]);
     assert_starts("b", false);
     assert_null(queue_overstayer(lanes, ROLE_EXECUTOR, false, LATER));
+}
+
+static void an_errand_has_way_made_only_by_another_tenant(void **state)
+{
+    (void)state;
+    join("w", 2);
+    push_many(2, (task){.kind = "a", .tenant = "one", .user = "ann"});
+    assert_starts("aa", false);
+    push((task){.kind = "e", .tenant = "one"});
+    assert_null(queue_overstayer(lanes, ROLE_EXECUTOR, false, LATER));
+    push((task){.kind = "E", .tenant = "two"});
+    assert_ptr_equal(queue_overstayer(lanes, ROLE_EXECUTOR, false, LATER), tasks[1].lease);
+}
+
+static void stalled_errands_make_way(void **state)
+{
+    (void)state;
+    join("w", 2);
+    push_many(2, (task){.kind = "e", .tenant = "one"});
+    assert_starts("ee", false);
+    push((task){.kind = "C", .tenant = "two", .user = "cat"});
+    assert_ptr_equal(queue_overstayer(lanes, ROLE_EXECUTOR, false, LATER), tasks[1].lease);
 }
 
 static void a_held_source_starts_only_its_errands(void **state)
@@ -255,6 +278,8 @@ int main(void)
         TEST(a_suspect_gets_a_worker_to_itself),
         TEST(a_free_slot_goes_to_the_tenant_and_then_the_user_with_the_fewest),
         TEST(the_youngest_long_task_makes_way_for_one_who_holds_less),
+        TEST(an_errand_has_way_made_only_by_another_tenant),
+        TEST(stalled_errands_make_way),
         TEST(a_held_source_starts_only_its_errands),
         TEST(a_parked_task_waits_and_returns_to_the_front),
     };
