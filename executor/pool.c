@@ -9,7 +9,7 @@
 #include "executor/source/options.h"
 #include "proto/pack.h"
 
-enum { WATCH_EVERY_MS = 50, JAILS_PER_TASK_MAX = 4 };
+enum { WATCH_EVERY_MS = 50, JAILS_PER_TASK_MAX = 4, TRIES_FOR_ROOM_MAX = 10 };
 
 typedef struct {
     pool *owner;
@@ -23,6 +23,7 @@ typedef struct {
     bool cancelled;
     group_sender groups;
     int jails_left_behind;
+    int tries_for_room;
     bool schema_changed; /* as the readers in those found */
 } slot;
 
@@ -237,6 +238,17 @@ static void connect_resolved(slot *self, const order_report *report)
     send_order(self, true);
 }
 
+/* Reading a schema takes a connection of its own, and askq's idle ones may be all that the server
+ * allows. It needs a moment to see them close, so there are several tries. */
+static bool makes_room_to_connect(slot *self, const order_report *report)
+{
+    if (self->given.kind != ORDER_CONNECT || !report->error || report->error->cause != CAUSE_BUSY)
+        return false;
+    reader_give_back(&self->reader);
+    bool hung_up = roster_hang_up(self->owner->readers, self->given.source->id);
+    return (hung_up || self->tries_for_room > 0) && ++self->tries_for_room <= TRIES_FOR_ROOM_MAX;
+}
+
 static void take_report(slot *self, order_report *report, const channel_parts *parts)
 {
     if (report->wants_new_jail)
@@ -247,7 +259,7 @@ static void take_report(slot *self, order_report *report, const channel_parts *p
     bool is_resolved = self->given.kind == ORDER_RESOLVE && !report->error;
     bool goes_again = report->wants_new_jail && self->groups.sent == 0 &&
                       ++self->jails_left_behind < JAILS_PER_TASK_MAX;
-    if (!is_resolved && !goes_again) {
+    if (!is_resolved && !goes_again && !makes_room_to_connect(self, report)) {
         finish_task(self, report, parts);
     } else if (self->cancelled) {
         fail_cancelled(self);

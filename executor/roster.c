@@ -196,6 +196,20 @@ reader_entry *roster_take(roster *self, bool for_file, void *user, failure *why)
     return made;
 }
 
+bool roster_hang_up(roster *self, const char *source_id)
+{
+    bool any = false;
+    for (reader_entry *at = self->readers; at < self->readers + self->count; at++) {
+        for (size_t i = 0; i < READER_SEATS && is_idle(at); i++) {
+            if (at->seats[i].source_id && text_equal(at->seats[i].source_id, source_id)) {
+                end_reader(at);
+                any = true;
+            }
+        }
+    }
+    return any;
+}
+
 /* An older revision gives up its seat, so that its connection closes. */
 static size_t choose_seat(reader_entry *self, const source_info *source)
 {

@@ -23,6 +23,8 @@ reader_entry *roster_take_seated(roster *self, const source_info *source, void *
                                  int64_t *seat);
 /* A reader that can take another source: for a file, always a new one. NULL on failure. */
 reader_entry *roster_take(roster *self, bool for_file, void *user, failure *why);
+/* Ends the idle readers that may hold a connection to the source. False when there is none. */
+bool roster_hang_up(roster *self, const char *source_id);
 
 /* Chooses the seat that the next order fills with the source. */
 int64_t reader_assign_seat(reader_entry *self, const source_info *source);

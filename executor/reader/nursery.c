@@ -7,6 +7,7 @@
 #include "proto/message.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -17,6 +18,9 @@
 #include <unistd.h>
 
 enum { SEND_TIMEOUT_S = 2, FAREWELL_S = 1 };
+/* How long the executor waits for a fork, when the nursery is stopped and when it is only silent.
+ */
+enum { STOPPED_MAX_S = 2, SILENT_MAX_S = 10 };
 
 /* A one-byte message that carries a reader's descriptors. */
 typedef struct {
@@ -179,13 +183,29 @@ static bool make_ends(reader_ends *ours, reader_ends *theirs)
     return true;
 }
 
+/* It counts seconds one by one, so a pause of the executor's own is not held against the nursery.
+ */
+static bool answers_in_time(const nursery *self)
+{
+    for (int waited_s = 1; waited_s <= SILENT_MAX_S; waited_s++) {
+        if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){self->fd, POLLIN, 0}, 1, 1000)) != 0)
+            return true;
+        siginfo_t news = {0};
+        waitid(P_PID, (id_t)self->pid, &news, WSTOPPED | WNOHANG | WNOWAIT);
+        if (news.si_pid && waited_s >= STOPPED_MAX_S)
+            break;
+    }
+    return false;
+}
+
 bool nursery_spawn(nursery *self, reader_process *made, failure *why)
 {
     reader_ends theirs;
     pid_t answer = make_ends(&made->ends, &theirs) ? 0 : -errno;
-    if (answer == 0 && (!send_ends(self->fd, &theirs) ||
+    if (answer == 0 && (!send_ends(self->fd, &theirs) || !answers_in_time(self) ||
                         TEMP_FAILURE_RETRY(recv(self->fd, &answer, sizeof answer, 0)) <= 0)) {
-        log_write(LEVEL_ERROR, NULL, "the process that forks readers is gone");
+        log_write(LEVEL_ERROR, NULL, "the process that forks readers is gone or frozen");
+        kill(self->pid, SIGKILL);
         _exit(1);
     }
     close_ends(&theirs);

@@ -61,6 +61,8 @@ def test_runs_wait_out_a_restart_and_the_source_can_be_changed_meanwhile(system,
         assert [each["kind"] for each in changed["warnings"]] == ["source_unavailable"]
         assert not tables(system, "shop")
         assert not model.requests
+        assert "cannot connect to PostgreSQL" in system.run("doctor").stdout
+        model.requests.clear()  # the doctor's
     finally:
         server.start()
     assert [rows_of(system.json("wait", run)) for run in waiting[::10]] == [[[1]]] * 3
@@ -70,13 +72,14 @@ def test_runs_wait_out_a_restart_and_the_source_can_be_changed_meanwhile(system,
     assert "askq_sources_unavailable 0" in fetch(system, "/metrics")
 
 
-def test_a_connection_limit_fails_no_run(system, server):
+def test_a_connection_limit_fails_no_run_and_no_change(system, server):
     database = server.create_database(
         f"{SETUP}; CREATE ROLE few LOGIN CONNECTION LIMIT 2; GRANT SELECT ON t TO few"
     )
     system.add("few", server.url(database, "few"))
     runs = run_all(system, "few", ["SELECT count(*) FROM t, generate_series(1, 20000)"] * 60)
     assert [rows_of(run) for run in runs] == [[[20000]]] * 60
+    assert system.json("db", "set", "few", "--deny", "t.secret")["warnings"] == []
 
 
 def test_a_cap_leaves_no_idle_connection(system, server):
@@ -102,6 +105,23 @@ def test_a_conflict_is_tried_again_and_a_query_that_is_always_ended_is_not(syste
     server.psql(database, "INSERT INTO calm DEFAULT VALUES")
     assert rows_of(system.json("wait", run)) == [[1]]
     assert run_one(system, "standby", "SELECT * FROM fatal")["error"]["kind"] == "execution_failed"
+
+
+def test_rows_sent_before_a_lost_connection_are_not_counted_twice(system, server):
+    database = server.create_database("""
+        CREATE TABLE calm ();
+        CREATE FUNCTION stalls_once() RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN
+          IF NOT EXISTS (SELECT FROM calm) THEN PERFORM pg_sleep(600); END IF;
+          RETURN 0; END $$""")
+    system.add("cut", server.url(database))
+    padded = "SELECT n, repeat('x', 1000) FROM generate_series(1, 6000) n"
+    [run] = submit(system, "cut", sql=f"{padded} UNION ALL SELECT stalls_once(), ''", timeout=120)
+    asleep = "FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    wait_until(lambda: server.query(database, f"SELECT pid {asleep}"))
+    server.psql(
+        database, f"INSERT INTO calm DEFAULT VALUES; SELECT pg_terminate_backend(pid) {asleep}"
+    )
+    assert [row[0] for row in rows_of(system.json("wait", run))] == [*range(1, 6001), 0]
 
 
 def test_a_pause_outlasts_the_broker(system):

@@ -88,3 +88,30 @@ def test_a_frozen_fork_server_is_replaced(system, keys):
     runs = system.batch([python("result = 7")] * 3, key=keys["bob"])
     assert [run["answer"]["rows"] for run in runs] == [[[7]]] * 3
     wait_until(lambda: "fork server has not answered" in system.logs("*sandbox*"))
+
+
+def test_a_frozen_nursery_of_readers_is_replaced(system, keys):
+    [nursery] = children(system, "executor")
+    os.kill(nursery, signal.SIGSTOP)
+    system.run("db", "refresh", "db", "--tenant", "team").check()
+    assert children(system, "executor") != [nursery]
+
+
+def test_a_block_whose_process_is_killed_runs_again(system, keys):
+    system.batch([python(SPIN)], "--detach", key=keys["cat"])
+    [server] = children(system, "sandbox")
+
+    def kill_the_spinning_until_the_run_ends():
+        for block in children_of(server):
+            with suppress(ProcessLookupError, FileNotFoundError):
+                user_ticks = int(
+                    Path(f"/proc/{block}/stat").read_text().rpartition(")")[2].split()[11]
+                )
+                if user_ticks > 20:
+                    os.kill(block, signal.SIGKILL)
+                    killed.add(block)
+        return system.json("get", "last", key=keys["cat"])["error"]
+
+    killed = set()
+    assert wait_until(kill_the_spinning_until_the_run_ends)["cause"] == "interrupted"
+    assert len(killed) >= 3
