@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { SOURCE_PATIENCE = 3 * SECOND };
 enum { STEP = 50 * MS, FAULTY_STEPS = 700, PATIENCE_STEPS = 3000 };
 /* Long enough for the last stale message to arrive, and for a sweep. */
 enum { QUIET_STEPS = 240 };
@@ -60,7 +61,7 @@ static void restart_broker(void)
     broker_config config = config_from_settings();
     config.owner_key = "owner";
     config.lease = 3 * SECOND;
-    config.source_patience = 3 * SECOND;
+    config.source_patience = SOURCE_PATIENCE;
     config.held_bytes = 6 << 20;
     config.has_result_store = sim.seed % 4 != 0;
     config.cache_bytes = 8 << 10;
@@ -116,15 +117,29 @@ static void meet_faults(void)
     sim.now += STEP;
     restart_broker();
     client_begin_audit();
+    take_steps(QUIET_STEPS);
+    owner_set_paused(false);
     wait_for_client();
     take_steps(QUIET_STEPS);
     client_end_wave();
 }
 
+/* Neither a pause that outlasts the patience, nor an outage within it, may fail a run. */
+static void begin_calm_wave_on_held_sources(void)
+{
+    owner_set_paused(true);
+    restart_broker();
+    client_begin_wave(CALM_RUNS);
+    take_steps(2 * SOURCE_PATIENCE / STEP);
+    for (int tenant = 0; tenant < TENANT_COUNT; tenant++)
+        sim.tenants[tenant].away_until[0] = sim.now + SOURCE_PATIENCE * 2 / 3;
+    owner_set_paused(false);
+}
+
 static void succeed_afterwards(void)
 {
     owner_lift_quotas();
-    client_begin_wave(CALM_RUNS);
+    begin_calm_wave_on_held_sources();
     wait_for_client();
     client_begin_audit();
     wait_for_client();

@@ -1,7 +1,7 @@
-/* The owner, who sets the tenants up and later removes a source from under their runs. */
+/* The owner, who sets the tenants up, and pauses, changes and removes sources under their runs. */
 #include "tests/sim/world.h"
 
-enum { STEPS_BEFORE_RESENDING = 60, RESENDS_MAX = 20 };
+enum { STEPS_BEFORE_RESENDING = 60, RESENDS_MAX = 20, UNAWAITED_ID = 1000000 };
 
 /* A removal has its tenant's number as its id. Other calls count up from there. */
 static int last_id = TENANT_COUNT;
@@ -62,9 +62,23 @@ void owner_set_up(void)
     }
 }
 
+static void meddle(int tenant)
+{
+    static const char *const types[] = {"source.pause", "source.resume", "source.resume",
+                                        "source.set", "source.set"};
+    json_auto_t *fields = source_fields(tenant, 0);
+    json_object_set_new(fields, "options",
+                        random_below(2)
+                            ? json_pack("{si}", "max_concurrent", 1 + random_below(4))
+                            : json_pack("{s[o]}", "deny", json_sprintf("t%d", random_below(9))));
+    send_call(types[random_below(COUNT_OF(types))], UNAWAITED_ID, fields);
+}
+
 void owner_step(void)
 {
     for (int index = 0; index < TENANT_COUNT; index++) {
+        if (fault(60))
+            meddle(index);
         sim_tenant *tenant = &sim.tenants[index];
         bool is_due = tenant->removal_sent ? random_below(20) == 0 : fault(300);
         if (tenant->removal_done || !is_due)
@@ -78,6 +92,8 @@ void owner_step(void)
 void owner_receive(const message *received)
 {
     int64_t id = field_integer(received->head, "id", 0);
+    if (id == UNAWAITED_ID)
+        return;
     if (id < TENANT_COUNT) {
         sim.tenants[id].removal_done = true;
         return;
@@ -91,6 +107,14 @@ void owner_lift_quotas(void)
     for (int tenant = 0; tenant < TENANT_COUNT; tenant++)
         call("tenant.set", json_pack("{sos{snsn}}", "name", tenant_name(tenant), "limits",
                                      "questions", "tokens"));
+}
+
+void owner_set_paused(bool is_paused)
+{
+    sim.is_paused = false;
+    for (int tenant = 0; tenant < TENANT_COUNT; tenant++)
+        call(is_paused ? "source.pause" : "source.resume", source_fields(tenant, 0));
+    sim.is_paused = is_paused;
 }
 
 void owner_clear(void)

@@ -73,15 +73,16 @@ static bool is_away(const message *task)
     int64_t *until = &tenant_of(task)->away_until[field_text(source, "name")[3] - '0'];
     if (fault(25))
         *until = sim.now + random_below(8000) * MS;
-    return sim.faults && sim.now < *until;
+    return sim.now < *until;
 }
 
-static void add_outage(message *done)
+static void add_outage(message *done, const json_t *source)
 {
-    static const failure_cause causes[] = {CAUSE_UNREACHABLE, CAUSE_BUSY, CAUSE_INTERRUPTED};
+    failure_cause cause = random_below(2) ? CAUSE_UNREACHABLE : CAUSE_BUSY;
     failure why;
     fail(&why, KIND_EXECUTION_FAILED, "it is away");
-    failure_explain(&why, causes[random_below(COUNT_OF(causes))], NULL);
+    failure_explain(&why, fault(3) ? CAUSE_INTERRUPTED : cause, NULL);
+    field_set(done->head, "target", field(source, "target"));
     json_object_set_new(done->head, "error", failure_to_json(&why));
 }
 
@@ -90,8 +91,11 @@ message *result_of(int peer_index, const message *task)
     const char *kind = field_text(task->head, "kind");
     const json_t *source = field(task->head, "source");
     message *done = message_with("done", json_pack("{sf}", "ms", 1.0));
+    bool is_of_run = text_equal(kind, "plan") || text_equal(kind, "query");
+    require(!sim.is_paused || !is_of_run || field_text(source, "name")[3] != '0',
+            "a paused source got a %s task", kind);
     if (is_away(task)) {
-        add_outage(done);
+        add_outage(done, source);
     } else if (text_equal(kind, "connect")) {
         add_catalog(done, source);
     } else if (text_equal(kind, "plan")) {

@@ -25,7 +25,8 @@ typedef struct {
     unsigned seed;
     unsigned random_state;
     int64_t now;
-    bool faults; /* off while the world is set up, and while it heals */
+    bool faults;    /* off while the world is set up, and while it heals */
+    bool is_paused; /* each tenant's first source, for certain */
     sim_tenant tenants[TENANT_COUNT];
 } world;
 
@@ -83,6 +84,8 @@ void owner_set_up(void);
 void owner_step(void);
 void owner_receive(const message *received);
 void owner_lift_quotas(void);
+/* Of each tenant's first source. */
+void owner_set_paused(bool is_paused);
 void owner_clear(void);
 /* The tenant of a task's source, whose name is "db" and two digits: the tenant's and its own. */
 sim_tenant *tenant_of(const message *task);
