@@ -56,12 +56,21 @@ static void find_by_id(const search *wanted, const char *id)
     continue_search(wanted, on_record);
 }
 
+static bool read_entry(findings found, size_t index, run_entry *entry)
+{
+    return index < found.count &&
+           run_entry_parse(bytes_data(found.values[index]), bytes_size(found.values[index]), entry);
+}
+
+/* It finds the run with the latest time, and then the latest that is not in the future. They differ
+ * after the clock was set back, and whatever this broker has admitted since then came last. */
 static void on_newest(void *state, findings found)
 {
     AUTO_FREE search *wanted = state;
     run_entry entry;
-    if (found.count &&
-        run_entry_parse(bytes_data(found.values[0]), bytes_size(found.values[0]), &entry)) {
+    int64_t opened_at = dispatcher_opened_at(wanted->owner->on.workers);
+    if ((read_entry(found, 1, &entry) && entry.created >= opened_at) ||
+        read_entry(found, 0, &entry)) {
         find_by_id(wanted, entry.id);
         return;
     }
@@ -78,8 +87,10 @@ void run_find(runs *self, const identity *who, const char *id, run_receiver rece
         fail(&why, KIND_INVALID_REQUEST, "\"run\" must be a run's id, or last");
         receiver.refused(&why, receiver.context);
     } else if (who && text_equal(id, "last")) {
-        store_range(self->on.store, CHANNEL_RECORDS, OP_RANGE_BACK,
-                    run_index_key(who->tenant, who->user).text, NULL, 1);
+        short_text key = run_index_key(who->tenant, who->user);
+        short_text future = run_entry_member(&(run_entry){.created = self->on.env->now + 1});
+        store_range(self->on.store, CHANNEL_RECORDS, OP_RANGE_BACK, key.text, NULL, 1);
+        store_range(self->on.store, CHANNEL_RECORDS, OP_RANGE_BACK, key.text, future.text, 1);
         continue_search(&wanted, on_newest);
     } else {
         find_by_id(&wanted, id);

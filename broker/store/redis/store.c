@@ -30,6 +30,7 @@ static const char ACQUIRE_SCRIPT[] =
     "return 1\n";
 
 struct store {
+    store_options options;
     pipeline *pipelines[REDIS_CHANNEL_COUNT];
     redis_link *failover;
     redis_link *presence; /* NULL where Redis allows no subscription */
@@ -100,17 +101,36 @@ static json_t *describe(redis_link *connection)
 }
 
 /* Without this, a standby only waits longer. */
-static void show_presence(store *self, redis_link *connection, const store_options *options)
+static bool subscribe(store *self)
 {
     failure ignored;
-    self->presence = redis_connect(options->address, &ignored);
-    AUTO_REPLY redisReply *subscribed =
-        self->presence
-            ? redis_ask(self->presence, &ignored, "SUBSCRIBE %s%s", options->prefix, self->token)
-            : NULL;
-    if (subscribed)
-        freeReplyObject(redis_ask(connection, &ignored, "SET %sleader-listens %s", options->prefix,
-                                  self->token));
+    redis_link_free(self->presence);
+    self->presence = redis_connect(self->options.address, &ignored);
+    AUTO_REPLY redisReply *subscribed = self->presence
+                                            ? redis_ask(self->presence, &ignored, "SUBSCRIBE %s%s",
+                                                        self->options.prefix, self->token)
+                                            : NULL;
+    if (!subscribed) {
+        redis_link_free(self->presence);
+        self->presence = NULL;
+    }
+    return subscribed != NULL;
+}
+
+static void show_presence(store *self, redis_link *connection)
+{
+    failure ignored;
+    if (subscribe(self))
+        freeReplyObject(redis_ask(connection, &ignored, "SET %sleader-listens %s",
+                                  self->options.prefix, self->token));
+}
+
+/* A proxy may close a connection that is always idle, and this broker would then look killed. */
+static void keep_presence(store *self)
+{
+    if (self->presence &&
+        poll(&(struct pollfd){redis_link_fd(self->presence), POLLIN, 0}, 1, 0) > 0)
+        subscribe(self);
 }
 
 static bool open_records(store *self, const store_options *options, bool *standby, failure *why)
@@ -119,7 +139,7 @@ static bool open_records(store *self, const store_options *options, bool *standb
     if (connection && acquire(self, connection, options, standby, why) &&
         (self->write_script = load_script(connection, WRITE_SCRIPT, why)) &&
         (self->room_script = load_script(connection, ROOM_SCRIPT, why))) {
-        show_presence(self, connection, options);
+        show_presence(self, connection);
         self->description = describe(connection);
         self->pipelines[CHANNEL_RECORDS] = pipeline_new(connection, &self->terms);
         return true;
@@ -132,6 +152,7 @@ store *store_open(const store_options *options, bool *standby, failure *why)
 {
     *standby = false;
     store *self = NEW(store);
+    self->options = *options;
     self->token = text_format("%s%.16s", options->home_id, digest_random().hex);
     /* Subscribed first, so that a failover during the connecting is not missed. */
     self->failover = redis_watch_failover(options->address);
@@ -178,8 +199,10 @@ json_t *store_description(const store *self)
 void store_begin(store *self, channel which, store_batch *batch)
 {
     bool renews = which == CHANNEL_RECORDS && clock_monotonic_ms() >= self->renew_ms;
-    if (renews)
+    if (renews) {
+        keep_presence(self);
         self->renew_ms = clock_monotonic_ms() + RENEW_EVERY_MS;
+    }
     pipeline_begin(self->pipelines[which], batch, renews ? LEASE_MS : 0, which == CHANNEL_RECORDS);
 }
 

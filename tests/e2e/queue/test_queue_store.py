@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import threading
+from pathlib import Path
 
 import redis
 
@@ -120,6 +121,50 @@ def test_a_standby_takes_over_and_the_paused_broker_can_write_nothing(parts, mod
     assert finished["state"] == "success"
     assert system.json("get", run) == finished
     assert system.status()["broker"]["pid"] == standby.pid
+
+
+def test_a_standby_waits_out_the_lease_only_of_a_broker_that_is_still_connected(parts):
+    system = parts().start()
+    client = system.redis.client
+    assert client.client_kill_filter(_type="pubsub") == 1
+    wait_until(client.pubsub_channels)
+
+    system.broker_process.send_signal(signal.SIGSTOP)
+    leader = client.get("askq:leader")
+    client.persist("askq:leader-alive")  # it now looks overdue, but never lapses
+    system.spawn("askq-broker", env={"ASKQ_HOME": system.folder / "second"})
+    wait_until(lambda: "standby" in system.logs("*broker*"))
+    assert client.get("askq:leader") == leader
+    kill(system.broker_process)
+    wait_until(lambda: client.get("askq:leader") != leader)
+
+
+def test_runs_from_a_clock_that_was_ahead_are_listed_and_do_not_stay_the_last(parts):
+    system = parts()
+    offset = system.folder / "offset"
+    offset.write_text("+2d")
+    [library] = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
+    wrong_clock = {
+        "LD_PRELOAD": library,
+        "ASAN_OPTIONS": system.environment().get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        "FAKETIME_TIMESTAMP_FILE": offset,
+        "FAKETIME_NO_CACHE": 1,
+        "FAKETIME_DONT_FAKE_MONOTONIC": 1,
+    }
+    system.spawn("askq-broker", env=wrong_clock)
+    system.spawn("askq-executor")
+    system.wait_for_workers(1)
+    system.add_sqlite("numbers", "CREATE TABLE t (n)")
+    early = system.json("sql", "-d", "numbers", "SELECT 1")
+
+    offset.with_name("right").write_text("+0")
+    offset.with_name("right").replace(offset)
+    wait_until(lambda: "the clock was set back" in system.logs("*broker*"))
+    assert system.json("get", "last")["id"] == early["id"]
+    late = system.json("sql", "-d", "numbers", "SELECT 2")
+    assert late["created_at"] < early["created_at"]
+    assert system.json("get", "last")["id"] == late["id"]
+    assert early["id"] in system.run("runs").stdout
 
 
 def start_sentinel(system):
