@@ -231,7 +231,8 @@ def test_a_models_query_is_mended_and_doubted(system, model, database):
     run = ask(
         """SELECT "name" || '!', date_trunc('quarter', placed), total::int FROM Customers c
         JOIN orders o ON o.customer_id = c.id WHERE name ILIKE 'zo%'
-        AND placed > date('2025-03-31', '-1 month') ORDER BY placed NULLS LAST FETCH FIRST ROW ONLY"""
+        AND placed > date('2025-03-31', '-1 month') ORDER BY placed NULLS LAST
+        FETCH FIRST ROW ONLY"""
     )
     assert rows_of(run) == [["Zoë!", "2025-01-01", 4]]
     assert [each["kind"] for each in run["warnings"]] == ["mended"]
