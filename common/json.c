@@ -1,4 +1,5 @@
 #include "common/json.h"
+#include "common/digits.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include <math.h>
@@ -151,14 +152,6 @@ void json_append_text(buffer *out, const char *before, const char *text)
     json_append(out, mended);
 }
 
-static void append_integer(buffer *out, json_int_t value)
-{
-    if (value >= 0 && value <= 9)
-        buffer_append_char(out, (char)('0' + value));
-    else
-        buffer_printf(out, "%" JSON_INTEGER_FORMAT, value);
-}
-
 static void append_object(buffer *out, const json_t *object)
 {
     const char *separator = "";
@@ -199,7 +192,7 @@ void json_append(buffer *out, const json_t *value)
         json_append_string(out, json_string_value(value), json_string_length(value));
         break;
     case JSON_INTEGER:
-        append_integer(out, json_integer_value(value));
+        digits_append_integer(out, json_integer_value(value));
         break;
     case JSON_REAL:
         text_append_double(out, json_real_value(value));

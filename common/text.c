@@ -1,4 +1,5 @@
 #include "common/text.h"
+#include "common/digits.h"
 #include "common/memory.h"
 #include <float.h>
 #include <stdio.h>
@@ -164,6 +165,8 @@ void text_append_hex(buffer *out, const void *data, size_t size)
 
 void text_append_double(buffer *out, double value)
 {
+    if (digits_append_short_double(out, value))
+        return;
     char text[32];
     for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
         snprintf(text, sizeof text, "%.*g", precision, value);

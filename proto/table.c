@@ -1,4 +1,5 @@
 #include "proto/table.h"
+#include "common/digits.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -278,7 +279,7 @@ void cell_append_text(buffer *out, cell value)
         buffer_append_text(out, value.integer ? "true" : "false");
         break;
     case CELL_INTEGER:
-        buffer_printf(out, "%" PRId64, value.integer);
+        digits_append_integer(out, value.integer);
         break;
     case CELL_FLOAT:
         append_float(out, value.real);
