@@ -5,18 +5,30 @@
 #include "common/settings.h"
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    BALLAST_BYTES = 8 << 20,
-    BALLAST_SLICE_BYTES = 1 << 20,
-    SURVEY_EVERY_MS = 1000,
+    HEADROOM_BYTES = 8 << 20,
+    BALLAST_BYTES = 1 << 20,
+    REWRITE_SPARE_BYTES = 1 << 20,
+    STAT_BLOCK_BYTES = 512,
     REWRITE_AT_MOST_EVERY_MS = 60000,
 };
 
-static int64_t size_of_log(void)
+/* Blocks past a file's end are the file's own, so no other program can take them from Redis. */
+static void keep_headroom(int folder, const char *name, const struct stat *facts, off_t wanted)
+{
+    if (facts->st_blocks * STAT_BLOCK_BYTES - facts->st_size >= wanted / 4 * 3)
+        return;
+    AUTO_CLOSE int fd = openat(folder, name, O_WRONLY | O_CLOEXEC);
+    (void)!fallocate(fd, FALLOC_FL_KEEP_SIZE, facts->st_size, wanted);
+}
+
+/* Gives the size of Redis's log, after making room for it to grow by `headroom`. */
+static int64_t tend_log(off_t headroom)
 {
     AUTO_FREE char *path = settings_home_path("redis/appendonlydir");
     DIR *folder = opendir(path);
@@ -24,26 +36,23 @@ static int64_t size_of_log(void)
         return 0;
     int64_t size = 0;
     struct stat facts;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (fstatat(dirfd(folder), entry->d_name, &facts, 0) == 0 && S_ISREG(facts.st_mode))
-            size += facts.st_size;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (fstatat(dirfd(folder), entry->d_name, &facts, 0) != 0 || !S_ISREG(facts.st_mode))
+            continue;
+        size += facts.st_size;
+        if (fnmatch("*.incr.aof", entry->d_name, 0) == 0)
+            keep_headroom(dirfd(folder), entry->d_name, &facts, headroom);
+    }
     closedir(folder);
     return size;
 }
 
-static void adjust_ballast(disk_space space, bool has_room)
+static void keep_ballast(void)
 {
     AUTO_FREE char *path = settings_home_path("run/ballast");
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC | (has_room ? O_CREAT : 0), 0600);
-    struct stat facts;
-    if (fd < 0 || fstat(fd, &facts) != 0)
-        return;
-    off_t wanted = space.reserve / 2 < BALLAST_BYTES ? space.reserve / 2 : BALLAST_BYTES;
-    off_t less = facts.st_size > BALLAST_SLICE_BYTES ? facts.st_size - BALLAST_SLICE_BYTES : 0;
-    if (has_room && facts.st_size < wanted)
-        (void)!fallocate(fd, 0, 0, wanted);
-    else if (!has_room)
-        (void)!ftruncate(fd, less);
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0600);
+    if (fd >= 0)
+        (void)!fallocate(fd, 0, 0, BALLAST_BYTES);
 }
 
 void disk_watch_look(disk_watch *self)
@@ -52,20 +61,15 @@ void disk_watch_look(disk_watch *self)
     disk_space space = disk_space_at(home);
     if (space.total == 0)
         return;
-    bool surveys = clock_monotonic_ms() >= self->next_survey_ms;
-    if (surveys) {
-        self->next_survey_ms = clock_monotonic_ms() + SURVEY_EVERY_MS;
-        self->log_bytes = size_of_log();
-    }
+    int64_t log_bytes =
+        tend_log(space.reserve / 2 < HEADROOM_BYTES ? space.reserve / 2 : HEADROOM_BYTES);
     /* Redis rewrites its log into a second file, which is at most as large. */
-    int64_t needed = space.reserve + self->log_bytes;
+    int64_t needed = space.reserve + log_bytes;
     bool has_room = space.free >= needed;
-    if (space.free < BALLAST_SLICE_BYTES / 2)
-        adjust_ballast(space, false);
-    else if (surveys && space.free >= needed + BALLAST_BYTES)
-        adjust_ballast(space, true);
-    self->rewrite_would_help =
-        !has_room && space.free > self->log_bytes && self->log_bytes > BALLAST_SLICE_BYTES;
+    if (space.free >= needed + BALLAST_BYTES)
+        keep_ballast();
+    self->rewrite_fits = space.free > log_bytes + REWRITE_SPARE_BYTES;
+    self->rewrite_would_help = !has_room && log_bytes > REWRITE_SPARE_BYTES;
     self->shortage = has_room ? (short_text){""}
                               : short_format("the disk of the home is full: it has %" PRId64
                                              " MiB free and needs %" PRId64
@@ -73,10 +77,15 @@ void disk_watch_look(disk_watch *self)
                                              space.free >> 20, (needed >> 20) + 1);
 }
 
-bool disk_watch_take_rewrite(disk_watch *self)
+bool disk_watch_take_rewrite(disk_watch *self, bool much_was_deleted)
 {
-    if (!self->rewrite_would_help || clock_monotonic_ms() < self->next_rewrite_ms)
+    self->rewrite_is_owed |= much_was_deleted;
+    bool is_due = self->rewrite_is_owed ||
+                  (self->rewrite_would_help && clock_monotonic_ms() >= self->next_rewrite_ms);
+    /* A rewrite also begins a new file of the log, for which nothing is set aside yet. */
+    if (!is_due || !self->rewrite_fits)
         return false;
+    self->rewrite_is_owed = false;
     self->next_rewrite_ms = clock_monotonic_ms() + REWRITE_AT_MOST_EVERY_MS;
     return true;
 }

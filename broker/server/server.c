@@ -252,7 +252,7 @@ static void begin_batch(server *self, channel which, store_batch *batch)
     /* An outside Redis rewrites its log as its own operators see fit. */
     if (which == CHANNEL_RECORDS)
         batch->frees_much =
-            self->has_private_redis && (batch->frees_much || disk_watch_take_rewrite(&self->disk));
+            self->has_private_redis && disk_watch_take_rewrite(&self->disk, batch->frees_much);
     store_begin(self->store, which, batch);
 }
 

@@ -65,7 +65,8 @@ static bool print_rows(invocation *call, const message *reply, const table *stor
         return false;
     count += live ? (size_t)field_integer(next, "limit", 0) : 0;
     if (count == 0) {
-        say(stdout, STYLE_PLAIN, "No rows.\n");
+        bool has_others = field_integer(field(run, "answer"), "row_count", 0) > 0;
+        say(stdout, STYLE_PLAIN, "No rows%s.\n", has_others ? " past that offset" : "");
     } else if (shown < count || narrowed) {
         say(stdout, STYLE_DIM, "Showing %zu of %zu rows%s; `askq get %s --csv` gives it all.\n",
             shown, count, narrowed ? ", cut to fit" : "", field_text_or(run, "id", "RUN"));

@@ -1,4 +1,5 @@
 #include "broker/store/results/porters.h"
+#include "broker/store/results/checksum.h"
 #include "broker/store/results/location.h"
 #include "common/clock.h"
 #include "common/text.h"
@@ -13,8 +14,7 @@
 enum {
     PORTER_COUNT = 4,
     RETRY_EVERY_MS = 250,
-    /* A store that has been away this long gets one try for each batch, so that nothing piles up.
-     */
+    /* A store that has been away this long gets one try a batch, so that nothing piles up. */
     OUTAGE_PATIENCE_MS = 10000,
 };
 
@@ -71,9 +71,9 @@ static void load_free(load *ended)
 static bool try_job(backend *store, job *self, failure *why)
 {
     if (self->kind == OP_PUT)
-        return store->put(store, self->key, self->field, self->content, why);
+        return checked_put(store, self->key, self->field, self->content, why);
     if (self->kind == OP_GET)
-        return store->get(store, self->key, self->field, &self->content, why);
+        return checked_get(store, self->key, self->field, &self->content, why);
     if (self->kind == OP_DELETE)
         return store->remove(store, self->key, why);
     assert(self->kind == OP_RANGE);

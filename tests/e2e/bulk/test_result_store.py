@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 import redis
-from bulk_support import LARGE, ROWS, TABLE, folders_in, numbers, rows_of
+from bulk_support import LARGE, ROWS, TABLE, fetch, fetch_json, folders_in, numbers, rows_of
 
 from harness import System, wait_until
 from harness.parts import Parts, kill
@@ -52,6 +52,23 @@ def test_with_an_outside_redis_and_no_store_results_stay_in_redis():
         assert [run["id"] for run in parts.json("runs", "--state", "failed")["runs"]] == [failed]
 
 
+def test_a_large_artifact_and_a_large_frame_go_to_the_store(start_system):
+    system = start_system(planners=0, sandboxes=1, http=True)
+    system.add_sqlite("d", TABLE)
+    code = "open('big.txt', 'w').write('ab' * 2000000)\nresult = rows"
+    blocks = [
+        {"type": "sql", "id": "q", "sql": LARGE, "output_var": "rows"},
+        {"type": "sandbox", "id": "p", "inputs": ["rows"], "outputs": ["result"], "code": code},
+    ]
+    body = {"db": "d", "plan": {"version": "1", "blocks": blocks}}
+    run = fetch_json(system, "/ask?offset=2000&limit=3000", method="POST", body=body)
+    assert rows_of(run) == ROWS[2000:5000]
+    assert fetch(system, run["artifacts"][0]["url"]) == (200, "ab" * 2000000)
+    assert len(folders_in(system.home / "results")) == 3
+    system.run("delete", run["id"]).check()
+    wait_until(lambda: not folders_in(system.home / "results"), what="the deletion")
+
+
 def test_a_restore_brings_back_results_and_no_revoked_key(start_system):
     system = start_system(planners=0)
     system.add_sqlite("d", TABLE)
@@ -86,6 +103,12 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
+def fill(disk):
+    with open(disk / "filler", "ab", buffering=0) as filler, suppress(OSError):
+        while True:
+            os.write(filler.fileno(), bytes(1 << 16))
+
+
 def test_a_full_disk_is_named_and_deleting_frees_it(small_disk):
     with System(env={"ASKQ_HOME": small_disk / "home"}, planners=0) as system:
         system.add_sqlite("d", TABLE)
@@ -95,11 +118,10 @@ def test_a_full_disk_is_named_and_deleting_frees_it(small_disk):
         assert "is full" in too_large["error"]["message"]
         wait_until(lambda: len(folders_in(system.home / "results")) == 2, what="the clearing")
 
-        with open(small_disk / "filler", "wb", buffering=0) as filler, suppress(OSError):
-            while True:
-                os.write(filler.fileno(), bytes(1 << 20))
+        system.batch([{"db": "d", "sql": "SELECT 1"}] * 100)
 
         def refusal():
+            fill(small_disk)
             return system.run("sql", "-d", "d", "SELECT 1").stderr
 
         wait_until(lambda: "the disk of the home is full" in refusal(), what="the refusal")
@@ -107,5 +129,7 @@ def test_a_full_disk_is_named_and_deleting_frees_it(small_disk):
         assert doctor.status == 1 and "the disk of the home is full" in doctor.stdout
         assert "the disk of the home is full" in system.run("db", "refresh", "d").stderr
         assert rows_of(system.json("get", kept[0])) == ROWS
-        assert system.json("delete", "--all")["deleted"] >= 3
+        fill(small_disk)
+        assert system.json("delete", "--all")["deleted"] >= 103
         wait_until(lambda: system.run("sql", "-d", "d", "SELECT 1").status == 0, what="room")
+        assert (system.home / "logs/redis.log").read_text().count("Server initialized") == 1

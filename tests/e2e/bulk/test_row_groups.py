@@ -20,6 +20,8 @@ from bulk_support import (
 
 from harness import wait_until
 
+CHECKSUM_BYTES = 64
+
 
 @pytest.fixture(scope="module")
 def system_options():
@@ -34,6 +36,10 @@ def large(system):
 
 def stored(system, run):
     return [name for name in folders_in(system.home / "results") if name.startswith(run["id"])]
+
+
+def files_of(system, run):
+    return sorted(system.home.glob(f"results/{run['id']}*/*"))
 
 
 def test_the_rows_lie_in_the_store_in_groups(system, large):
@@ -123,6 +129,20 @@ def test_a_download_whose_run_is_deleted_breaks_and_never_looks_whole(system, la
     wait_until(lambda: not stored(system, run), what="the groups to be deleted")
 
 
+def test_a_file_that_is_changed_cut_or_lost_gives_an_error_and_no_wrong_row(system, large):
+    run = system.json("sql", "-d", "d", LARGE)
+    file = files_of(system, run)[1]
+    whole = file.read_bytes()
+    number = (3000).to_bytes(8, "little")
+    changed = whole.replace(number, (3001).to_bytes(8, "little"))
+    assert changed != whole
+    for content, words in (changed, "is damaged"), (whole[:10], "is damaged"), (None, "lost it"):
+        file.write_bytes(content) if content else file.unlink()
+        shown = system.run("get", run["id"], "--csv")
+        assert shown.status == 1 and words in shown.stderr
+        assert csv_of(ROWS).startswith(shown.stdout)
+
+
 def test_a_tenant_has_a_quota_of_bytes(system, large):
     system.run("tenant", "create", "small", "--result-bytes", 5_000_000).check()
     key = system.json("key", "create", "k", "--tenant", "small")["key"]
@@ -132,7 +152,7 @@ def test_a_tenant_has_a_quota_of_bytes(system, large):
         return system.json("usage", key=key)["limits"]["result_bytes"]["used"]
 
     kept = system.json("sql", "-d", "own", LARGE, key=key)
-    size = sum(file.stat().st_size for file in system.home.glob(f"results/{kept['id']}*/*"))
+    size = sum(file.stat().st_size - CHECKSUM_BYTES for file in files_of(system, kept))
     assert used() == size
     refused = system.json("sql", "-d", "own", LARGE, key=key)
     assert refused["error"]["kind"] == "quota_exceeded"

@@ -27,7 +27,7 @@ class Seaweed:
         flags += [f"-{part}.port.grpc={free_port()}" for part in self.ports]
         flags += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"]
         flags += ["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-dir=."]
-        flags += ["-master.volumeSizeLimitMB=64", "-volume.max=40"]
+        flags += ["-master.peers=none", "-master.volumeSizeLimitMB=64", "-volume.max=40"]
         with open(folder / "log", "wb") as log:
             self.process = subprocess.Popen(
                 [WEED, "server", *flags], cwd=folder, env={}, stdout=log, stderr=log
