@@ -27,17 +27,22 @@ class Seaweed:
         flags += [f"-{part}.port.grpc={free_port()}" for part in self.ports]
         flags += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"]
         flags += ["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-dir=."]
-        flags += ["-master.peers=none", "-master.volumeSizeLimitMB=64", "-volume.max=40"]
+        flags += [
+            "-master.raftHashicorp",
+            "-master.electionTimeout=1s",
+            "-master.volumeSizeLimitMB=64",
+            "-volume.max=40",
+        ]
         with open(folder / "log", "wb") as log:
             self.process = subprocess.Popen(
                 [WEED, "server", *flags], cwd=folder, env={}, stdout=log, stderr=log
             )
         self.url = f"http://127.0.0.1:{self.ports['s3']}"
 
-    def ask(self, method, path):
+    def ask(self, method, path, *options):
         signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"{ACCESS_KEY}:{SECRET_KEY}"]
         plain = ["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "--noproxy", "*"]
-        command = ["curl", "-sf", "-X", method, *signed, *plain, self.url + path]
+        command = ["curl", "-sf", "-X", method, *signed, *plain, *options, self.url + path]
         return subprocess.run(command, capture_output=True, text=True)
 
     def count(self):
@@ -49,6 +54,10 @@ def seaweed(tmp_path_factory):
     server = Seaweed(tmp_path_factory.mktemp("seaweed"))
     try:
         wait_until(lambda: server.ask("PUT", "/answers").returncode == 0, what="SeaweedFS")
+        # It takes buckets 15 s before it has a volume for their contents.
+        content = ["-H", "Content-Type: application/octet-stream", "-d", "x" * 100_000]
+        wait_until(lambda: server.ask("PUT", "/answers/first", *content).returncode == 0)
+        server.ask("DELETE", "/answers/first")
         yield server
     finally:
         kill(server.process)

@@ -6,6 +6,7 @@ from release_support import (
     BY_REGION,
     CAPTION,
     FILE_TEXT,
+    LARGE_ROWS,
     TOTALS,
     known_to,
     needs_release,
@@ -81,3 +82,14 @@ def test_a_stored_unknown_option_only_warns(opened):
     assert rows_of(opened.json("sql", "-d", "misspelt", BY_REGION)) == TOTALS
     for change in ["refresh", "misspelt"], ["set", "misspelt", "--max-rows", 9]:
         assert "denny" in opened.run("db", *change).check().stderr
+
+
+def test_old_runs_are_read_in_ranges_listed_by_state_and_deleted(made, opened):
+    large = made.finished["large"]
+    some = opened.json("get", large, "--offset", 2990, "--limit", 4)
+    assert rows_of(some) == LARGE_ROWS[2990:2994]
+    failed = opened.json("runs", "--state", "failed")["runs"]
+    assert made.finished["refused"] in {run["id"] for run in failed}
+    assert opened.json("delete", "--all")["deleted"] >= len(made.finished)
+    assert opened.json("get", large)["error"]["kind"] == "not_found"
+    assert opened.json("usage")["limits"]["result_bytes"]["used"] == 0
