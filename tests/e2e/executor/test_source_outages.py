@@ -187,3 +187,18 @@ def test_rotation_changes_nothing_while_another_executor_has_only_the_old_key(sy
     assert "nothing was changed" in refused.stderr
     assert system.key("fernet") == key
     assert rows(system, "sealed", "SELECT n FROM t") == [[1]]
+
+
+def test_rotation_keeps_the_old_key_while_a_password_needs_it(start_system, server):
+    system = start_system(planners=0)
+    system.add("back", server.url(server.create_database(SETUP)))
+    key = system.key("fernet")
+    server.stop()
+    try:
+        refused = system.run("rotate-key")
+    finally:
+        server.start()
+    assert refused.status == 1
+    assert "back: still needs an old key" in refused.stderr
+    assert key in system.key("fernet")
+    assert rows(system, "back", "SELECT n FROM t") == [[1]]
