@@ -5,12 +5,15 @@
 #include "planner/context/needs.h"
 #include "planner/context/remarks.h"
 #include "planner/excerpt.h"
+#include <string.h>
 
 enum {
     FOREMOST_TABLES = 3, /* which get the facts that no word of the question points to */
     PATHS_SHOWN = 8,
     LOOKUP_COLUMNS_MAX = 3,
     COMMENT_MAX_BYTES = 1000,
+    FEBRUARY = 2,
+    DECEMBER = 12,
 };
 
 typedef struct {
@@ -57,14 +60,30 @@ static void add_paths(const sheet *self, buffer *remarks, const catalog_column *
     }
 }
 
-/* A range is news when the question's time may lie partly outside it. */
-static bool range_bears(const sheet *self, const catalog_column *column)
+/* Whether an ISO date lies before the first of that month. */
+static bool is_before(const char *date, long year, int month)
 {
-    if (!column->earliest || !column->latest)
-        return false;
-    return self->time.is_from_now ||
-           (self->time.first_year && (self->time.first_year <= strtol(column->earliest, NULL, 10) ||
-                                      self->time.last_year >= strtol(column->latest, NULL, 10)));
+    AUTO_FREE char *first = text_format("%04ld-%02d", year, month);
+    return strcmp(date, first) < 0;
+}
+
+/* An end of the data is news only where it cuts a month or more from the years that are asked
+ * about. A small model copies any other date into its filter, and loses rows. */
+static void add_range(const sheet *self, buffer *remarks, const catalog_column *column)
+{
+    const time_need *time = &self->time;
+    if (!column->earliest || !column->latest || !(time->first_year || time->is_from_now))
+        return;
+    bool starts_late =
+        time->is_from_now || !is_before(column->earliest, time->first_year, FEBRUARY);
+    bool ends_early = time->is_from_now || is_before(column->latest, time->last_year, DECEMBER);
+    const char *proviso = column->is_range_sampled ? " in a sample" : "";
+    if (starts_late && ends_early)
+        remark_add_range(remarks, column);
+    else if (starts_late)
+        buffer_printf(remark_next(remarks), "none before %s%s", column->earliest, proviso);
+    else if (ends_early)
+        buffer_printf(remark_next(remarks), "none after %s%s", column->latest, proviso);
 }
 
 /* The one that the question names, or else the first. */
@@ -91,8 +110,8 @@ static void add_columns(const sheet *self, const catalog_table *table, bool is_f
             remark_add_check(&remarks, column);
         if (self->shows_data && (is_asked || (column->earliest && self->time.is_about_time)))
             remark_add_form(&remarks, column);
-        if (self->shows_data && column == date && range_bears(self, column))
-            remark_add_range(&remarks, column);
+        if (self->shows_data && column == date)
+            add_range(self, &remarks, column);
         if (self->shows_data)
             add_paths(self, &remarks, column, 0, is_foremost);
         add_line(self, table, column, &remarks);

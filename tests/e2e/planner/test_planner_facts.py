@@ -5,6 +5,8 @@ from company_prompts import FREIGHT, import_notes, lacking, questions_of
 from planning import context
 from schema_recall import contexts
 
+from harness.paths import ROOT
+
 BUDGET = 5000
 SMALL = """
 CREATE TABLE states (code TEXT PRIMARY KEY, label TEXT);
@@ -52,7 +54,9 @@ def test_the_rich_prompt_has_every_fact(system):
 @pytest.mark.parametrize(
     ("question", "fact"),
     [
-        ("How many cases were filed in 2023?", "epoch seconds; from 2023-11-15"),
+        ("How many cases were filed in 2023?", "epoch seconds; none before 2023-11-15"),
+        ("How many cases were filed in 2024?", "epoch seconds; none after 2024-01-1"),
+        ("How many cases were filed last month?", "epoch seconds; from 2023-11-15"),
         ("How many cases are there for each month?", "Asia/Tokyo"),
         ("Which cases went to appeal?", "extra->>'$.court.tier' ("),
         ("What does the backlog leave out?", "weight >= 42"),
@@ -65,6 +69,12 @@ def test_the_short_prompt_has_a_fact_only_beside_a_question_that_needs_it(system
     assert fact in asked
     assert short(system, "Anything").startswith(instructions)
     assert fact not in short(system, "Anything")
+
+
+def test_a_year_that_the_data_covers_brings_no_date_to_copy(system):
+    system.add_sqlite("demo", (ROOT / "deploy/demo/shop.sql").read_text())
+    prompt = short(system, "What is the total of the orders in 2025?", "demo")
+    assert "About the data" not in prompt
 
 
 @pytest.mark.parametrize("style", ["cards", "compact"])
