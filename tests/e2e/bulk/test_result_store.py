@@ -20,7 +20,7 @@ def test_a_broker_killed_between_groups_loses_nothing_and_leaves_nothing(tmp_pat
             "WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up LIMIT 3000000) "
             f"SELECT * FROM ({LARGE}) WHERE i != 5000 OR (SELECT max(n) + i FROM up)"
         )
-        run = parts.submit(sql=slow)
+        run = parts.submit(sql=slow, timeout=600)
         (orphan,) = wait_until(lambda: folders_in(tmp_path), what="the first group")
         kill(parts.broker_process)
         stranger = tmp_path / orphan.replace(orphan.split("-")[1], "0" * 8)
