@@ -1,5 +1,6 @@
 #include "gateway/api/input.h"
 #include "common/json.h"
+#include "common/memory.h"
 #include "common/text.h"
 #include "gateway/documents.h"
 #include <stdlib.h>
@@ -71,4 +72,35 @@ bool input_choose_rows(exchange *http, message *request)
 {
     field_set_flag(request->head, "groups", true);
     return input_copy_counts(http, request->head, (const char *[]){"offset", "limit", NULL});
+}
+
+static bool is_printable_ascii(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return *text == '\0';
+}
+
+bool input_copy_idempotency_key(exchange *http, json_t *request)
+{
+    const char *header = exchange_header(http, "Idempotency-Key");
+    if (!header)
+        return true;
+    /* The header's specification puts the key in quotes, and most clients leave them out. */
+    size_t size = strlen(header);
+    bool is_quoted = size >= 2 && header[0] == '"' && header[size - 1] == '"';
+    AUTO_FREE char *key = is_quoted ? text_copy_size(header + 1, size - 2) : text_copy(header);
+    failure why;
+    if (!*key || !is_printable_ascii(key)) {
+        fail(&why, KIND_INVALID_REQUEST, "Idempotency-Key must be printable ASCII, and not empty");
+    } else if (field(request, "idempotency_key") &&
+               !text_equal(field_text(request, "idempotency_key"), key)) {
+        fail(&why, KIND_INVALID_REQUEST,
+             "the header Idempotency-Key and the field \"idempotency_key\" differ; send only one");
+    } else {
+        field_set_text(request, "idempotency_key", key);
+        return true;
+    }
+    exchange_fail(http, &why);
+    return false;
 }

@@ -16,3 +16,6 @@ void input_copy_query(const exchange *http, message *request, const char *name);
 bool input_copy_counts(exchange *http, json_t *fields, const char *const *names);
 /* Asks for the rows in groups, and only for those that `offset` and `limit` choose. */
 bool input_choose_rows(exchange *http, message *request);
+/* Puts the header Idempotency-Key, if there is one, in a run's request. False after failing the
+ * exchange. */
+bool input_copy_idempotency_key(exchange *http, json_t *request);

@@ -75,7 +75,7 @@ static void submit(exchange *http, bool wait)
     AUTO_MESSAGE message *request = signed_request(http, "submit");
     field_set(request->head, "request", body);
     field_set_flag(request->head, "wait", wait);
-    if (!wait || input_choose_rows(http, request))
+    if (input_copy_idempotency_key(http, body) && (!wait || input_choose_rows(http, request)))
         exchange_call(http, &request, wait ? on_run : on_stored);
 }
 

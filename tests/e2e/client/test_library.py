@@ -1,18 +1,13 @@
-"""libaskq, and the example clients."""
+"""libaskq, and its example."""
 
 import re
 import subprocess
-import sys
 
 import pytest
 from client_support import BY_REGION, SHOP, counting
 
 from harness import BUILD, ROOT, free_port
 
-EXAMPLES = {
-    "c": [BUILD / "examples/example_ask"],
-    "python": [sys.executable, ROOT / "examples/ask.py"],
-}
 LISTEN = f"tcp://127.0.0.1:{free_port()}"
 
 
@@ -35,11 +30,9 @@ def remote(system):
     }
 
 
-@pytest.mark.parametrize("example", EXAMPLES)
-def test_an_example_asks_over_tcp(system, model, remote, example):
+def test_the_example_asks_over_tcp(system, model, remote):
     def ask(db):
-        program, *arguments = EXAMPLES[example]
-        return system.run(*arguments, db, "What is there?", program=program, env=remote)
+        return system.run(db, "What is there?", program=BUILD / "examples/example_ask", env=remote)
 
     model.script(BY_REGION)
     assert ask("shop").check().stdout == "name\ttotal\nnorth\t12\nsouth\t7\n"

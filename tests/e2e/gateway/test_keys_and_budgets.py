@@ -124,6 +124,23 @@ def test_a_retried_submission_is_charged_once(system, model):
     assert changed.refusal == (400, "invalid_request")
 
 
+def test_the_idempotency_header_is_the_field(system):
+    api = Team(system).admin
+
+    def post(key, url="/ask", **fields):
+        return api.post(url, {"db": "shop", "sql": "SELECT 1", **fields}, headers=key)
+
+    first = post({"Idempotency-Key": "a b"}).ok()["id"]
+    assert post({"idempotency-key": '"a b"'}, "/runs").json["id"] == first
+    assert post({}, idempotency_key="a b").ok()["id"] == first
+    assert post({"Idempotency-Key": "a b"}, idempotency_key="a b").ok()["id"] == first
+    assert post({"Idempotency-Key": "other"}).ok()["id"] != first
+    assert "different request" in post({"Idempotency-Key": "a b"}, sql="SELECT 2").message
+    assert "differ" in post({"Idempotency-Key": "a b"}, idempotency_key="c").message
+    for bad in ("", '""', "caf\xe9", "x" * 300):
+        assert post({"Idempotency-Key": bad}).refusal == (400, "invalid_request")
+
+
 def test_the_default_rate_is_a_burst_of_60(system):
     team = Team(system)
     ann = team.member("ann")
