@@ -1,4 +1,5 @@
 #include "client/connection.h"
+#include "client/acting.h"
 #include "common/clock.h"
 #include "common/digest.h"
 #include "common/file.h"
@@ -30,6 +31,7 @@ typedef struct pending {
 struct connection {
     broker_link *link;
     char *key;
+    json_t *acting;
     char *tenant;
     digest idempotency_prefix;
     int64_t last_id;
@@ -99,6 +101,9 @@ static bool read_owner_key(buffer *key, failure *why)
 
 connection *connection_from_settings(failure *why)
 {
+    json_auto_t *acting = NULL;
+    if (!acting_from_settings(&acting, why))
+        return NULL;
     AUTO_BUFFER buffer owner_key = {0};
     const char *key = setting_text("key");
     /* The owner's key is for the home's own broker, and never goes to another. */
@@ -112,6 +117,7 @@ connection *connection_from_settings(failure *why)
         return NULL;
     connection *self = connection_new(&link, key);
     self->tenant = text_copy(setting_text("tenant"));
+    self->acting = json_incref(acting);
     self->sent_patience_ms = setting_integer("reconnect_timeout") * 1000;
     return self;
 }
@@ -122,6 +128,7 @@ void connection_destroy(connection **self)
         return;
     zhashx_destroy(&(*self)->by_id);
     link_destroy(&(*self)->link);
+    json_decref((*self)->acting);
     free((*self)->key);
     free((*self)->tenant);
     free(*self);
@@ -270,6 +277,8 @@ int64_t connection_send(connection *self, message **request)
         field_set_text(head, "key", self->key);
     if (self->tenant && !json_object_get(head, "tenant"))
         field_set_text(head, "tenant", self->tenant);
+    if (self->acting && !json_object_get(head, "as"))
+        field_set(head, "as", self->acting);
     if (message_is(entry->content, "submit"))
         make_idempotent(self, head, entry->id);
     if (self->session != 0 && self->session == link_session(self->link))

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "executor/check_command.h"
 #include "executor/pool.h"
+#include "proto/ability.h"
 #include "proto/dialect.h"
 
 static int serve(nursery *forker, const fernet *keys)
@@ -13,11 +14,12 @@ static int serve(nursery *forker, const fernet *keys)
     int slot_count = (int)setting_integer("executor_slots");
     zloop_t *loop = worker_loop_new();
     pool *slots = pool_new(loop, forker, keys, (size_t)slot_count);
-    AUTO_FREE const char **dialects = memory_new(dialect_count() + 1, sizeof *dialects);
+    AUTO_FREE const char **abilities = memory_new(dialect_count() + 2, sizeof *abilities);
     for (size_t i = 0; i < dialect_count(); i++)
-        dialects[i] = dialect_at(i)->name;
+        abilities[i] = dialect_at(i)->name;
+    abilities[dialect_count()] = ABILITY_GRANTS;
     worker_role role = {.role = "executor",
-                        .abilities = dialects,
+                        .abilities = abilities,
                         .slots = slot_count,
                         .start = pool_start_task,
                         .cancel = pool_cancel_task,

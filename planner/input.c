@@ -18,6 +18,8 @@ static const shape limits_shape = {SHAPE_OF(plan_limits, limit_fields)};
 static const shape_field input_fields[] = {
     {"source", AS_OPTIONAL(task_input, source, source_info_shape)},
     {"siblings", AS_STRUCTS(task_input, siblings, source_info_shape)},
+    {"whole", AS_OPTIONAL(task_input, whole, source_info_shape)},
+    {"asker", AS_OPTIONAL(task_input, asker, task_asker_shape)},
     {"question", AS_TEXT(task_input, question)},
     {"evidence", AS_TEXT(task_input, evidence)},
     {"mode", AS_CHOICE(task_input, mode, run_mode_names)},
@@ -61,6 +63,8 @@ void task_input_decode(const json_t *fields, task_input *out)
     default_to_empty(&out->question);
     if (out->source)
         complete_source(out->source);
+    if (out->whole)
+        complete_source(out->whole);
     for (size_t i = 0; i < out->siblings.count; i++)
         complete_source(&out->siblings.items[i]);
     for (size_t i = 0; i < out->history.count; i++)

@@ -21,6 +21,8 @@ typedef struct {
 typedef struct {
     source_info *source; /* in it and in each sibling, an id or version that is absent is "" */
     LIST_OF(source_info) siblings;
+    source_info *whole; /* whose notes are sifted for `source` */
+    task_asker *asker;
     char *question; /* "" when absent */
     char *evidence;
     run_mode mode;

@@ -30,6 +30,9 @@ static void run(void *argument)
         json_object_set_new(done->head, "error", failure_to_json(&self->why));
     json_object_set_new(done->head, "usage", shape_to_json(&model_usage_shape, &self->spent));
     json_object_set_new(done->head, "trace", self->trace);
+    if (self->part)
+        message_add_part(done, self->part);
+    bytes_release(&self->part);
     task_finish(&self->task, &done);
     task_input_release(&self->input);
     free(self);
@@ -146,7 +149,8 @@ bool job_notes(job *self, const source_info *source, source_notes *out)
     json_auto_t *document = fetch_document(self, source, "notes");
     if (!document || !notes_decode(document, out, &self->why))
         return false;
-    if (!source_options_hide(&source->options) || !source->notes[0])
+    /* Those of a source under grants have been sifted already. */
+    if (!source_options_hide(&source->options) || source->options.grants || !source->notes[0])
         return true;
     source_catalog catalog;
     if (!job_catalog(self, source, &catalog)) {

@@ -27,6 +27,7 @@ struct job {
     model_usage spent;
     failure why;
     json_t *trace;
+    bytes *part; /* of its `done`, or NULL */
     const job_kind *kind;
     fiber *fiber;
 };

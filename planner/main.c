@@ -22,6 +22,7 @@ static const job_kind task_kinds[] = {
     {.name = "critique", .body = critique_task, .needs_source = true},
     {.name = "describe", .body = describe_task, .needs_source = true},
     {.name = "warm", .body = warm_task, .needs_source = true},
+    {.name = "sift", .body = sift_task, .needs_source = true},
     {.name = "probe", .body = probe_task},
     {.name = "trace", .body = trace_task}, /* its source may have been removed */
 };
@@ -79,7 +80,7 @@ int main(int argc, char **argv)
         .role = "planner",
         .slots = slots < SLOTS_MAX ? (int)slots : SLOTS_MAX,
         .exports_traces = trace_export_start(),
-        .abilities = (const char *const[]){ABILITY_WARM, ABILITY_PROBES, NULL},
+        .abilities = (const char *const[]){ABILITY_WARM, ABILITY_PROBES, ABILITY_GRANTS, NULL},
         .start = start,
         .cancel = cancel,
     };

@@ -29,14 +29,22 @@ static bool may_name_columns(const text_list *patterns, const char *table_name)
     return false;
 }
 
+static bool may_hide_columns(const source_options *options, const char *table_name)
+{
+    bool may = may_name_columns(&options->deny, table_name) ||
+               may_name_columns(&options->allow, table_name);
+    for (size_t i = 0; options->grants && i < options->grants->lists.count; i++)
+        may |= may_name_columns(&options->grants->lists.items[i].deny, table_name) ||
+               may_name_columns(&options->grants->lists.items[i].allow, table_name);
+    return may;
+}
+
 /* The catalog lacks what is hidden, so a star resolves even where the guard would refuse it. */
 static bool star_may_read_hidden(const view *self, const sql_expr *star)
 {
     for (size_t i = 0; i < star->args.count; i++) {
         const sql_source *source = star->args.items[i]->source;
-        if (source && source->table &&
-            (may_name_columns(&self->options->deny, source->table->name) ||
-             may_name_columns(&self->options->allow, source->table->name)))
+        if (source && source->table && may_hide_columns(self->options, source->table->name))
             return true;
     }
     return false;
@@ -86,6 +94,41 @@ static bool expression_is_visible(const view *self, const char *table_name, cons
     return query_is_visible(self, sql);
 }
 
+/* A label is in the schema for all to see, and a date or a format is no row's secret. */
+static bool may_quote_a_row(const sql_expr *literal)
+{
+    const char *text = literal->text;
+    if (!text[strspn(text, "0123456789-: %")] && strlen(text) <= strlen("2024-01-31 10:00:00") &&
+        strspn(text, "0123456789") <= strlen("2024"))
+        return false;
+    const sql_expr *parent = literal->parent;
+    if (parent && parent->kind == SQL_CALL && literal->clause != SQL_IN_WHERE &&
+        text_in(parent->text,
+                (const char *[]){"date_trunc", "date_part", "extract", "to_char", NULL}))
+        return false;
+    for (size_t i = 0; parent && i < parent->args.count; i++) {
+        const catalog_column *column = parent->args.items[i]->origin.column;
+        if (column && text_list_has(&column->labels, text))
+            return false;
+    }
+    return true;
+}
+
+/* An example was written by someone who may have seen other rows, and may name one. */
+static bool may_name_hidden_row(const view *self, const char *sql)
+{
+    AUTO_QUERY sql_query *query = self->options->grants ? sql_resolve(sql, self->catalog) : NULL;
+    bool reads_some_rows = false;
+    for (size_t i = 0; query && i < query->sources.count; i++) {
+        const catalog_table *entry = query->sources.items[i]->table;
+        reads_some_rows |= entry && (entry->has_row_security || entry->by_person);
+    }
+    for (size_t i = 0; reads_some_rows && i < query->exprs.count; i++)
+        if (query->exprs.items[i]->kind == SQL_STRING && may_quote_a_row(query->exprs.items[i]))
+            return true;
+    return false;
+}
+
 static bool example_is_visible(const view *self, const void *item)
 {
     const note_example *example = item;
@@ -95,7 +138,8 @@ static bool example_is_visible(const view *self, const void *item)
     bool is_visible = plan != NULL;
     for (size_t i = 0; is_visible && i < plan->blocks.count; i++)
         is_visible = plan->blocks.items[i].type != BLOCK_QUERY ||
-                     query_is_visible(self, plan->blocks.items[i].sql);
+                     (query_is_visible(self, plan->blocks.items[i].sql) &&
+                      !may_name_hidden_row(self, plan->blocks.items[i].sql));
     plan_destroy(&plan);
     return is_visible;
 }

@@ -36,10 +36,11 @@ typedef struct {
     int64_t distinct_count;
     text_list samples;
     text_list values;
-    text_list labels; /* of an enum, or all that a CHECK list allows */
-    char *check;      /* another CHECK on this column alone, as SQL */
-    bool is_unique;   /* by a constraint or index. See catalog_is_unique */
-    bool is_secret;   /* it holds passwords or keys, so nothing is known of its values */
+    text_list labels;   /* of an enum, or all that a CHECK list allows */
+    char *check;        /* another CHECK on this column alone, as SQL */
+    bool is_unique;     /* by a constraint or index. See catalog_is_unique */
+    bool is_secret;     /* it holds passwords or keys, so nothing is known of its values */
+    text_list personal; /* the kinds of personal data in it: email, phone, card, identity */
 
     /* The rest comes from the rows. It is absent at the privacy level `schema`. */
     bool looks_unique; /* every row was read, and no value came twice */
@@ -77,11 +78,13 @@ typedef struct {
     text_list primary_key;
     LIST_OF(catalog_column) columns;
     LIST_OF(catalog_key) foreign_keys;
-    bool rows_hidden;     /* row-level security let the role see none */
-    bool is_estimate;     /* row_count is not exact */
-    bool is_sampled;      /* the columns' counts and values come from a part of the rows */
-    char *schema_comment; /* of the schema that the table is in */
-    char *definition;     /* a view's query. NULL if it reads anything hidden */
+    bool rows_hidden;      /* row-level security let the role see none */
+    bool has_row_security; /* a policy picks its rows, or those of a table that it reads */
+    bool by_person;        /* its rows depend on who asks, so nothing is known of them */
+    bool is_estimate;      /* row_count is not exact */
+    bool is_sampled;       /* the columns' counts and values come from a part of the rows */
+    char *schema_comment;  /* of the schema that the table is in */
+    char *definition;      /* a view's query. NULL if it reads anything hidden */
     LIST_OF(catalog_columns) reads;       /* what the definition may name */
     LIST_OF(catalog_columns) unique_keys; /* of several columns; `table` is NULL */
 } catalog_table;

@@ -18,6 +18,7 @@ typedef struct {
     const char *const *schemes; /* of its targets; NULL when a target is a path */
     bool is_file;               /* its executors must see this machine's files */
     bool takes_lists;           /* the options allow, deny and functions are enforced */
+    bool takes_role;            /* a grant may name a role, in which its queries run */
     bool needs_no_ability;      /* an executor that announces no abilities has it all the same */
 } dialect;
 

@@ -6,6 +6,24 @@ enum { OPTIONS_MAX_BYTES = 64 << 10 };
 
 const char *const privacy_level_names[] = {"schema", "samples", "results", NULL};
 
+static const shape_field list_fields[] = {
+    {"allow", AS_TEXTS(grant_lists, allow)},
+    {"deny", AS_TEXTS(grant_lists, deny)},
+};
+static const shape lists_shape = {SHAPE_OF(grant_lists, list_fields)};
+
+static const shape_field term_fields[] = {
+    {"lists", AS_STRUCTS(grant_terms, lists, lists_shape)},
+    {"role", AS_TEXT(grant_terms, role)},
+};
+const shape grant_terms_shape = {SHAPE_OF(grant_terms, term_fields)};
+
+static const shape_field asker_fields[] = {
+    {"user", AS_TEXT(task_asker, user), .required = true},
+    {"attributes", AS_OBJECT(task_asker, attributes)},
+};
+const shape task_asker_shape = {SHAPE_OF(task_asker, asker_fields)};
+
 static const shape_field option_fields[] = {
     {"allow", AS_TEXTS(source_options, allow)},
     {"deny", AS_TEXTS(source_options, deny)},
@@ -18,6 +36,8 @@ static const shape_field option_fields[] = {
     {"max_concurrent", AS_INTEGER(source_options, max_concurrent), .min = 1},
     {"site", AS_TEXT(source_options, site)},
     {"immutable", AS_FLAG(source_options, immutable)},
+    {"personal", AS_TEXTS(source_options, personal)},
+    {"grants", AS_OPTIONAL(source_options, grants, grant_terms_shape)},
 };
 const shape source_options_shape = {SHAPE_OF(source_options, option_fields),
                                     KEEPS_ORIGINAL(source_options, given)};
@@ -55,7 +75,7 @@ static bool check_changes(const json_t *stored, json_t *changes, failure *why)
 
 bool source_options_hide(const source_options *self)
 {
-    return self->allow.count > 0 || self->deny.count > 0;
+    return self->allow.count > 0 || self->deny.count > 0 || self->grants;
 }
 
 bool source_options_change(const source_options *stored, const json_t *changes, source_options *out,
@@ -64,6 +84,8 @@ bool source_options_change(const source_options *stored, const json_t *changes, 
     shape_init(&source_options_shape, out);
     if (changes && !json_is_object(changes))
         return fail(why, KIND_INVALID_REQUEST, "\"options\" must be a JSON object");
+    if (field(changes, "grants"))
+        return fail(why, KIND_INVALID_REQUEST, "grants are no option: use `askq grant add`");
     json_t *before = stored ? stored->given : NULL;
     json_auto_t *merged = fields_merged(before, (json_t *)changes);
     AUTO_BYTES bytes *packed = pack_document(merged);

@@ -6,6 +6,30 @@
 typedef enum { PRIVACY_LEVEL_SCHEMA, PRIVACY_LEVEL_SAMPLES, PRIVACY_LEVEL_RESULTS } privacy_level;
 extern const char *const privacy_level_names[];
 
+enum { GRANTS_ADDED_MAX = 32 };
+
+/* What one grant shows of a source: with no lists, all of it. */
+typedef struct {
+    text_list allow;
+    text_list deny;
+} grant_lists;
+
+/* The grants that a task runs under. It reads what the source's own lists and any of these show. */
+typedef struct {
+    LIST_OF(grant_lists) lists;
+    char *role; /* in the database, or NULL */
+} grant_terms;
+
+extern const shape grant_terms_shape;
+
+/* Who asks, as a database and a model are told. */
+typedef struct {
+    char *user;
+    json_t *attributes; /* texts by their names, or NULL */
+} task_asker;
+
+extern const shape task_asker_shape;
+
 /* A view of `given`. A ceiling of 0 is none. */
 typedef struct {
     text_list allow;
@@ -18,12 +42,14 @@ typedef struct {
     int64_t max_concurrent;
     char *site;
     bool immutable;
-    json_t *given; /* every option as it was sent, known or not; NULL for none */
+    text_list personal;  /* patterns of the columns whose personal data may be sampled */
+    grant_terms *grants; /* NULL for the whole source. Only the broker sets it */
+    json_t *given;       /* every option as it was sent, known or not; NULL for none */
 } source_options;
 
 extern const shape source_options_shape;
 
-/* Whether its lists keep any table or column from being seen. */
+/* Whether its lists or grants may keep a table or column from being seen. */
 bool source_options_hide(const source_options *self);
 
 /* Applies `changes`, in which null removes an option, to `stored`. Either may be NULL. An unknown

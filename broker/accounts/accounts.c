@@ -3,6 +3,9 @@
 #include "common/clock.h"
 #include <stdlib.h>
 
+/* So that a busy key does not write to the store at every request. */
+enum { USE_NOTED_EVERY = 60 * SECOND };
+
 const char *const limit_names[] = {
     "questions",           "tokens",       "connections", "descriptions",
     "requests_per_minute", "result_bytes", NULL};
@@ -35,6 +38,10 @@ static const shape_field key_fields[] = {
     {"user", AS_CHARS(api_key, user)},
     {"admin", AS_FLAG(api_key, admin), .when_default = DEFAULT_WRITTEN},
     {"created_at", AS_TEXT(api_key, created_at)},
+    {"groups", AS_JSON(api_key, groups)},
+    {"attributes", AS_OBJECT(api_key, attributes)},
+    {"expires_us", AS_INTEGER(api_key, expires)},
+    {"last_used_us", AS_INTEGER(api_key, last_used)},
 };
 const shape api_key_shape = {SHAPE_OF(api_key, key_fields)};
 
@@ -134,21 +141,54 @@ static bool identify_owner(const accounts *self, const char *named_tenant, ident
     return true;
 }
 
+static bool has_expired(const accounts *self, const api_key *known)
+{
+    return known->expires > 0 && known->expires <= self->env->now;
+}
+
+/* For the `key_hash` that *who has. */
+static bool identify(const accounts *self, const char *named_tenant, identity *who, failure *why)
+{
+    if (self->env->config.owner_key && digest_matches(&self->owner_key_hash, who->key_hash.hex))
+        return identify_owner(self, named_tenant, who, why);
+    api_key *known = record_find(self->keys, who->key_hash.hex);
+    if (!known)
+        return fail(why, KIND_UNAUTHORIZED, "the API key is missing, unknown or revoked");
+    if (has_expired(self, known))
+        return fail(why, KIND_UNAUTHORIZED, "the API key expired at %s",
+                    clock_format(known->expires).text);
+    if (named_tenant && !text_equal(named_tenant, known->tenant))
+        return fail(why, KIND_UNAUTHORIZED, "only the owner may act in another tenant");
+    if (llabs(self->env->now - known->last_used) >= USE_NOTED_EVERY) {
+        record_touch(known);
+        known->last_used = self->env->now;
+    }
+    SET_CHARS(who->tenant, known->tenant);
+    SET_CHARS(who->user, known->user);
+    who->admin = known->admin;
+    who->groups = json_incref(known->groups);
+    who->attributes = json_incref(known->attributes);
+    return true;
+}
+
 bool accounts_identify(const accounts *self, const char *key, const char *named_tenant,
                        identity *who, failure *why)
 {
     *who = (identity){.key_hash = hash_of_key(key)};
-    if (self->env->config.owner_key && digest_matches(&self->owner_key_hash, who->key_hash.hex))
-        return identify_owner(self, named_tenant, who, why);
-    const api_key *known = record_find(self->keys, who->key_hash.hex);
-    if (!known)
-        return fail(why, KIND_UNAUTHORIZED, "the API key is missing, unknown or revoked");
-    if (named_tenant && !text_equal(named_tenant, known->tenant))
-        return fail(why, KIND_UNAUTHORIZED, "only the owner may act in another tenant");
-    SET_CHARS(who->tenant, known->tenant);
-    SET_CHARS(who->user, known->user);
-    who->admin = known->admin;
-    return true;
+    return identify(self, named_tenant, who, why);
+}
+
+bool accounts_recall(const accounts *self, const identity *stored, identity *who, failure *why)
+{
+    *who = (identity){.key_hash = stored->key_hash};
+    bool is_known = identify(self, stored->tenant, who, why);
+    /* Only an admin chose the attributes. */
+    if (is_known &&
+        (!stored->is_narrowed ||
+         identity_narrow(who, stored->groups, who->admin ? stored->attributes : NULL, why)))
+        return true;
+    identity_release(who);
+    return false;
 }
 
 bool accounts_is_gateway(const accounts *self, const char *key)
@@ -159,5 +199,6 @@ bool accounts_is_gateway(const accounts *self, const char *key)
 
 bool accounts_key_stands(const accounts *self, const identity *who)
 {
-    return who->owner || record_find(self->keys, who->key_hash.hex);
+    const api_key *known = record_find(self->keys, who->key_hash.hex);
+    return who->owner || (known && !has_expired(self, known));
 }

@@ -36,11 +36,14 @@ void accounts_open(accounts *self);
 /* Then too: removes the keys that config.revocations lists. */
 void keys_drop_revived(accounts *self);
 
-/* Who holds this key. `named_tenant` is the one that the owner acts in, or NULL. */
+/* Who holds this key. `named_tenant` is the one that the owner acts in, or NULL. The caller
+ * releases *who. */
 bool accounts_identify(const accounts *self, const char *key, const char *named_tenant,
                        identity *who, failure *why);
+/* The present rights of someone who was identified earlier. It fails once they have none. */
+bool accounts_recall(const accounts *self, const identity *stored, identity *who, failure *why);
 bool accounts_is_gateway(const accounts *self, const char *key);
-/* False once the key has been revoked. */
+/* False once the key has been revoked or has expired. */
 bool accounts_key_stands(const accounts *self, const identity *who);
 
 /* Borrowed, or NULL. */

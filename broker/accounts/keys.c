@@ -1,16 +1,26 @@
 /* API keys. Only a key's SHA-256 is stored; 192 random bits need no slower hash. */
 #include "broker/accounts/state.h"
 #include "common/clock.h"
+#include "common/duration.h"
 #include <stdlib.h>
 
-enum { KEY_DIGITS = 48, KEYS_PER_TENANT_MAX = 10000 };
+enum { KEY_DIGITS = 48, KEYS_PER_TENANT_MAX = 10000, LIFETIME_MAX_DAYS = 36500 };
+
+static void add_membership(json_t *view, json_t *groups, json_t *attributes)
+{
+    json_object_set_new(view, "groups", groups ? json_incref(groups) : json_array());
+    json_object_set_new(view, "attributes", attributes ? json_incref(attributes) : json_object());
+}
 
 void on_whoami(accounts *self, call *asked)
 {
     (void)self;
     const identity *who = &asked->who;
-    reply(asked, json_pack("{sssssbsb}", "tenant", who->tenant, "user", who->user, "admin",
-                           who->admin, "owner", who->owner));
+    json_t *view = json_pack("{sssssbsb}", "tenant", who->tenant, "user", who->user, "admin",
+                             who->admin, "owner", who->owner && who->admin);
+    if (who->groups || who->attributes)
+        add_membership(view, who->groups, who->attributes);
+    reply(asked, view);
 }
 
 record_list keys_of(const accounts *self, const char *tenant_name)
@@ -68,12 +78,47 @@ static bool check_new_key(const accounts *self, const identity *who, const char 
     return true;
 }
 
+/* `given` is seconds, text such as 30d, or NULL for a key that lasts. */
+static bool read_expiry(const accounts *self, const json_t *given, int64_t *expires, failure *why)
+{
+    *expires = 0;
+    if (!given)
+        return true;
+    double seconds = json_number_value(given);
+    if (json_is_string(given) && !duration_parse(json_string_value(given), &seconds))
+        seconds = 0;
+    if (!(seconds > 0 && seconds <= LIFETIME_MAX_DAYS * 86400.0))
+        return fail(why, KIND_INVALID_REQUEST,
+                    "\"expires\" must be a time from now, such as 3600, 12h or 30d, of at most %d "
+                    "days",
+                    LIFETIME_MAX_DAYS);
+    *expires = self->env->now + (int64_t)(seconds * SECOND);
+    return true;
+}
+
+static json_t *key_view(const accounts *self, const api_key *shown)
+{
+    json_t *view = json_pack("{ss?sssssbss?}", "name", shown->name, "tenant", shown->tenant, "user",
+                             shown->user, "admin", shown->admin, "created_at", shown->created_at);
+    add_membership(view, shown->groups, shown->attributes);
+    field_set_text(view, "expires_at", shown->expires ? clock_format(shown->expires).text : NULL);
+    field_set_flag(view, "expired", shown->expires && shown->expires <= self->env->now);
+    field_set_text(view, "last_used_at",
+                   shown->last_used ? clock_format(shown->last_used).text : NULL);
+    return view;
+}
+
 void on_key_create(accounts *self, call *asked)
 {
     const char *name = call_text(asked, "name");
     const char *user = field_text_or(asked->body->head, "user", name);
+    json_t *groups = call_field(asked, "groups");
+    json_t *attributes = call_field(asked, "attributes");
+    int64_t expires;
     failure why;
-    if (!check_new_key(self, &asked->who, name, user, &why)) {
+    if (!check_new_key(self, &asked->who, name, user, &why) ||
+        !membership_check(groups, attributes, &why) ||
+        !read_expiry(self, call_field(asked, "expires"), &expires, &why)) {
         refuse_with(asked, &why);
         return;
     }
@@ -83,6 +128,9 @@ void on_key_create(accounts *self, call *asked)
     SET_CHARS(made->tenant, asked->who.tenant);
     SET_CHARS(made->user, user);
     made->admin = call_flag(asked, "admin");
+    made->groups = json_array_size(groups) > 0 ? json_incref(groups) : NULL;
+    made->attributes = json_object_size(attributes) > 0 ? json_incref(attributes) : NULL;
+    made->expires = expires;
     made->created_at = text_copy(clock_format(self->env->now).text);
     reply(asked, json_pack("{ss}", "key", secret.text));
 }
@@ -107,7 +155,7 @@ void on_key_list(accounts *self, call *asked)
         qsort((void *)keys.items, keys.count, sizeof *keys.items, compare_keys);
     json_t *views = json_array();
     for (size_t i = 0; i < keys.count; i++)
-        json_array_append_new(views, shape_to_json(&api_key_shape, keys.items[i]));
+        json_array_append_new(views, key_view(self, keys.items[i]));
     reply(asked, json_pack("{so}", "keys", views));
 }
 

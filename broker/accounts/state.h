@@ -13,7 +13,11 @@ typedef struct {
     char tenant[NAME_MAX_BYTES + 1];
     char user[NAME_MAX_BYTES + 1];
     bool admin;
+    json_t *groups; /* these two as in an identity */
+    json_t *attributes;
     char *created_at;
+    int64_t expires;   /* 0 for never */
+    int64_t last_used; /* to the minute; 0 for never */
 } api_key;
 
 /* This month's counters. */

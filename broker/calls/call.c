@@ -36,6 +36,7 @@ static void call_free(call *asked)
     TAILQ_REMOVE(&asked->owner->unanswered, asked, entry);
     message_destroy(&asked->body);
     message_destroy(&asked->answer);
+    identity_release(&asked->who);
     free(asked);
 }
 
@@ -45,6 +46,14 @@ void calls_destroy(calls **self)
         call_free(TAILQ_FIRST(&(*self)->unanswered));
     free(*self);
     *self = NULL;
+}
+
+void calls_route_again(call_list *list)
+{
+    for (call *first; (first = TAILQ_FIRST(list));) {
+        TAILQ_REMOVE(list, first, waiting);
+        first->owner->route(first->owner->router, first);
+    }
 }
 
 const char *call_text(const call *asked, const char *name)

@@ -27,6 +27,8 @@ calls *calls_new(const broker_env *env, storage *store, void (*route)(void *rout
 void calls_destroy(calls **self);
 /* Takes *body. */
 call *call_new(calls *owner, const peer *from, message **body);
+/* Empties the list. Each call starts over, with the rights that its key has now. */
+void calls_route_again(call_list *list);
 
 const char *call_text(const call *asked, const char *name);
 json_t *call_field(const call *asked, const char *name);

@@ -1,5 +1,6 @@
 /* Who may send which call. */
 #include "broker/core/state.h"
+#include "broker/sources/grants.h"
 #include "common/text.h"
 
 typedef enum {
@@ -53,6 +54,10 @@ static const route routes[] = {
     {"notes.check", ANY_KEY, .sources = on_notes_check},
     {"context", ANY_KEY, .sources = on_context},
     {"describe", ADMIN, .sources = on_describe},
+    {"grant.add", ADMIN, .sources = on_grant_add},
+    {"grant.list", ADMIN, .sources = on_grant_list},
+    {"grant.remove", ADMIN, .sources = on_grant_remove},
+    {"grant.open", ADMIN, .sources = on_grant_open},
     {"whoami", ANY_KEY, .accounts = on_whoami},
     {"usage", ANY_KEY, .broker = on_usage},
     {"key.create", ADMIN, .accounts = on_key_create},
@@ -104,6 +109,20 @@ static bool authorize_worker(const broker *self, const call *asked, audience all
                 message_type(asked->body));
 }
 
+/* A field that is misread would leave the caller with more rights than were asked for. */
+static bool act_as(identity *who, json_t *wanted, failure *why)
+{
+    bool is_sound = json_is_object(wanted);
+    const char *name;
+    json_t *value;
+    json_object_foreach (wanted, name, value)
+        is_sound &= text_equal(name, "groups") || text_equal(name, "attributes");
+    if (!is_sound)
+        return fail(why, KIND_INVALID_REQUEST,
+                    "\"as\" must be an object with `groups` and, for an admin, `attributes`");
+    return identity_narrow(who, field(wanted, "groups"), field(wanted, "attributes"), why);
+}
+
 static bool authorize(const broker *self, call *asked, audience allowed, failure *why)
 {
     if (is_for_workers(allowed))
@@ -113,12 +132,17 @@ static bool authorize(const broker *self, call *asked, audience allowed, failure
         return true;
     if (call_field(asked, "tenant") && !call_text(asked, "tenant"))
         return fail(why, KIND_INVALID_REQUEST, "\"tenant\" must be a tenant's name");
-    if (!accounts_identify(self->accounts, key, call_text(asked, "tenant"), &asked->who, why))
+    identity *who = &asked->who;
+    identity_release(who); /* the call may have been here before */
+    if (!accounts_identify(self->accounts, key, call_text(asked, "tenant"), who, why) ||
+        (call_field(asked, "as") && !act_as(who, call_field(asked, "as"), why)))
         return false;
-    if (asked->who.owner || allowed == ANY_KEY || (allowed == ADMIN && asked->who.admin))
+    if (allowed == ANY_KEY || (who->admin && (allowed == ADMIN || who->owner)))
         return true;
-    return fail(why, KIND_UNAUTHORIZED, "%s needs %s key", message_type(asked->body),
-                allowed == ADMIN ? "an admin's" : "the owner's");
+    return fail(why, KIND_UNAUTHORIZED, "%s needs %s key: %s lacks the right %s%s",
+                message_type(asked->body), allowed == ADMIN ? "an admin's" : "the owner's",
+                who->user, allowed == ADMIN ? "admin" : "owner",
+                who->is_narrowed ? " while acting as a group" : "");
 }
 
 static void handle(broker *self, const route *found, call *asked)

@@ -67,13 +67,14 @@ static json_t *workers_status(broker *self)
 void on_status(broker *self, call *asked)
 {
     const identity *who = &asked->who;
-    json_t *status = who->owner ? json_copy(self->host) : json_object();
+    bool is_owner = who->owner && who->admin;
+    json_t *status = is_owner ? json_copy(self->host) : json_object();
     json_t *queues = json_object();
     for (role which = 0; which < ROLE_COUNT; which++)
         json_object_set_new(queues, role_name(which),
                             queue_status(self, which, who->spans_tenants ? NULL : who->tenant));
     json_object_set_new(status, "queues", queues);
-    if (who->owner) {
+    if (is_owner) {
         json_object_set_new(status, "workers", workers_status(self));
         json_object_set_new(status, "totals", metrics_totals(self->env.metrics));
         field_set_flag(status, "store_full", store_is_full(self->store));

@@ -79,10 +79,11 @@ static void finished(task *self, const message *result)
 static void fail_for_no_worker(task *waiting)
 {
     const char *site = waiting->role == ROLE_EXECUTOR ? waiting->options->site : NULL;
+    const char *ability = waiting->needs_grants ? ABILITY_GRANTS : waiting->ability;
     failure why;
     fail(&why, KIND_OVERLOADED, "no %s worker%s%s%s%s is connected", role_name(waiting->role),
-         site ? " of the site " : "", site ? site : "", waiting->ability ? " that knows " : "",
-         waiting->ability ? waiting->ability : "");
+         site ? " of the site " : "", site ? site : "", ability ? " that knows " : "",
+         ability ? ability : "");
     task_finish_with(waiting, &why);
 }
 

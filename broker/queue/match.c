@@ -37,6 +37,7 @@ static bool suits(const worker *self, const task *waiting)
     const char *site = binding_options(waiting)->site;
     return is_serving(self, waiting->role) && (!site || text_equal(site, self->said.site)) &&
            (!waiting->ability || has_ability(self, waiting->ability)) &&
+           (!waiting->needs_grants || has_ability(self, ABILITY_GRANTS)) &&
            !text_list_has(&waiting->tried, self->said.id);
 }
 

@@ -42,6 +42,7 @@ struct task {
     const char *source_id;         /* "" for none */
     const source_options *options; /* of that source, or NULL; they bind only executors */
     const char *ability;           /* that its worker must have, or NULL */
+    bool needs_grants;             /* and ABILITY_GRANTS beside it */
     bool for_owner;                /* whose tokens are counted apart */
     bool urgent;                   /* goes before the rest of its lane: its run has begun */
     bool waits_for_source;         /* while that is paused or away */

@@ -21,6 +21,7 @@ static void admission_free(admission *ended)
     TAILQ_REMOVE(&ended->owner->admissions, ended, entry);
     ended->owner->admission_count--;
     shape_release(&run_request_shape, &ended->request);
+    identity_release(&ended->who);
     json_decref(ended->warnings);
     json_decref(ended->history);
     free(ended);
@@ -47,13 +48,17 @@ static void hand_over(admission *asking, const run *admitted)
 
 static void answer_repeat(admission *asking, const run *earlier)
 {
-    if (request_equal(&earlier->request, &asking->request)) {
+    bool is_seen = may_see(asking->owner, &asking->who, earlier);
+    if (is_seen && request_equal(&earlier->request, &asking->request)) {
         hand_over(asking, earlier);
         return;
     }
     failure why;
-    fail(&why, KIND_INVALID_REQUEST,
-         "this idempotency key already belongs to a different request, run %s", earlier->id);
+    if (is_seen)
+        fail(&why, KIND_INVALID_REQUEST,
+             "this idempotency key already belongs to a different request, run %s", earlier->id);
+    else
+        explain_uncovered(&why);
     turn_away(&why, asking);
 }
 
@@ -94,9 +99,10 @@ static void begin_run(admission *asking)
     runs *self = asking->owner;
     const broker_env *env = self->on.env;
     failure why;
-    source *subject = source_named(self->on.known, asking->who.tenant, asking->request.db, &why);
-    if (!subject || !check_followed(asking, subject, &why) ||
-        !check_room(self, &asking->who, &why) ||
+    source *subject = source_named(self->on.known, &asking->who, asking->request.db, &why);
+    AUTO_ACCESS source_access held = {0};
+    if (!subject || !access_of(self->on.known, &asking->who, subject, &held, &why) ||
+        !check_followed(asking, subject, &why) || !check_room(self, &asking->who, &why) ||
         !quota_admit_run(self->on.payers, &asking->who, asking->request.question != NULL, &why)) {
         turn_away(&why, asking);
         return;
@@ -108,6 +114,9 @@ static void begin_run(admission *asking)
     SET_CHARS(admitted->tenant, asking->who.tenant);
     SET_CHARS(admitted->user, asking->who.user);
     SET_CHARS(admitted->source_id, subject->id);
+    identity_copy(&admitted->asker, &asking->who);
+    if (held.grants)
+        shape_copy(&source_access_shape, LIST_ADD(&admitted->accesses), &held);
     admitted->timezone = text_copy(subject->options.timezone);
     admitted->history = json_incref(asking->history);
     metrics_count(env->metrics, COUNTER_SUBMITTED, "", 1);
@@ -177,11 +186,11 @@ void admit(runs *self, const identity *who, run_request *request, json_t *warnin
 {
     admission *asking = NEW(admission);
     *asking = (admission){.owner = self,
-                          .who = *who,
                           .request = *request,
                           .warnings = json_incref(warnings),
                           .receiver = receiver};
     *request = (run_request){0};
+    identity_copy(&asking->who, who);
     TAILQ_INSERT_TAIL(&self->admissions, asking, entry);
     self->admission_count++;
     if (!asking->request.idempotency_key)

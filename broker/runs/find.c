@@ -8,22 +8,43 @@ typedef struct {
     run_receiver receiver;
 } search;
 
-bool may_see(const identity *who, const run *shown)
+static bool belongs_to(const identity *who, const run *shown)
 {
     return who->spans_tenants || (text_equal(who->tenant, shown->tenant) &&
                                   (who->admin || text_equal(who->user, shown->user)));
 }
 
+/* As one that was stopped in the queue. */
+static bool has_read_nothing(const run *shown)
+{
+    return shown->stop && !shown->started && !shown->history;
+}
+
+bool may_see(const runs *self, const identity *who, const run *shown)
+{
+    return belongs_to(who, shown) && (run_is_covered(self, who, shown) || has_read_nothing(shown));
+}
+
+void explain_uncovered(failure *why)
+{
+    fail(why, KIND_NOT_FOUND,
+         "this run was made with access to its database that you do not have now; ask again");
+}
+
 /* A run that is another's looks like one that does not exist. */
 static void deliver(const search *wanted, const run *found)
 {
-    if (found && run_is_kept(wanted->owner, found) &&
-        (!wanted->who || may_see(wanted->who, found))) {
+    bool exists = found && run_is_kept(wanted->owner, found) &&
+                  (!wanted->who || belongs_to(wanted->who, found));
+    if (exists && (!wanted->who || may_see(wanted->owner, wanted->who, found))) {
         wanted->receiver.found(wanted->owner, found, wanted->receiver.context);
         return;
     }
     failure why;
-    fail(&why, KIND_NOT_FOUND, "there is no such run; it may have expired or been deleted");
+    if (exists)
+        explain_uncovered(&why);
+    else
+        fail(&why, KIND_NOT_FOUND, "there is no such run; it may have expired or been deleted");
     wanted->receiver.refused(&why, wanted->receiver.context);
 }
 

@@ -1,4 +1,5 @@
-/* A token is RUN.NUMBER.EXPIRY.SIGNATURE. */
+/* A token is RUN.NUMBER.EXPIRY.SIGNATURE. Once grants have cut anyone off from the run's sources,
+ * the count of such cuts comes before the signature. */
 #include "broker/runs/state.h"
 
 typedef struct {
@@ -20,25 +21,27 @@ static digest signature_of(const runs *self, const char *claim, size_t size)
     return digest_hmac(secret->key.hex, claim, size);
 }
 
-static void set_token(const runs *self, json_t *object, const char *name, const char *id,
+static void set_token(const runs *self, json_t *object, const char *name, const run *shown,
                       long number)
 {
     const broker_env *env = self->on.env;
     int64_t expiry_s = (env->now + env->config.link_lifetime + SECOND - 1) / SECOND;
-    short_text claim = short_format("%s.%ld.%" PRId64 ".", id, number, expiry_s);
+    short_text claim = short_format("%s.%ld.%" PRId64 ".", shown->id, number, expiry_s);
+    int64_t cuts = run_cuts(self, shown);
+    if (cuts > 0)
+        claim = short_format("%s%" PRId64 ".", claim.text, cuts);
     digest signature = signature_of(self, claim.text, strlen(claim.text));
     field_set_text(object, name, short_format("%s%s", claim.text, signature.hex).text);
 }
 
-void links_sign(const runs *self, json_t *view)
+void links_sign(const runs *self, const run *shown, json_t *view)
 {
-    const char *id = field_text(view, "id");
     size_t index;
     json_t *artifact;
     json_array_foreach (field(view, "artifacts"), index, artifact)
-        set_token(self, artifact, "token", id, (long)index);
+        set_token(self, artifact, "token", shown, (long)index);
     if (field(view, "answer"))
-        set_token(self, field(view, "answer"), "export_token", id, LINK_TO_ANSWER);
+        set_token(self, field(view, "answer"), "export_token", shown, LINK_TO_ANSWER);
 }
 
 bool link_check(const runs *self, const char *token, failure *why)
@@ -53,6 +56,16 @@ bool link_check(const runs *self, const char *token, failure *why)
         return fail(why, KIND_UNAUTHORIZED,
                     "the link has expired; get the run again for a new one");
     return true;
+}
+
+bool link_stands(const runs *self, const char *token, const run *linked, failure *why)
+{
+    const char *after_expiry = strchr(strchr(token + RUN_ID_SIZE + 1, '.') + 1, '.') + 1;
+    int64_t cuts = strchr(after_expiry, '.') ? strtoll(after_expiry, NULL, 10) : 0;
+    return cuts == run_cuts(self, linked) ||
+           fail(why, KIND_UNAUTHORIZED,
+                "the database's grants have changed since the link was made; get the run again for "
+                "a new one");
 }
 
 short_text link_run(const char *token)

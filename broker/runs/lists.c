@@ -52,7 +52,7 @@ void on_cancel_matching(runs *self, call *asked)
     for (active_run *each = zhashx_first(self->active); each; each = zhashx_next(self->active)) {
         const run *tested = each->run;
         if (tested->finished || !text_equal(tested->tenant, asked->who.tenant) ||
-            !may_see(&asked->who, tested) || !matches(self, &filter, tested))
+            !may_see(self, &asked->who, tested) || !matches(self, &filter, tested))
             continue;
         cancel_for(each, &asked->who);
         count++;
@@ -93,7 +93,7 @@ static void add_summary(listing *list, const run *matching)
     json_t *summary = run_summary(matching, &list->owner->on.env->config);
     field_set_text(summary, "tenant", matching->tenant);
     if (call_flag(list->asked, "sign"))
-        links_sign(list->owner, summary);
+        links_sign(list->owner, matching, summary);
     json_array_append_new(list->found, summary);
 }
 
@@ -108,7 +108,7 @@ static bool is_wanted(const listing *list, const run *tested)
 {
     const identity *who = &list->asked->who;
     return run_is_kept(list->owner, tested) && !run_was_just_erased(list->owner, tested) &&
-           may_see(who, tested) && matches(list->owner, &list->filter, tested) &&
+           may_see(list->owner, who, tested) && matches(list->owner, &list->filter, tested) &&
            (!lists_unfinished(list) || text_equal(tested->tenant, who->tenant));
 }
 

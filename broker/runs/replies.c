@@ -9,6 +9,8 @@ static void explain_wait(json_t *view, const active_run *active)
         field_set_text(view, "waiting", short_format("no %s worker is connected", missing).text);
     else if (active_held_reason(active))
         field_set_text(view, "waiting", active_held_reason(active));
+    else if (active_awaits_source(active))
+        field_set_text(view, "waiting", "the schema is being read under your grants");
     else if (active_waits_for_provider(active))
         field_set_text(view, "waiting", "the model's provider is limiting calls");
 }
@@ -22,7 +24,7 @@ message *run_message(const runs *self, const char *type, const call *asked, cons
     if (text_equal(type, "progress"))
         field_set(view, "answer", NULL);
     if (call_flag(asked, "sign"))
-        links_sign(self, view);
+        links_sign(self, shown, view);
     message *made = message_new(type);
     field_set(made->head, "id", call_field(asked, "id"));
     json_object_set_new(made->head, "run", view);

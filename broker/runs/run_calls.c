@@ -138,6 +138,11 @@ void on_artifact(runs *self, call *asked)
 
 static void send_linked(runs *self, const run *found, void *asked)
 {
+    failure why;
+    if (!link_stands(self, call_text(asked, "token"), found, &why)) {
+        refuse_with(asked, &why);
+        return;
+    }
     long number = link_number(call_text(asked, "token"));
     if (number == LINK_TO_ANSWER) {
         if (call_field(asked, "result") && run_answer(found))

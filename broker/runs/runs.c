@@ -30,6 +30,7 @@ runs *runs_new(runs_ground ground)
     TAILQ_INIT(&self->storing);
     TAILQ_INIT(&self->admissions);
     TAILQ_INIT(&self->uploads);
+    sources_watch(ground.known, runs_review_access, self);
     return self;
 }
 

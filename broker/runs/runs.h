@@ -2,6 +2,7 @@
 #pragma once
 #include "broker/runs/logic/run.h"
 #include "broker/sources/cache.h"
+#include "broker/sources/grants.h"
 
 typedef struct runs runs;
 
@@ -36,6 +37,9 @@ typedef struct {
  * NULL. Tell nobody of the run until the store has it, as store_then_send does. */
 void admit(runs *self, const identity *who, run_request *request, json_t *warnings,
            run_receiver receiver);
+
+/* Whether the present access of `who` covers all that the run read, on each of its sources. */
+bool run_is_covered(const runs *self, const identity *who, const run *made);
 
 /* Adds the changed runs to the batch of records that is about to be taken. */
 void runs_write_changed(runs *self);

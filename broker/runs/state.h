@@ -101,6 +101,23 @@ step *step_of(const step_task *doing);
 short_text step_task_name(const step_task *named);
 step_task *step_task_named(const runs *self, const char *name);
 
+/* reach.c */
+
+/* Records the asker's access to another source of the run, unless that has been done. */
+bool run_reach(const runs *self, run *reaching, const source *whole, failure *why);
+/* The source as the run sees it, for a task that has started. Borrowed, or NULL. */
+const source *run_source_seen(const runs *self, const run *owner, const char *source_id);
+/* Borrowed; NULL when none is recorded. */
+source_access *run_access_to(const run *self, const char *source_id);
+/* How often anyone has lost access to one of its sources. */
+int64_t run_cuts(const runs *self, const run *made);
+/* False after stopping a run whose asker no longer has its access. */
+bool active_keeps_access(active_run *active);
+/* The source as the step's task will see it. NULL when the step must wait for that to be read, or
+ * the run has been stopped. */
+const source *step_prepare_source(active_run *active, const step *ready);
+bool active_awaits_source(const active_run *active);
+
 /* index.c: where runs are stored and listed. */
 
 typedef struct {
@@ -228,7 +245,10 @@ void upload_then(upload *self, upload_handler *handler, call *asked);
 
 /* find.c */
 
-bool may_see(const identity *who, const run *shown);
+/* Whether it is theirs, or they are its admin, and their access still covers it. */
+bool may_see(const runs *self, const identity *who, const run *shown);
+/* For a run that is theirs, and that they may not see. */
+void explain_uncovered(failure *why);
 /* By id, or "last". `who` is NULL for the holder of a signed link, and else outlives the search. */
 void run_find(runs *self, const identity *who, const char *id, run_receiver receiver);
 /* Delivers to `found` with the call as its context, or refuses the call. */
@@ -240,8 +260,10 @@ enum { LINK_TO_ANSWER = -1 };
 extern const shape signing_shape;
 void links_open(runs *self);
 /* Adds tokens to the artifacts and the answer of a view or a summary. */
-void links_sign(const runs *self, json_t *view);
+void links_sign(const runs *self, const run *shown, json_t *view);
 bool link_check(const runs *self, const char *token, failure *why);
+/* False when someone has lost access to the run since the token was made. */
+bool link_stands(const runs *self, const char *token, const run *linked, failure *why);
 /* Of a token that has passed: its run, and its artifact's number or LINK_TO_ANSWER. */
 short_text link_run(const char *token);
 long link_number(const char *token);
@@ -297,6 +319,10 @@ void step_task_fail(const step_task *failed, const failure *why);
 /* step_tasks.c */
 
 void step_tasks_start_ready(active_run *active);
+
+/* reach_review.c */
+
+source_watcher runs_review_access;
 
 /* audited.c */
 

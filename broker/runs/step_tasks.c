@@ -106,7 +106,9 @@ static void start(active_run *active, int64_t number)
     const run *owner = active->run;
     step *ready = run_step(owner, number);
     const step_traits *traits = step_traits_of(ready->kind);
-    const source *subject = source_with_id(self->on.known, run_source_of(owner, ready));
+    const source *subject = step_prepare_source(active, ready);
+    if (!subject)
+        return;
     step_task *made = NEW(step_task);
     *made = (step_task){source_task(subject, traits->role, traits->task), active, number, NULL};
     made->task.handlers = &handlers;

@@ -29,7 +29,7 @@ static void describe_planning(json_t *head, const runs *self, const run *owner, 
     const broker_config *config = &self->on.env->config;
     const source *subject = source_with_id(self->on.known, run_source_of(owner, doing));
     describe_question(head, &owner->request);
-    json_object_set_new(head, "siblings", source_siblings(self->on.known, subject));
+    json_object_set_new(head, "siblings", source_siblings(self->on.known, &owner->asker, subject));
     field_set_integer(head, "candidate", doing->repair ? 0 : doing->candidate);
     field_set_integer(head, "candidates", doing->repair ? 1 : owner->limits.voters);
     field_set(head, "history", owner->history);
@@ -148,7 +148,9 @@ message *step_task_describe(const task *described)
     field_set_text(body->head, "run", owner->id);
     field_set_integer(body->head, "attempt", doing->losses + 1);
     if (described->role != ROLE_SANDBOX) {
-        const source *subject = source_with_id(sent->active->owner->on.known, described->source_id);
+        const source *subject = run_source_seen(sent->active->owner, owner, described->source_id);
+        assert(subject);
+        task_add_asker(body->head, &owner->asker, described->role);
         json_object_set_new(body->head, "source", source_for_worker(subject, described->role));
     }
     if (described->role == ROLE_EXECUTOR)

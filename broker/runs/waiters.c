@@ -40,7 +40,8 @@ void waiters_report_progress(const active_run *active)
         return;
     const call *waiter;
     TAILQ_FOREACH (waiter, &active->waiters, waiting) {
-        if (!call_flag(waiter, "progress") || !accounts_key_stands(self->on.payers, &waiter->who))
+        if (!call_flag(waiter, "progress") || !accounts_key_stands(self->on.payers, &waiter->who) ||
+            !may_see(self, &waiter->who, active->run))
             continue;
         AUTO_MESSAGE message *progress = run_message(self, "progress", waiter, active->run);
         env_send(self->on.env, &waiter->from, progress);
@@ -55,7 +56,11 @@ void waiters_answer(active_run *active)
     bytes *held = rows ? active_held(active, rows->part.name) : NULL;
     for (call *waiter; (waiter = take_first(active));) {
         if (!accounts_key_stands(self->on.payers, &waiter->who)) {
-            refuse(waiter, KIND_UNAUTHORIZED, "the API key has been revoked");
+            refuse(waiter, KIND_UNAUTHORIZED, "the API key has been revoked, or has expired");
+        } else if (!may_see(self, &waiter->who, active->run)) {
+            failure why;
+            explain_uncovered(&why);
+            refuse_with(waiter, &why);
         } else if (rows && !(held && takes_table_as_it_is(waiter, rows))) {
             reply_with_run(self, waiter, active->run);
         } else {

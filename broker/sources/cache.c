@@ -1,5 +1,6 @@
 /* The index and the count of bytes change in one batch of records, so they always agree. */
 #include "broker/sources/cache.h"
+#include "broker/sources/grants.h"
 #include "broker/store/blobs.h"
 #include "broker/store/walk.h"
 #include "common/text.h"
@@ -95,20 +96,20 @@ bool cache_is_too_large(const cache *self)
 /* The id of the call's source, or NULL once the call has been refused. */
 static const char *checked_source(const cache *self, call *asked)
 {
-    const char *id = call_text(asked, "source");
+    const source *subject = source_of_task(self->known, call_text(asked, "source"));
     const json_t *keys = call_field(asked, "keys");
     bool well_formed = json_array_size(keys) <= KEYS_MAX;
     size_t index;
     json_t *key;
     json_array_foreach (keys, index, key)
         well_formed &= json_is_string(key) && strlen(json_string_value(key)) == KEY_SIZE;
-    if (!source_with_id(self->known, id))
+    if (!subject)
         refuse(asked, KIND_NOT_FOUND, "the database has been removed");
     else if (!well_formed)
         refuse(asked, KIND_INVALID_REQUEST, "\"keys\" must be at most %d SHA-256 digests",
                KEYS_MAX);
-    else
-        return id;
+    else /* a key is a digest of the whole prompt, so a reply goes only to one who was shown that */
+        return source_whole(subject)->id;
     return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* Adding, changing and refreshing a source. An executor tries a draft of the record and reads the
  * schema; only then is anything stored. A password passes through unstored and unlogged. */
 #include "broker/queue/outages.h"
-#include "broker/sources/state.h"
+#include "broker/sources/narrowed.h"
 #include "proto/catalog.h"
 
 typedef struct {
@@ -125,6 +125,9 @@ static void on_catalog_stored(void *state, findings found)
         return;
     }
     const source *kept = commit(tried);
+    /* After a refresh in the background they serve until they have been read again too. */
+    if (current && tried->asker)
+        narrowed_drop_all(self, kept->id);
     if (tried->outage)
         outage_begin(self->workers, kept->id, tried->outage);
     else if (tried->is_try || outage_is_on(self->workers, kept->id))
@@ -235,6 +238,7 @@ static void on_connected(void *state, const message *result, const failure *erro
         return;
     }
     wanted->table_count = field_integer(found, "table_count", wanted->table_count);
+    wanted->by_person = field_flag(found, "by_person");
     json_array_extend(tried->warnings, field(found, "warnings"));
     store_catalog(tried, message_part(result, 0), message_part(result, 1), message_part(result, 2));
 }

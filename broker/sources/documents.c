@@ -3,7 +3,7 @@
 
 void on_source_show(sources *self, call *asked)
 {
-    const source *shown = source_requested(self, asked);
+    const source *shown = source_seen(self, asked);
     if (shown)
         reply_with_document(asked,
                             json_pack("{so}", "source", source_view(self, shown, &asked->who)),
@@ -23,14 +23,14 @@ static void reply_with_notes(call *asked, const source *noted)
 
 void on_notes_get(sources *self, call *asked)
 {
-    const source *noted = source_requested(self, asked);
+    const source *noted = source_seen(self, asked);
     if (noted)
         reply_with_notes(asked, noted);
 }
 
 void on_document(sources *self, call *asked)
 {
-    const source *found = source_with_id(self, call_text(asked, "source"));
+    const source *found = source_of_task(self, call_text(asked, "source"));
     const worker *caller = dispatcher_worker_at(self->workers, &asked->from);
     if (!found)
         refuse(asked, KIND_NOT_FOUND, "the database has been removed");

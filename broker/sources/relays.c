@@ -46,7 +46,7 @@ static bool check_question(const json_t *question, failure *why)
 void on_context(sources *self, call *asked)
 {
     static const char *const passed[] = {"question", "evidence", "options", NULL};
-    const source *subject = source_requested(self, asked);
+    const source *subject = source_seen(self, asked);
     if (!subject)
         return;
     json_auto_t *question = json_pack("{ss}", "db", subject->name);
@@ -58,7 +58,8 @@ void on_context(sources *self, call *asked)
     }
     errand_order order = order_about(subject, ROLE_PLANNER, "context");
     fields_copy(order.fields, question, passed);
-    json_object_set_new(order.fields, "siblings", source_siblings(self, subject));
+    json_object_set_new(order.fields, "siblings", source_siblings(self, &asked->who, subject));
+    task_add_asker(order.fields, &asked->who, ROLE_PLANNER);
     start_relay(self, asked, order);
 }
 
@@ -97,7 +98,7 @@ static json_t *numbered_queries(const json_t *texts)
 /* An admin's import takes many of these calls, so only others' count against the rate. */
 void on_notes_check(sources *self, call *asked)
 {
-    const source *subject = source_requested(self, asked);
+    const source *subject = source_seen(self, asked);
     if (!subject)
         return;
     json_auto_t *queries = numbered_queries(call_field(asked, "queries"));
@@ -110,6 +111,7 @@ void on_notes_check(sources *self, call *asked)
     } else {
         errand_order order = order_about(subject, ROLE_EXECUTOR, "check");
         field_set(order.fields, "queries", queries);
+        task_add_asker(order.fields, &asked->who, ROLE_EXECUTOR);
         order.task.for_owner = asked->who.owner;
         errand_start(self->runner,
                      (errand_order){order.task, order.fields, on_queries_checked, asked, NULL});

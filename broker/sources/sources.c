@@ -1,10 +1,10 @@
-/* Finding, showing and removing sources. */
+/* Finding and showing sources. */
 #include "broker/queue/outages.h"
-#include "broker/sources/state.h"
+#include "broker/sources/grant_book.h"
 #include "common/clock.h"
 #include "proto/dialect.h"
 
-enum { NAMES_IN_HINT_MAX = 10, SIBLINGS_MAX = 32 };
+enum { NAMES_IN_HINT_MAX = 10 };
 
 static const shape_field source_fields[] = {
     {"id", AS_CHARS(source, id)},
@@ -23,6 +23,7 @@ static const shape_field source_fields[] = {
     {"schema_bytes", AS_INTEGER(source, schema.size)},
     {"names", AS_CHARS(source, names.version)},
     {"names_bytes", AS_INTEGER(source, names.size)},
+    {"by_person", AS_FLAG(source, by_person)},
     {"paused", AS_FLAG(source, is_paused)},
     {"unread", AS_FLAG(source, is_unread)},
     {"sealed_by", AS_TEXT(source, sealed_by)},
@@ -30,42 +31,6 @@ static const shape_field source_fields[] = {
     {"notes_bytes", AS_INTEGER(source, notes.size)},
 };
 const shape source_shape = {SHAPE_OF(source, source_fields)};
-
-sources *sources_new(broker_env *env, storage *store, records *kept, accounts *owners,
-                     dispatcher *workers, errands *runner)
-{
-    sources *self = NEW(sources);
-    *self = (sources){env,
-                      store,
-                      owners,
-                      workers,
-                      runner,
-                      .by_name = records_open(kept, "source:", &source_shape),
-                      .by_id = zhashx_new()};
-    return self;
-}
-
-void sources_destroy(sources **self)
-{
-    zhashx_destroy(&(*self)->by_id);
-    free(*self);
-    *self = NULL;
-}
-
-void sources_open(sources *self)
-{
-    AUTO_RECORDS record_list all = records_under(self->by_name, "");
-    failure unread;
-    fail(&unread, KIND_EXECUTION_FAILED, "its schema has not been read since its options changed");
-    for (size_t i = 0; i < all.count; i++) {
-        source *each = all.items[i];
-        zhashx_insert(self->by_id, each->id, each);
-        if (each->is_paused)
-            outage_set_paused(self->workers, each->id, true);
-        if (each->is_unread)
-            outage_begin(self->workers, each->id, &unread);
-    }
-}
 
 short_text source_record_name(const char *tenant_name, const char *name)
 {
@@ -106,16 +71,34 @@ static void append_names(buffer *out, const record_list *listed)
         buffer_append_text(out, " and more");
 }
 
-source *source_named(const sources *self, const char *tenant_name, const char *name, failure *why)
+record_list sources_open_to(const sources *self, const identity *who)
+{
+    record_list own = sources_of(self, who->tenant);
+    size_t kept = 0;
+    for (size_t i = 0; i < own.count; i++)
+        if (source_admits(self, who, own.items[i]))
+            own.items[kept++] = own.items[i];
+    own.count = kept;
+    return own;
+}
+
+/* One that is not granted looks like one that does not exist. */
+source *source_named(const sources *self, const identity *who, const char *name, failure *why)
 {
     source *found =
-        name ? record_find(self->by_name, source_record_name(tenant_name, name).text) : NULL;
-    if (found)
+        name ? record_find(self->by_name, source_record_name(who->tenant, name).text) : NULL;
+    if (found && source_admits(self, who, found))
         return found;
-    AUTO_RECORDS record_list others = sources_of(self, tenant_name);
+    AUTO_RECORDS record_list others = sources_open_to(self, who);
     AUTO_BUFFER buffer hint = {0};
-    buffer_append_text(&hint, others.count ? "the databases are " : "add one with `askq db add`");
+    if (others.count > 0)
+        buffer_append_text(&hint, "the databases are ");
+    else
+        buffer_append_text(&hint,
+                           who->admin ? "add one with `askq db add`" : "none is open to you");
     append_names(&hint, &others);
+    if (!who->admin)
+        buffer_append_text(&hint, ". For another, ask an admin for a grant");
     fail(why, KIND_NOT_FOUND, "there is no database named %.100s; %s", name ? name : "so",
          hint.data);
     return NULL;
@@ -124,19 +107,31 @@ source *source_named(const sources *self, const char *tenant_name, const char *n
 source *source_requested(const sources *self, call *asked)
 {
     failure why;
-    source *found = source_named(self, asked->who.tenant, call_text(asked, "name"), &why);
-    if (!found)
+    source *found = source_named(self, &asked->who, call_text(asked, "name"), &why);
+    if (!found) {
         refuse_with(asked, &why);
+    } else if (!asked->who.admin && source_is_closed(self, found)) {
+        refuse(asked, KIND_UNAUTHORIZED,
+               "%s needs the right to read all of %s, and %s has only a grant on it",
+               message_type(asked->body), found->name, asked->who.user);
+        found = NULL;
+    }
     return found;
+}
+
+const source *source_whole(const source *self)
+{
+    return self->whole ? self->whole : self;
 }
 
 json_t *source_view(const sources *self, const source *shown, const identity *who)
 {
     json_t *view = json_object();
-    const char *state = outage_is_on(self->workers, shown->id) ? "unavailable" : "available";
+    const source *whole = source_whole(shown);
+    const char *state = outage_is_on(self->workers, whole->id) ? "unavailable" : "available";
     field_set_text(view, "name", shown->name);
     field_set_text(view, "dialect", shown->dialect);
-    field_set_text(view, "state", shown->is_paused ? "paused" : state);
+    field_set_text(view, "state", whole->is_paused ? "paused" : state);
     field_set_integer(view, "table_count", shown->table_count);
     field_set_text(view, "refreshed_at", clock_format(shown->refreshed).text);
     json_t *options =
@@ -159,13 +154,16 @@ static const char *ability_for(const source *subject)
 
 task source_task(const source *subject, role which, const char *kind)
 {
+    /* Grants share their source's lane, and so its caps and its outages. */
+    const source *whole = source_whole(subject);
     return (task){
         .kind = kind,
         .role = which,
-        .tenant = subject->tenant,
-        .source_id = subject->id,
-        .options = &subject->options,
-        .ability = which == ROLE_EXECUTOR ? ability_for(subject) : NULL,
+        .tenant = whole->tenant,
+        .source_id = whole->id,
+        .options = &whole->options,
+        .ability = which == ROLE_EXECUTOR ? ability_for(whole) : NULL,
+        .needs_grants = which == ROLE_EXECUTOR && (subject->whole || subject->by_person),
     };
 }
 
@@ -185,45 +183,15 @@ json_t *source_for_worker(const source *subject, role which)
         .catalog = version_or_none(&subject->catalog),
         .notes = version_or_none(&subject->notes),
         .names = which == ROLE_PLANNER ? version_or_none(&subject->names) : NULL,
-        .target = which == ROLE_EXECUTOR ? subject->target : NULL,
-        .secret = which == ROLE_EXECUTOR ? subject->secret : NULL,
+        .target = which == ROLE_EXECUTOR ? source_whole(subject)->target : NULL,
+        .secret = which == ROLE_EXECUTOR ? source_whole(subject)->secret : NULL,
     };
     return shape_to_json(&source_info_shape, &borrowed);
 }
 
-json_t *source_siblings(const sources *self, const source *subject)
+/* The owner is no person whom a model could find in the data. */
+void task_add_asker(json_t *head, const identity *who, role which)
 {
-    AUTO_RECORDS record_list own = sources_of(self, subject->tenant);
-    json_t *siblings = json_array();
-    for (size_t i = 0; i < own.count && json_array_size(siblings) < SIBLINGS_MAX; i++) {
-        const source *each = own.items[i];
-        if (each != subject && each->notes.version[0])
-            json_array_append_new(siblings, source_for_worker(each, ROLE_PLANNER));
-    }
-    return siblings;
-}
-
-void on_source_list(sources *self, call *asked)
-{
-    AUTO_RECORDS record_list own = sources_of(self, asked->who.tenant);
-    json_t *views = json_array();
-    for (size_t i = 0; i < own.count; i++) {
-        const source *each = own.items[i];
-        json_t *view = source_view(self, each, &asked->who);
-        if (asked->who.owner && call_flag(asked, "seals"))
-            field_set_text(view, "sealed_by",
-                           !each->secret     ? ""
-                           : each->sealed_by ? each->sealed_by
-                                             : "unknown");
-        json_array_append_new(views, view);
-    }
-    reply(asked, json_pack("{so}", "sources", views));
-}
-
-void source_remove(sources *self, source *removed)
-{
-    store_do(self->store, CHANNEL_RECORDS, OP_DELETE, documents_key(removed->id).text, NULL);
-    outage_forget(self->workers, removed->id);
-    zhashx_delete(self->by_id, removed->id);
-    record_remove(removed);
+    if (which == ROLE_EXECUTOR || (which == ROLE_PLANNER && !(who->owner && who->admin)))
+        json_object_set_new(head, "asker", identity_for_worker(who));
 }

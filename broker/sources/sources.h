@@ -6,7 +6,7 @@
 typedef struct sources sources;
 
 /* It stays at one address until it is removed. Only this folder changes it. */
-typedef struct {
+typedef struct source {
     char id[SOURCE_ID_SIZE + 1];
     char tenant[NAME_MAX_BYTES + 1];
     char name[NAME_MAX_BYTES + 1];
@@ -22,6 +22,7 @@ typedef struct {
     document names;  /* more of the stored values, for planners alone */
     document notes;
 
+    bool by_person; /* the rows of some table depend on who asks */
     bool is_paused;
     bool is_unread;  /* its options changed while it was away, so its catalog is empty for now */
     char *sealed_by; /* the id of the key that sealed `secret`, if the executor told it */
@@ -29,6 +30,8 @@ typedef struct {
     int64_t refresh_began; /* the rest is not stored */
     int64_t refresh_gap;   /* grows while its schema keeps changing */
     bool outdated;         /* its schema has changed since then */
+    /* NULL, unless this is that source narrowed by grants: see grants.h. */
+    const struct source *whole;
 } source;
 
 sources *sources_new(broker_env *env, storage *store, records *kept, accounts *owners,
@@ -39,18 +42,24 @@ void sources_open(sources *self);
 
 /* These are borrowed, or NULL. */
 source *source_with_id(const sources *self, const char *id);
-source *source_named(const sources *self, const char *tenant_name, const char *name, failure *why);
-/* The caller's source that the call's `name` gives; with none, the call is refused. */
+/* The whole source, if any of it is open to `who`. */
+source *source_named(const sources *self, const identity *who, const char *name, failure *why);
+/* The source that the call's `name` gives, if all of it is open to the caller. Otherwise the call
+ * is refused: what someone under a grant may ask goes through source_seen. */
 source *source_requested(const sources *self, call *asked);
 record_list sources_of(const sources *self, const char *tenant_name);
 size_t sources_count(const sources *self);
 int64_t sources_count_of(const sources *self, const char *tenant_name);
+/* Itself, unless it is narrowed. */
+const source *source_whole(const source *self);
 
 /* A task about this source, with all that the queue needs to know of it. */
 task source_task(const source *subject, role which, const char *kind);
 /* New values for a task's message. */
 json_t *source_for_worker(const source *subject, role which);
-json_t *source_siblings(const sources *self, const source *subject);
+json_t *source_siblings(const sources *self, const identity *who, const source *subject);
+/* Tells a worker of that role who asks. */
+void task_add_asker(json_t *head, const identity *who, role which);
 
 /* Reads the schema again in the background. */
 void source_refresh_soon(sources *self, source *outdated);

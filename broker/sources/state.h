@@ -1,6 +1,6 @@
 /* Shared by the files behind sources.h. */
 #pragma once
-#include "broker/sources/sources.h"
+#include "broker/sources/grants.h"
 #include "common/text.h"
 #include <czmq.h>
 
@@ -13,12 +13,22 @@ struct sources {
     record_set *by_name; /* TENANT:NAME */
     zhashx_t *by_id;
     bool any_outdated;
+
+    record_set *books;    /* of grants, by their sources' ids */
+    record_set *narrowed; /* SOURCE:GRANTS */
+    zhashx_t *narrowed_by_id;
+    bool any_troubled;
+    int64_t next_retry;
+    source_watcher *watcher;
+    void *watcher_context;
 };
 
 extern const shape source_shape;
 
 short_text source_record_name(const char *tenant_name, const char *name);
 short_text documents_key(const char *source_id);
+/* Those of the tenant of which any part is open to `who`. */
+record_list sources_open_to(const sources *self, const identity *who);
 /* New. */
 json_t *source_view(const sources *self, const source *shown, const identity *who);
 

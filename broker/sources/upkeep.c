@@ -1,7 +1,7 @@
 /* What the broker does for a source unasked: reading its schema again, and trying it while it is
  * away. */
 #include "broker/queue/outages.h"
-#include "broker/sources/state.h"
+#include "broker/sources/narrowed.h"
 
 enum { SHORTEST_GAP = 2 * SECOND, LONGEST_GAP = 120 * SECOND, RETRY_STALE_AFTER = 60 * SECOND };
 
@@ -68,6 +68,7 @@ static void knock_at(sources *self, const source *away)
 
 void sources_on_tick(sources *self)
 {
+    narrowed_on_tick(self);
     for (const char *id; (id = outage_next_to_try(self->workers));) {
         const source *away = source_with_id(self, id);
         if (away->is_unread)

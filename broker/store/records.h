@@ -2,7 +2,7 @@
  * is stored under its prefix and then a name:
  *   tenant:NAME, plan:NAME, key:SHA256, usage:TENANT:WHO, rate:TENANT:KIND:WHO, report:TENANT,
  *   holding:TENANT:WHO
- *   source:TENANT:NAME, cache
+ *   source:TENANT:NAME, grants:SOURCE, narrowed:SOURCE:GRANTS, cache
  *   sweep:TENANT, signing, stamp, indexes */
 #pragma once
 #include "broker/store/storage.h"

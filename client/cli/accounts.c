@@ -1,4 +1,5 @@
 /* askq tenant, quota, key and usage. */
+#include "client/acting.h"
 #include "client/cli/commands.h"
 #include "client/cli/show/grid.h"
 #include "client/console/terminal.h"
@@ -75,8 +76,16 @@ bool command_quota_list(invocation *call)
 
 bool command_key_create(invocation *call)
 {
-    AUTO_MESSAGE message *reply = invocation_request(
-        call, "key.create", invocation_fields(call, "name", NAMES("user", "admin")));
+    json_auto_t *attributes = json_object();
+    size_t index;
+    json_t *assignment;
+    json_array_foreach (field(call->flags, "attribute"), index, assignment)
+        if (!attribute_assign(attributes, json_string_value(assignment), &call->why))
+            return false;
+    json_t *fields = invocation_fields(call, "name", NAMES("user", "admin", "expires"));
+    field_set(fields, "groups", field(call->flags, "group"));
+    field_set(fields, "attributes", attributes);
+    AUTO_MESSAGE message *reply = invocation_request(call, "key.create", fields);
     if (reply && call->json) {
         print_reply(reply);
     } else if (reply) {
@@ -89,7 +98,8 @@ bool command_key_create(invocation *call)
 bool command_key_list(invocation *call)
 {
     return invocation_list(call, "key.list", "keys",
-                           NAMES("name", "tenant", "user", "admin", "created_at"));
+                           NAMES("name", "tenant", "user", "admin", "groups", "attributes",
+                                 "created_at", "expires_at", "last_used_at"));
 }
 
 bool command_key_revoke(invocation *call)

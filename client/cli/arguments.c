@@ -99,7 +99,7 @@ static bool apply_flag(invocation *call, const token *item)
                     is_switch ? "takes no value" : "needs a value");
     }
     /* A script's unset variable must not turn a command on other databases or another tenant. */
-    if (text_in(item->name, NAMES("db", "tenant")) && text_equal(item->value, ""))
+    if (text_in(item->name, NAMES("db", "tenant", "as")) && text_equal(item->value, ""))
         return fail(&call->why, KIND_USAGE, "--%s needs a name, and this one is empty", item->name);
     if (own)
         return flag_store(own, item->value, call->flags, &call->why);

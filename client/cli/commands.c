@@ -6,7 +6,8 @@
 #define ANSWER "json csv chart"
 #define SUBMISSION "db row-cap timeout deadline idempotency-key detach " ANSWER
 #define SOURCE                                                                                     \
-    "password-stdin password-prompt allow deny function privacy timezone max-timeout max-rows "    \
+    "password-stdin password-prompt allow deny function personal privacy timezone max-timeout "    \
+    "max-rows "                                                                                    \
     "max-concurrent site immutable json"
 #define LIMITS "questions tokens connections descriptions requests-per-minute result-bytes json"
 
@@ -104,9 +105,16 @@ static const command commands[] = {
     {"tenant remove", "NAME", "json", command_tenant_remove, "Remove a tenant and all its data"},
     {"quota set", "NAME", LIMITS, command_quota_set, "Make or change a named plan of limits"},
     {"quota list", "", "json", command_quota_list, "List the named plans"},
-    {"key create", "NAME", "user admin json", command_key_create, "Make an API key, shown once"},
+    {"key create", "NAME", "user admin group attribute expires json", command_key_create,
+     "Make an API key, shown once"},
     {"key list", "", "json", command_key_list, "List the API keys"},
     {"key revoke", "NAME", "json", command_key_revoke, "Stop an API key at once"},
+    {"grant add", "", "db group allow deny role replace json", command_grant_add,
+     "Let a group read a database, or a part of it, and close it to others"},
+    {"grant list", "", "db json", command_grant_list, "List the grants"},
+    {"grant remove", "", "db group json", command_grant_remove, "Take a group's grant away"},
+    {"grant open", "", "db json", command_grant_open,
+     "Remove a database's grants, and open it to its whole tenant"},
     {"usage", "", "json", command_usage, "Show what is used and left of each limit"},
     {"credentials create", "ROLE", "output json", command_credentials_create,
      "Make the file with which another host joins"},

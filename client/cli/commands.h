@@ -20,6 +20,7 @@ command_handler command_note_add, command_note_import, command_note_list, comman
 command_handler command_tenant_create, command_tenant_set, command_tenant_list;
 command_handler command_tenant_remove, command_quota_set, command_quota_list, command_usage;
 command_handler command_key_create, command_key_list, command_key_revoke;
+command_handler command_grant_add, command_grant_list, command_grant_remove, command_grant_open;
 command_handler command_credentials_create, command_credentials_list, command_credentials_revoke;
 command_handler command_status, command_top, command_doctor;
 command_handler command_up, command_down, command_restart, command_rotate_key;

@@ -1,5 +1,6 @@
 #include "client/console/flag.h"
 #include "client/console/usage.h"
+#include "common/duration.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -33,16 +34,8 @@ static json_t *parse_integer(const char *text)
 
 static json_t *parse_duration(const char *text)
 {
-    static const struct {
-        const char *suffix;
-        double seconds;
-    } units[] = {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-    char *end = NULL;
-    double number = strtod(text, &end);
-    for (size_t index = 0; index < COUNT_OF(units); index++)
-        if (end != text && number >= 0 && text_equal(end, units[index].suffix))
-            return json_real(number * units[index].seconds);
-    return NULL;
+    double seconds;
+    return duration_parse(text, &seconds) ? json_real(seconds) : NULL;
 }
 
 /* `earlier` is the value that the flag already has, if any. NULL when `text` does not fit. */

@@ -63,15 +63,16 @@ static bool is_in_catalog(const source_catalog *catalog, const char *name)
 static bool may_be_hidden(const void *context, const char *name)
 {
     const advice *self = context;
-    if (self->options->allow.count > 0 && !is_in_catalog(&self->known->catalog, name))
-        return true;
-    if (self->options->deny.count == 0)
+    if (!source_options_hide(self->options))
         return false;
     failure malformed;
     access_rules *rules = access_new(self->options, &malformed);
-    bool is_denied = !rules || access_denies_name(rules, name);
+    bool has_role = self->options->grants && self->options->grants->role;
+    bool is_hidden =
+        !rules || access_denies_name(rules, name) ||
+        ((has_role || access_has_allow_list(rules)) && !is_in_catalog(&self->known->catalog, name));
     access_destroy(&rules);
-    return is_denied;
+    return is_hidden;
 }
 
 static bool mend_by_rule(advice *self)

@@ -5,6 +5,7 @@
 #include "executor/profile/code_tables.h"
 #include "executor/profile/dates.h"
 #include "executor/profile/json_paths.h"
+#include "executor/profile/personal.h"
 #include "proto/secrets.h"
 #include <math.h>
 #include <string.h>
@@ -280,6 +281,7 @@ static void finish_column(profile *self, size_t index, double scale, profile_sha
         column->null_count = llround(sample->null_count * scale);
         column->distinct_count = llround(estimate_distinct(values, sampled, scale));
     }
+    personal_describe(column, values);
     if (is_listed)
         list_values(column, values, &shared->budget_bytes);
     bool whole = scale > 0 && !self->entry->is_sampled;

@@ -1,5 +1,6 @@
 #include "executor/reader/connect.h"
 #include "common/text.h"
+#include "executor/profile/personal.h"
 #include "executor/source/options.h"
 #include <string.h>
 
@@ -30,7 +31,8 @@ bool connect_read_catalog(seat *at, source_call *call, order_report *report, cha
                               .dialect = text_copy(at->language->name),
                               .timezone = text_copy(options->timezone ? options->timezone : "UTC")};
     if (!options_check(options, at->language, why) || !seat_open(at, call, why) ||
-        !at->engine->introspect(at->session, call, &catalog, why)) {
+        !at->engine->introspect(at->session, call, &catalog, why) ||
+        !personal_withhold(&catalog, options, call->warnings, why)) {
         /* There is no query here to repair: what failed is the source as it was given. */
         if (failure_is(why, KIND_EXECUTION_FAILED) || failure_is(why, KIND_INVALID_SQL))
             failure_reword(why, KIND_INVALID_REQUEST, "%s", why->message);
@@ -46,5 +48,7 @@ bool connect_read_catalog(seat *at, source_call *call, order_report *report, cha
         parts->items[2] =
             pack_catalog(&(source_catalog){.version = CATALOG_VERSION, .names = catalog.names});
     report->table_count = (int64_t)catalog.tables.count;
+    for (size_t i = 0; i < catalog.tables.count; i++)
+        report->by_person |= catalog.tables.items[i].by_person;
     return true;
 }

@@ -20,6 +20,7 @@ static const shape_field order_fields[] = {
     {"by_model", AS_FLAG(order, by_model)},
     {"mend", AS_FLAG(order, mend)},
     {"doubts", AS_FLAG(order, doubts)},
+    {"asker", AS_OPTIONAL(order, asker, task_asker_shape)},
     {"sql", AS_JSON(order, sql)},
     {"row_cap", AS_INTEGER(order, row_cap), .fallback = INT32_MAX},
     {"format", AS_FLAG(order, format)},
@@ -80,6 +81,7 @@ static const shape_field report_fields[] = {
     {"looks", AS_TEXTS(order_report, looks)},
     {"filters", AS_TEXTS(order_report, filters)},
     {"table_count", AS_INTEGER(order_report, table_count), .fallback = COUNT_UNKNOWN},
+    {"by_person", AS_FLAG(order_report, by_person)},
     {"schema_changed", AS_FLAG(order_report, schema_changed)},
     {"interrupted", AS_FLAG(order_report, interrupted)},
 };

@@ -27,6 +27,7 @@ typedef struct {
     bool by_model;
     bool mend;
     bool doubts;
+    task_asker *asker;
 
     json_t *sql; /* for a query; as in order_query */
     int64_t row_cap;
@@ -66,6 +67,7 @@ typedef struct {
     text_list looks;
     text_list filters;
     int64_t table_count;
+    bool by_person; /* some table of the catalog is */
     bool schema_changed;
     bool interrupted;
 

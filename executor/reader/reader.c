@@ -169,8 +169,10 @@ static bool serve_order(reader *self, const order *given, const channel_parts *d
         .given = given, .at = at, .reports_fd = self->ends.reports, .call = call_for(self, given)};
     order_report *report = &under_way.report;
     shape_init(&order_report_shape, report);
+    at->config.asker = given->asker;
     if (!carry_out(&under_way))
         report->error = failure_copy(&under_way.why);
+    at->config.asker = NULL;
     if (at->session && at->engine->idle)
         at->engine->idle(at->session);
     report->interrupted = under_way.call.interrupted;

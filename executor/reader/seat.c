@@ -32,7 +32,8 @@ void seat_fill(seat *self, const order *from, const channel_parts *documents)
     self->language = dialect_find(self->source.dialect);
     assert(self->language);
     self->engine = driver_of(self->language);
-    self->config = (source_config){self->source.target, self->password, &self->source.options};
+    self->config =
+        (source_config){self->source.target, self->password, &self->source.options, NULL};
 }
 
 static bool enter_jail(seat *self, source_call *call, failure *why)

@@ -17,6 +17,7 @@ typedef struct {
     const char *target;   /* as parse_target gave it */
     const char *password; /* NULL for none */
     const source_options *options;
+    const task_asker *asker; /* of the order in hand, and only for its time; NULL for none */
 } source_config;
 
 typedef struct {

@@ -105,7 +105,7 @@ static bool is_clean(lookup *self, const mysql_tokens *definition)
 static bool reads_denied(lookup *self, const char *name)
 {
     json_t *view = field(self->relations, name);
-    if (!field_flag(view, "is_view") || self->link->config->options->deny.count == 0)
+    if (!field_flag(view, "is_view") || !access_has_deny_list(self->rules))
         return false;
     if (field(view, "reads_denied"))
         return field_flag(view, "reads_denied");

@@ -42,6 +42,16 @@ static bool is_zone(const char *name)
            memcmp(magic, "TZif", sizeof magic) == 0;
 }
 
+static bool check_grants(const grant_terms *terms, const dialect *language, failure *why)
+{
+    for (size_t i = 0; i < terms->lists.count; i++)
+        if (!check_list(&terms->lists.items[i].allow, "allow", language, why) ||
+            !check_list(&terms->lists.items[i].deny, "deny", language, why))
+            return false;
+    return !terms->role || language->takes_role ||
+           fail(why, KIND_INVALID_REQUEST, "a %s source takes no role", language->name);
+}
+
 bool options_check(const source_options *options, const dialect *language, failure *why)
 {
     if (!check_types(options, why))
@@ -52,7 +62,8 @@ bool options_check(const source_options *options, const dialect *language, failu
                     options->timezone);
     return check_list(&options->allow, "allow", language, why) &&
            check_list(&options->deny, "deny", language, why) &&
-           check_list(&options->functions, "functions", language, why);
+           check_list(&options->functions, "functions", language, why) &&
+           (!options->grants || check_grants(options->grants, language, why));
 }
 
 int64_t options_limit_ms(const source_options *options, int64_t wanted_ms)

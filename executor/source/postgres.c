@@ -88,7 +88,7 @@ static bool look_for_changes(session *self, source_call *call, failure *why)
         now_us + (self->next_look_us ? (now_us - started_us) * LOOK_COST_FACTOR : 0);
     const char *known = field_text(call->guard, "fingerprint");
     if (text_equal(fingerprint, known) &&
-        field_flag(call->guard, "restricted") == access_restricts(self->rules))
+        field_flag(call->guard, "restricted") == postgres_is_restricted(&self->link, self->rules))
         return true;
     /* Only a new connection gets the role's new search path. */
     if (!postgres_same_settings(fingerprint, known))
@@ -205,13 +205,16 @@ static bool introspect(void *opened, source_call *call, source_catalog *catalog,
     const char *version = PQparameterStatus(self->link.connection, "server_version");
     if (version)
         catalog->server_version = text_copy_size(version, strcspn(version, " "));
-    if (text_equal(PQparameterStatus(self->link.connection, "is_superuser"), "on"))
+    if (!self->link.config->options->grants &&
+        text_equal(PQparameterStatus(self->link.connection, "is_superuser"), "on"))
         json_array_append_new(call->warnings,
                               notice_new("superuser",
                                          "this role is a superuser; one that has only SELECT is "
                                          "safer"));
     access_warn_unmatched(self->rules, call->warnings);
     postgres_warn_of_path(guard, call->warnings);
+    if (self->link.config->options->grants)
+        postgres_warn_of_bypass(relations, call->warnings);
     if (!postgres_fill_catalog(&self->link, call, relations, catalog, why))
         return false;
     postgres_note_row_security(&self->link, call, relations, catalog);

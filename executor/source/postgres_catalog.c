@@ -47,6 +47,8 @@ static void add_table(source_catalog *catalog, json_t *relation)
     entry->comment = text_copy(field_text(relation, "comment"));
     entry->row_count = field_integer(relation, "row_count", COUNT_UNKNOWN);
     entry->is_estimate = entry->row_count != COUNT_UNKNOWN;
+    entry->has_row_security = field_flag(relation, "row_security");
+    entry->by_person = field_flag(relation, "by_person");
     const char *name;
     json_t *column;
     json_object_foreach (field(relation, "columns"), name, column) {

@@ -18,6 +18,7 @@ static const char fingerprint_sql[] =
     "   AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database())))"
     " || '/' || count(*) || ':' || coalesce(sum(hashtextextended(fact, 0)), 0) FROM ("
     " SELECT concat_ws(' ', c.oid, c.relnamespace, c.relname, c.relacl, c.relispopulated,"
+    "   CASE WHEN c.relrowsecurity THEN row_security_active(c.oid) END,"
     "   (SELECT sum(hashtext(concat_ws(' ', attnum, attname, atttypid, attacl))) FROM pg_attribute"
     "    WHERE attrelid = c.oid AND attnum > 0))"
     "  FROM pg_class c WHERE c.oid >= 16384 AND c.relpersistence <> 't'"
@@ -26,6 +27,7 @@ static const char fingerprint_sql[] =
     "  FROM pg_namespace WHERE nspname !~ '^pg_'"
     " UNION ALL SELECT concat_ws(' ', inhrelid, inhparent) FROM pg_inherits"
     " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_rewrite WHERE oid >= 16384"
+    " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_policy"
     " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_proc WHERE oid >= 16384"
     " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_operator WHERE oid >= 16384"
     " UNION ALL SELECT concat_ws(' ', oid, xmin) FROM pg_enum) facts (fact)";
@@ -114,9 +116,21 @@ static bool names_function(const char *named, const PGresult *rows, int row)
     return strcasecmp(named, name) == 0 || strcasecmp(named, qualified) == 0;
 }
 
+/* These set the role or a setting, or run text as a query that could. */
+static bool can_change_asker(const char *name)
+{
+    return text_equal(name, "set_config") || text_starts_with(name, "query_to_xml") ||
+           text_equal(name, "ts_stat") || text_equal(name, "ts_rewrite") ||
+           text_starts_with(name, "crosstab") || text_starts_with(name, "dblink");
+}
+
 static bool is_named_by_owner(const postgres_link *link, const PGresult *rows, int row)
 {
-    const text_list *named = &link->config->options->functions;
+    const source_options *options = link->config->options;
+    const char *name = PQgetvalue(rows, row, F_NAME);
+    if (options->grants && can_change_asker(name))
+        return false;
+    const text_list *named = &options->functions;
     for (size_t i = 0; i < named->count; i++)
         if (names_function(named->items[i], rows, row))
             return true;
@@ -156,9 +170,19 @@ static bool is_allowed(const PGresult *rows, int row, bool restricted)
     return volatility == 'i' || class == BUILTIN_COMPUTES;
 }
 
+/* A grant does not keep a query from reading who asks, where the source's own lists would not. */
+static bool reads_asker(const postgres_link *link, const PGresult *rows, int row)
+{
+    const source_options *options = link->config->options;
+    return options->allow.count + options->deny.count == 0 &&
+           text_equal(PQgetvalue(rows, row, F_ORIGIN), "builtin") &&
+           text_equal(PQgetvalue(rows, row, F_NAME), "current_setting");
+}
+
 static int64_t verdict_of(const postgres_link *link, const PGresult *rows, int row, bool restricted)
 {
-    if (is_allowed(rows, row, restricted) || is_named_by_owner(link, rows, row))
+    if (is_allowed(rows, row, restricted) || is_named_by_owner(link, rows, row) ||
+        reads_asker(link, rows, row))
         return VERDICT_ALLOWED;
     size_t least = strtoul(PQgetvalue(rows, row, F_LEAST), NULL, 10);
     size_t most = strtoul(PQgetvalue(rows, row, F_MOST), NULL, 10);
@@ -231,8 +255,8 @@ json_t *postgres_read_guard(postgres_link *link, source_call *call, access_rules
     AUTO_FREE char *fingerprint = postgres_read_fingerprint(link, call, why);
     if (!fingerprint)
         return NULL;
-    json_auto_t *guard =
-        json_pack("{sssb}", "fingerprint", fingerprint, "restricted", access_restricts(rules));
+    json_auto_t *guard = json_pack("{sssb}", "fingerprint", fingerprint, "restricted",
+                                   postgres_is_restricted(link, rules));
     json_auto_t *read = postgres_read_relations(link, call, rules, why);
     if (!read || !postgres_read_path(link, call, guard, why) ||
         !add_functions(link, call, guard, why) || !add_operators(link, call, guard, why) ||

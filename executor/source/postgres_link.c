@@ -24,6 +24,7 @@ void postgres_link_close(postgres_link *self)
 {
     PQfinish(self->connection);
     self->connection = NULL;
+    text_list_release(&self->attributes);
 }
 
 /* libpq's messages run over several indented lines. */
@@ -250,17 +251,56 @@ static void append_preamble(const postgres_link *self, const source_call *call,
     buffer_append_text(out, ", pg_temp");
 }
 
+static void append_setting(const postgres_link *self, const char *name, const char *value,
+                           buffer *out)
+{
+    append_quoted(out, "; SET LOCAL ", PQescapeIdentifier(self->connection, name, strlen(name)));
+    append_quoted(out, " = ", PQescapeLiteral(self->connection, value, strlen(value)));
+}
+
+/* For row-level security to read. Text that cannot be quoted leaves a statement that fails. */
+static void append_asker(postgres_link *self, buffer *out)
+{
+    const grant_terms *grants = self->config->options->grants;
+    if (grants && grants->role)
+        append_setting(self, "role", grants->role, out);
+    const task_asker *asker = self->config->asker;
+    if (!asker)
+        return;
+    append_setting(self, "askq.user", asker->user, out);
+    const char *name;
+    json_t *value;
+    json_object_foreach (asker->attributes, name, value) {
+        AUTO_FREE char *full = text_format("askq_attribute.%s", name);
+        append_setting(self, full, json_is_string(value) ? json_string_value(value) : "", out);
+        if (!text_list_has(&self->attributes, name))
+            text_list_add(&self->attributes, name);
+    }
+}
+
+/* A session remembers each setting that it has had, as empty text where a new one has NULL. A
+ * policy could tell the two apart, and would then depend on who came before. */
+static void close_if_marked(postgres_link *self)
+{
+    const task_asker *asker = self->config->asker;
+    for (size_t i = 0; asker && i < self->attributes.count; i++)
+        if (!field(asker->attributes, self->attributes.items[i]))
+            postgres_link_close(self);
+}
+
 /* Begins a transaction and runs `rest` in the same round trip. A kept connection may have died with
  * the server, so it is given one successor. */
 static bool begin(postgres_link *self, source_call *call, const json_t *search_path,
                   const char *rest, PGresult **rows, failure *why)
 {
+    close_if_marked(self);
     for (bool kept = self->connection != NULL;; kept = false) {
         self->sqlstate[0] = '\0';
         if (!postgres_link_open(self, call, why))
             return false;
         AUTO_BUFFER buffer script = {0};
         append_preamble(self, call, search_path, &script);
+        append_asker(self, &script);
         buffer_append_text(&script, rest);
         if (run_script(self, call, script.data, rows, why))
             return true;

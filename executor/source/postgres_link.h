@@ -1,5 +1,6 @@
-/* A connection to PostgreSQL. Everything runs in a read-only transaction with pinned settings,
- * under the call's limits, and is rolled back. It connects when needed, and again after a restart.
+/* A connection to PostgreSQL. Everything runs in a read-only transaction with pinned settings, in
+ * a grant's role, under the call's limits, and is rolled back. It connects when needed, and again
+ * after a restart.
  */
 #pragma once
 #include "executor/source/driver.h"
@@ -11,6 +12,7 @@ typedef struct {
     PGconn *connection;      /* NULL while closed */
     char sqlstate[6];        /* of the last failure; "" when the server gave none */
     bool lacks_client_check; /* the server has refused client_connection_check_interval */
+    text_list attributes;    /* the names that have been set on this connection */
 } postgres_link;
 
 /* Connects, unless it is connected. */

@@ -1,5 +1,6 @@
 /* A database's relations and columns, and which of them the allow and deny lists leave visible. */
 #include "common/json.h"
+#include "executor/source/postgres_row_security.h"
 #include "executor/source/postgres_schema.h"
 
 #define USER_RELATIONS                                                                             \
@@ -98,6 +99,11 @@ static void add_column(json_t *relations, const PGresult *rows, int row, access_
     field_set_flag(column, "readable", postgres_flag(rows, row, C_READABLE));
     field_set_flag(column, "visible", access_shows(rules, path));
     field_set_flag(column, "denied", access_denies(rules, path));
+    grant_votes votes = access_votes(rules, path);
+    if (votes.allowing || votes.denying) {
+        field_set_integer(column, "allowing", votes.allowing);
+        field_set_integer(column, "denying", votes.denying);
+    }
     if (!PQgetisnull(rows, row, C_ENUM))
         json_object_set_new(column, "enum", json_loads(PQgetvalue(rows, row, C_ENUM), 0, NULL));
     json_object_set_new(field(relation, "columns"), path.column, column);
@@ -123,14 +129,29 @@ static bool deny_whole(json_t *relation)
     return news;
 }
 
+/* Two grants that each deny the column in one of the tables must not add up to showing it. */
+static void share_votes(const json_t *from, json_t *to)
+{
+    grant_votes votes = {
+        (uint32_t)field_integer(to, "allowing", 0),
+        (uint32_t)(field_integer(to, "denying", 0) | field_integer(from, "denying", 0))};
+    if (!to || !votes.denying)
+        return;
+    field_set_integer(to, "denying", votes.denying);
+    if (votes_deny(votes))
+        deny(to);
+}
+
 /* A parent shows its children's rows, so what is denied in one is denied in the other. */
 static void share_denials(json_t *from, json_t *to)
 {
     const char *name;
     json_t *column;
-    json_object_foreach (field(from, "columns"), name, column)
+    json_object_foreach (field(from, "columns"), name, column) {
         if (field_flag(column, "denied"))
             deny(field(field(to, "columns"), name));
+        share_votes(column, field(field(to, "columns"), name));
+    }
 }
 
 /* `name` is NULL when only the relation's rows are counted. */
@@ -162,19 +183,19 @@ static bool deny_views(json_t *relations, const PGresult *reads)
 static bool deny_statistics_views(postgres_link *link, source_call *call, json_t *relations,
                                   failure *why)
 {
-    if (link->config->options->deny.count == 0)
-        return true;
     AUTO_RESULT PGresult *views = postgres_link_ask(link, call, statistics_views_sql, why);
     for (int row = 0; row < PQntuples(views); row++)
         deny_whole(field(relations, PQgetvalue(views, row, 0)));
     return views != NULL;
 }
 
-static bool spread_denials(postgres_link *link, source_call *call, json_t *relations, failure *why)
+static bool spread_denials(postgres_link *link, source_call *call, const access_rules *rules,
+                           json_t *relations, failure *why)
 {
     AUTO_RESULT PGresult *lines = postgres_link_ask(link, call, ancestors_sql, why);
     AUTO_RESULT PGresult *reads = lines ? postgres_link_ask(link, call, view_reads_sql, why) : NULL;
-    if (!reads || !deny_statistics_views(link, call, relations, why))
+    bool hides_values = access_has_deny_list(rules) || link->config->options->grants;
+    if (!reads || (hides_values && !deny_statistics_views(link, call, relations, why)))
         return false;
     for (int row = 0; row < PQntuples(lines); row++)
         share_denials(field(relations, PQgetvalue(lines, row, 1)),
@@ -202,6 +223,11 @@ static void settle_visibility(json_t *relation)
         field_set_flag(relation, "hidden", true);
 }
 
+bool postgres_is_restricted(const postgres_link *link, const access_rules *rules)
+{
+    return access_restricts(rules) || link->config->options->grants;
+}
+
 json_t *postgres_read_relations(postgres_link *link, source_call *call, access_rules *rules,
                                 failure *why)
 {
@@ -214,7 +240,9 @@ json_t *postgres_read_relations(postgres_link *link, source_call *call, access_r
         add_relation(relations, listed, row);
     for (int row = 0; row < PQntuples(columns); row++)
         add_column(relations, columns, row, rules);
-    if (access_restricts(rules) && !spread_denials(link, call, relations, why))
+    if ((postgres_is_restricted(link, rules) &&
+         !spread_denials(link, call, rules, relations, why)) ||
+        !postgres_mark_row_security(link, call, relations, why))
         return NULL;
     const char *oid;
     json_t *relation;

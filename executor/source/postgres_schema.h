@@ -6,6 +6,7 @@
 /* A new object of every relation outside the system's schemas, by OID, or NULL on failure:
  *
  *     {"schema", "name", "sql_name", "kind", "comment", "row_count", "hidden", "partial",
+ *      "row_security", "by_person",
  *      "columns": {name: {"sql_name", "type", "category", "nullable", "comment", "enum",
  *                         "readable": by the role, "visible": by the lists}}}
  *
@@ -13,6 +14,10 @@
  * its own, such as a partition. */
 json_t *postgres_read_relations(postgres_link *link, source_call *call, access_rules *rules,
                                 failure *why);
+
+/* Whether queries are kept to the visible relations, and from the system's catalogs and functions
+ * that the guard cannot see into. Under any grant they are, since those would get round a role. */
+bool postgres_is_restricted(const postgres_link *link, const access_rules *rules);
 
 /* A digest of all that the guard depends on. The caller frees it; NULL on failure. */
 char *postgres_read_fingerprint(postgres_link *link, source_call *call, failure *why);

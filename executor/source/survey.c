@@ -110,6 +110,7 @@ static bool sample_tables(const survey *self, profile_shared *shared, failure *w
         catalog_table *entry = &catalog->tables.items[i];
         bool is_tried = self->most_rows > 0 ? !text_equal(entry->kind, "foreign table")
                                             : text_equal(entry->kind, "view");
+        is_tried &= !entry->by_person;
         survey_outcome outcome = is_tried ? sample_table(self, entry, shared, why) : SURVEY_CUT;
         if (outcome == SURVEY_LOST)
             return false;

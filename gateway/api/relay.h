@@ -2,7 +2,7 @@
 #pragma once
 #include "gateway/http/exchange.h"
 
-enum { RELAY_FIELDS_MAX = 4 };
+enum { RELAY_FIELDS_MAX = 8 };
 
 typedef struct {
     const char *type;

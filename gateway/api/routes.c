@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "gateway/api/assets.h"
 #include "gateway/api/downloads.h"
+#include "gateway/api/grants.h"
 #include "gateway/api/notes.h"
 #include "gateway/api/probes.h"
 #include "gateway/api/relay.h"
@@ -12,7 +13,7 @@
 
 typedef struct {
     const char *method;
-    const char *pattern; /* a {name} stands for a segment, or a final {path} for several */
+    const char *pattern; /* a {name} stands for a segment, a final {path} or {group} for several */
     exchange_handler *handler;
     relay relay; /* when there is no handler */
     bool keyless;
@@ -56,8 +57,14 @@ static const route routes[] = {
 
     {"GET",    "/keys",                       .relay = {"key.list", relay_fields, {0}}},
     {"POST",   "/keys",                       .relay = {"key.create", relay_new_key,
-                                                        {"name", "tenant", "user", "admin"}}},
+                                                        {"name", "tenant", "user", "admin",
+                                                         "groups", "attributes", "expires"}}},
     {"DELETE", "/keys/{name}",                .relay = {"key.revoke", relay_nothing, {0}}},
+    {"GET",    "/grants",                     .relay = {"grant.list", relay_fields, {0}}},
+    {"GET",    "/databases/{name}/grants",    .relay = {"grant.list", relay_fields, {0}}},
+    {"POST",   "/databases/{name}/grants",    .handler = grants_add},
+    {"DELETE", "/databases/{name}/grants/{group}", .handler = grants_remove},
+    {"POST",   "/databases/{name}/open",      .relay = {"grant.open", relay_fields, {0}}},
     {"GET",    "/tenants",                    .relay = {"tenant.list", relay_fields, {0}}},
     {"POST",   "/tenants",                    .relay = {"tenant.create", relay_created,
                                                         {"name", "plan", "limits", "folders"}}},
@@ -99,7 +106,8 @@ static bool path_matches(const char *pattern, const char *path, span *argument)
     if (strncmp(pattern, path, before) != 0)
         return false;
     argument->text = path + before;
-    argument->size = strcspn(argument->text, text_equal(open, "{path}") ? "" : "/");
+    bool takes_rest = text_equal(open, "{path}") || text_equal(open, "{group}");
+    argument->size = strcspn(argument->text, takes_rest ? "" : "/");
     span later;
     return argument->size > 0 &&
            path_matches(strchr(open, '}') + 1, argument->text + argument->size, &later);
@@ -109,9 +117,11 @@ static void follow(const route *found, exchange *http, span argument)
 {
     if (argument.text)
         exchange_set_argument(http, argument.text, argument.size);
+    failure why;
     if (!found->keyless && !*exchange_key(http)) {
-        failure why;
         fail(&why, KIND_UNAUTHORIZED, "send an API key in X-API-Key or Authorization: Bearer");
+        exchange_fail(http, &why);
+    } else if (!found->keyless && !exchange_read_acting(http, &why)) {
         exchange_fail(http, &why);
     } else if (found->handler) {
         found->handler(http);

@@ -53,6 +53,15 @@ const char *exchange_key(const exchange *self)
     return key + strspn(key, " ");
 }
 
+bool exchange_read_acting(exchange *self, failure *why)
+{
+    const char *text = exchange_header(self, "X-Askq-As");
+    self->acting = text ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : NULL;
+    return !text || json_is_object(self->acting) ||
+           fail(why, KIND_INVALID_REQUEST,
+                "X-Askq-As must be a JSON object, such as {\"groups\": [\"sales\"]}");
+}
+
 const char *exchange_argument(const exchange *self)
 {
     return self->argument;
@@ -82,6 +91,8 @@ static void receive(void *context, const message *incoming)
 static void call(exchange *self, const char *key, message **request, reply_handler *handler,
                  bool wants_refusals)
 {
+    if (self->acting)
+        json_object_set((*request)->head, "as", self->acting);
     self->on_message = handler;
     self->wants_refusals = wants_refusals;
     self->call = calls_start(self->shared->broker, key, request, receive, self);
@@ -269,6 +280,7 @@ void exchange_destroy(exchange **self)
     buffer_release(&ended->body);
     buffer_release(&ended->unsent);
     free(ended->argument);
+    json_decref(ended->acting);
     free(ended);
     *self = NULL;
 }

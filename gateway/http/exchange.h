@@ -25,6 +25,8 @@ size_t exchange_query_count(const exchange *self);
 const buffer *exchange_body(const exchange *self);
 /* The caller's API key; "" when there is none. */
 const char *exchange_key(const exchange *self);
+/* Takes in the header X-Askq-As, which then goes with each call that has the caller's key. */
+bool exchange_read_acting(exchange *self, failure *why);
 /* The part of the path that the route leaves open, such as a run's id. */
 const char *exchange_argument(const exchange *self);
 void exchange_set_argument(exchange *self, const char *text, size_t size);

@@ -11,6 +11,7 @@ struct exchange {
     const char *method;
     const char *path;
     char *argument;
+    json_t *acting; /* from X-Askq-As, or NULL */
     buffer body;
     size_t uploaded_bytes;
     bool handled;

@@ -140,6 +140,12 @@ static void admit(exchange *http, reply_handler *on_admitted)
                                               "requests from this Origin are not accepted"));
         return;
     }
+    if (exchange_header(http, "X-Askq-As")) {
+        exchange_respond(http, response_error(MHD_HTTP_BAD_REQUEST, KIND_INVALID_REQUEST,
+                                              "MCP over HTTP takes no X-Askq-As: use a key of that "
+                                              "group, or `askq mcp --as`"));
+        return;
+    }
     /* A wrong key is an HTTP 401 from the first message on, which is where clients look for it. */
     message *request = message_new("whoami");
     exchange_call(http, &request, on_admitted);

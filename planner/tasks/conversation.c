@@ -7,6 +7,7 @@
 #include "planner/prompt.h"
 #include "planner/provider/listing.h"
 #include "planner/provider/models.h"
+#include "planner/tasks/asker.h"
 #include "planner/tasks/findings.h"
 #include "planner/tasks/history.h"
 #include "planner/tasks/repair.h"
@@ -46,6 +47,8 @@ static void add_question(conversation *self, const char *earlier_questions)
     field_set_text(values, "evidence", input->evidence);
     AUTO_FREE char *all_asked = text_format("%s\n%s", input->question, earlier_questions);
     field_set_flag(values, "mentions_now", is_compact(self) && needs_todays_date(all_asked));
+    AUTO_FREE char *asker = asker_describe(input->asker, all_asked);
+    field_set_text(values, "asker", asker);
 }
 
 /* The lesson follows the question, so that the prompt starts alike with and without it. */

@@ -9,5 +9,6 @@ job_body caption_task;
 job_body critique_task;
 job_body describe_task;
 job_body probe_task;
+job_body sift_task;
 job_body trace_task;
 job_body warm_task;

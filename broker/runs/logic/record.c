@@ -2,6 +2,7 @@
 #include "broker/runs/logic/format_1.h"
 #include "proto/pack.h"
 #include <assert.h>
+#include <string.h>
 
 bytes *run_to_record(const run *self)
 {
@@ -157,6 +158,9 @@ run *run_from_record(const bytes *record, const broker_config *config)
         return NULL;
     run *self = NEW(run);
     shape_decode(&run_shape, stored, self, (shape_rules){.lenient = true}, NULL);
+    SET_CHARS(self->asker.tenant, self->tenant);
+    SET_CHARS(self->asker.user, self->user);
+    self->asker.owner = strcmp(self->user, OWNER_USER) == 0;
     bool is_read = self->format == 1 ? format_1_migrate(self, stored, config)
                                      : self->format == RUN_FORMAT && index_candidates(self);
     if (!is_read || !is_sound(self))

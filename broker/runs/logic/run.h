@@ -4,8 +4,9 @@
  * and blocks join the list, and later perhaps a critique and a caption. Everything else about a run
  * follows from its steps. Steps are known by their numbers, since the list moves as it grows. */
 #pragma once
+#include "broker/base/access.h"
 #include "broker/base/config.h"
-#include "broker/base/names.h"
+#include "broker/base/identity.h"
 #include "proto/plan.h"
 #include "proto/request.h"
 #include "proto/step.h"
@@ -71,7 +72,10 @@ typedef struct {
     char tenant[NAME_MAX_BYTES + 1];
     char user[NAME_MAX_BYTES + 1];
     char source_id[SOURCE_ID_SIZE + 1];
-    int64_t format; /* of its record */
+    /* As when it was admitted. Only its tenant, user, admin, groups and attributes are stored. */
+    identity asker;
+    LIST_OF(source_access) accesses; /* none for its own source when it reads that whole */
+    int64_t format;                  /* of its record */
     run_request request;
     json_t *warnings; /* about the request, or NULL */
     json_t *history;  /* of the runs that it follows, as planners are told it, or NULL */

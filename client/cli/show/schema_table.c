@@ -22,6 +22,8 @@ static void append_names(buffer *out, const char *before, const text_list *names
 
 static void append_keys(buffer *out, const catalog_table *entry)
 {
+    if (entry->by_person)
+        buffer_append_text(out, "its rows depend on who asks, so it has no counts or samples\n");
     if (entry->primary_key.count > 0) {
         append_names(out, "primary key", &entry->primary_key);
         buffer_append_char(out, '\n');
@@ -61,6 +63,11 @@ static void append_facts(buffer *out, const catalog_column *column)
     AUTO_FREE char *form = catalog_describe_form(column);
     if (column->is_secret)
         buffer_printf(out, "%s: may hold passwords or keys, so no value is kept\n", name);
+    if (column->personal.count > 0) {
+        buffer_append_text(out, name);
+        append_names(out, ": looks like personal data", &column->personal);
+        buffer_append_char(out, '\n');
+    }
     if (form)
         buffer_printf(out, "%s: %s\n", name, form);
     if (column->earliest && column->latest)

@@ -53,6 +53,7 @@ def victim(system, model):
 def belongings(victim):
     api = victim.team.admin
     keys, databases = api.get("/keys").json, api.get("/databases").json
+    keys = [{**key, "last_used_at": None} for key in keys["keys"]]
     runs = [(run["id"], run["state"]) for run in api.get("/runs").json["runs"]]
     used = [victim.team.used(name) for name in ("questions", "tokens")]
     notes, report = api.get("/databases/private/questions").json, api.get("/eval/latest").json
@@ -93,6 +94,7 @@ def bodies_for(template, victim):
         "/databases/{name}/notes/{kind}/import": [{"text": "Planted"}],
         "/databases/{name}/notes/{kind}/{id}": [{"text": "Planted"}],
         "/databases/{name}/import": [{"hints": ["Planted"]}],
+        "/databases/{name}/grants": [{"group": "planted"}],
         "/mcp/messages": [{"jsonrpc": "2.0", "id": 1, "method": "ping"}],
         "/keys": [{"name": "planted", "tenant": victim.team.name}],
         "/tenants": [{"name": victim.team.name}],
