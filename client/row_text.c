@@ -11,6 +11,8 @@ enum { HELPING_BYTES = 32 << 10 };
 
 struct row_text {
     bool is_csv;
+    bool is_for_spreadsheet;
+    decimal_mark mark;
     buffer opening; /* what comes before the rows, until it has been given out */
     char *closing;  /* of JSON */
     table *group;
@@ -24,6 +26,15 @@ row_text *row_text_csv(void)
 {
     row_text *self = NEW(row_text);
     self->is_csv = true;
+    return self;
+}
+
+row_text *row_text_spreadsheet(decimal_mark mark)
+{
+    row_text *self = row_text_csv();
+    self->is_for_spreadsheet = true;
+    self->mark = mark;
+    buffer_append_text(&self->opening, "\xEF\xBB\xBF");
     return self;
 }
 
@@ -127,6 +138,33 @@ static void append_csv_row(buffer *out, const table *rows, size_t row)
     }
 }
 
+static void end_spreadsheet_cell(buffer *out, const row_text *self, size_t column)
+{
+    if (column + 1 < table_column_count(self->group))
+        buffer_append_char(out, spreadsheet_separator(self->mark));
+    else
+        buffer_append_text(out, "\r\n");
+}
+
+static void append_spreadsheet_header(buffer *out, const row_text *self)
+{
+    for (size_t column = 0; column < table_column_count(self->group); column++) {
+        const char *name = table_column_name(self->group, column);
+        cell heading = {.kind = CELL_TEXT, .text = name, .size = strlen(name)};
+        spreadsheet_append_cell(out, heading, COLUMN_TEXT, self->mark);
+        end_spreadsheet_cell(out, self, column);
+    }
+}
+
+static void append_spreadsheet_row(buffer *out, const row_text *self)
+{
+    for (size_t column = 0; column < table_column_count(self->group); column++) {
+        spreadsheet_append_cell(out, table_cell(self->group, self->next_row, column),
+                                table_column_type(self->group, column), self->mark);
+        end_spreadsheet_cell(out, self, column);
+    }
+}
+
 static void append_json_cell(buffer *out, cell value)
 {
     if (value.kind == CELL_TEXT) {
@@ -154,7 +192,9 @@ bool row_text_feed(row_text *self, const message *reply, failure *why)
     self->group = table_open(message_part(reply, 0), why);
     if (!self->group)
         return false;
-    if (self->is_csv && !self->has_begun)
+    if (self->is_for_spreadsheet && !self->has_begun)
+        append_spreadsheet_header(&self->opening, self);
+    else if (self->is_csv && !self->has_begun)
         append_csv_header(&self->opening, self->group);
     self->has_begun = true;
     self->next_row = 0;
@@ -172,7 +212,9 @@ row_text_state row_text_append(row_text *self, buffer *out)
     for (; self->next_row < table_row_count(self->group); self->next_row++) {
         if (out->size >= enough)
             return ROW_TEXT_GOES_ON;
-        if (self->is_csv)
+        if (self->is_for_spreadsheet)
+            append_spreadsheet_row(out, self);
+        else if (self->is_csv)
             append_csv_row(out, self->group, self->next_row);
         else
             append_json_row(out, self->group, self->next_row, !self->has_rows);

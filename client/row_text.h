@@ -1,12 +1,15 @@
 /* An answer's rows as CSV or JSON, a little at a time, so that neither all of the rows nor all of
  * the text is ever in memory. */
 #pragma once
+#include "client/spreadsheet_cell.h"
 #include "proto/message.h"
 
 typedef struct row_text row_text;
 
 /* CSV that is safe to open in a spreadsheet, with numbers left as numbers. */
 row_text *row_text_csv(void);
+/* CSV for a spreadsheet alone, with a byte-order mark, which shows each cell as it is. */
+row_text *row_text_spreadsheet(decimal_mark mark);
 /* The last value in `document`, at any depth, must be an empty array: the rows go there. A line
  * break follows the document. */
 row_text *row_text_json(const json_t *document);

@@ -13,6 +13,7 @@ static const flag flags[] = {
     {"data", 0, FLAG_TEXT, "DIR", "The benchmark's folder"},
     {"postgres", 0, FLAG_TEXT, "URL", "BIRD's PostgreSQL database; a password goes in PGPASSWORD"},
     {"questions", 0, FLAG_TEXT, "FILE", "Your own questions and gold queries: CSV or JSON Lines"},
+    {"reviewed", 0, FLAG_SWITCH, NULL, "The questions that were corrected in the review list"},
     {"db", 'd', FLAG_TEXT, "NAME", "The database for your questions that name none"},
     {"sample", 0, FLAG_INTEGER, "N", "Only the first N questions of the seeded order"},
     {"seed", 0, FLAG_INTEGER, "N", "Seed of that order (default 0)"},
@@ -43,6 +44,7 @@ static const shape_field argument_fields[] = {
     {"data", AS_TEXT(arguments, data)},
     {"postgres", AS_TEXT(arguments, postgres)},
     {"questions", AS_TEXT(arguments, questions)},
+    {"reviewed", AS_FLAG(arguments, reviewed)},
     {"db", AS_TEXT(arguments, db)},
     {"sample", AS_INTEGER(arguments, sample)},
     {"seed", AS_INTEGER(arguments, seed)},
@@ -212,7 +214,15 @@ void arguments_release(arguments *self)
 bool arguments_dataset(const arguments *self, eval_dataset *out, failure *why)
 {
     const char *file = self->questions;
-    if (file && !self->dataset && !self->data && !self->postgres) {
+    bool names_benchmark = self->dataset || self->data || self->postgres;
+    if (self->reviewed && (file || names_benchmark))
+        return fail(why, KIND_USAGE, "--reviewed is in place of --questions or --dataset");
+    if (self->reviewed) {
+        *out = (eval_dataset){
+            .name = text_copy(DATASET_REVIEWED), .db = text_copy(self->db), .seed = NO_SEED};
+        return true;
+    }
+    if (file && !names_benchmark) {
         *out = (eval_dataset){
             .name = text_copy("questions"),
             .file = text_equal(file, "-") ? text_copy(file) : path_absolute(file),

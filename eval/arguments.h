@@ -9,6 +9,7 @@ typedef struct {
     char *data;
     char *postgres;
     char *questions;
+    bool reviewed;
     char *db;
     int64_t sample; /* 0 for all */
     int64_t seed;

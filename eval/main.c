@@ -11,8 +11,9 @@
 #define REPORT_FLAGS "min-accuracy output"
 
 static const subcommand subcommands[] = {
-    {"run", QUESTIONS,
-     SOURCE_FLAGS EXECUTION_FLAGS "sample seed split config option parallel id " REPORT_FLAGS,
+    {"run", "(--dataset NAME --data DIR | --questions FILE | --reviewed)",
+     SOURCE_FLAGS EXECUTION_FLAGS
+     "reviewed sample seed split config option parallel id " REPORT_FLAGS,
      "Ask the model each question, and score its answers", 0, 0, eval_run},
     {"score", QUESTIONS " --predictions FILE",
      SOURCE_FLAGS EXECUTION_FLAGS "predictions keys " REPORT_FLAGS, "Score a file of predictions",

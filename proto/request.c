@@ -27,6 +27,7 @@ static const shape_field request_fields[] = {
     {"idempotency_key", AS_TEXT(run_request, idempotency_key), .max = NAME_MAX_BYTES},
     {"caption", AS_FLAG(run_request, caption), .fallback = true},
     {"plan_only", AS_FLAG(run_request, plan_only)},
+    {"unlisted", AS_FLAG(run_request, unlisted)},
     {"candidates", AS_INTEGER(run_request, candidates), .min = 1},
     {"row_cap", AS_INTEGER(run_request, row_cap), .min = 1},
     {"timeout", AS_SECONDS(run_request, timeout)},

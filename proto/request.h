@@ -18,6 +18,7 @@ typedef struct {
     char *idempotency_key;
     bool caption;
     bool plan_only;
+    bool unlisted; /* it is no conversation of a person's */
     int64_t candidates;
     int64_t row_cap;
     double timeout; /* these two in seconds */

@@ -102,6 +102,7 @@ static const shape_field result_fields[] = {
     {"mends", AS_STRUCTS(step_result, mends, query_mend_shape)},
     {"looks", AS_TEXTS(step_result, looks)},
     {"filters", AS_TEXTS(step_result, filters)},
+    {"basis", AS_OBJECT(step_result, basis)},
     {"preview", AS_OPTIONAL(step_result, preview, table_preview_shape)},
     {"probes", AS_TEXTS(step_result, probes)},
     {"outputs", AS_STRUCTS(step_result, outputs, output_shape)},

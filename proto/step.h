@@ -94,6 +94,7 @@ typedef struct {
     mend_list mends;
     text_list looks;   /* the queries by which it confirmed a doubt or a mend */
     text_list filters; /* the tables' default filters that the query applies */
+    json_t *basis;     /* as sql/basis.h has it, or NULL */
 
     /* Of a block. */
     LIST_OF(step_output) outputs;

@@ -1,5 +1,6 @@
 /* Who may send which call. */
 #include "broker/core/state.h"
+#include "broker/runs/reviews.h"
 #include "broker/sources/grants.h"
 #include "common/text.h"
 
@@ -41,6 +42,11 @@ static const route routes[] = {
     {"artifact", ANY_KEY, .runs = on_artifact},
     {"dead.list", ANY_KEY, .runs = on_dead_list},
     {"dead.retry", ADMIN, .runs = on_dead_retry},
+    {"review.add", ANY_KEY, .runs = on_review_add},
+    {"review.list", ANY_KEY, .runs = on_review_list},
+    {"review.get", ANY_KEY, .runs = on_review_get},
+    {"review.correct", ADMIN, .runs = on_review_correct},
+    {"review.remove", ANY_KEY, .runs = on_review_remove},
     {"source.add", ADMIN, .sources = on_source_add},
     {"source.set", ADMIN, .sources = on_source_set},
     {"source.refresh", ADMIN, .sources = on_source_refresh},

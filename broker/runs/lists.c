@@ -3,6 +3,7 @@
 #include "broker/runs/logic/record.h"
 #include "broker/runs/logic/view.h"
 #include "broker/runs/state.h"
+#include <utf8proc.h>
 
 enum { LIMIT_USUAL = 50, LIMIT_MAX = 500, PAGE_MEMBERS = 100, SCAN_MAX = 10000 };
 
@@ -66,6 +67,8 @@ typedef struct {
     call *asked;
     short_text key; /* of its index */
     run_filter filter;
+    bool conversations; /* only the caller's own questions, and what follows them */
+    char *search;       /* folded; NULL for none */
     bool deletes;
     size_t most;
     size_t matched;
@@ -79,6 +82,7 @@ static void listing_free(void *state)
 {
     listing *ended = state;
     json_decref(ended->found);
+    free(ended->search);
     text_list_release(&ended->members);
     free(ended);
 }
@@ -104,11 +108,33 @@ static void delete_match(listing *list, const run *matching)
     run_delete(list->owner, matching);
 }
 
+/* The caller frees it. NULL for NULL. */
+static char *folded(const char *text)
+{
+    utf8proc_uint8_t *plain = NULL;
+    if (text)
+        utf8proc_map((const utf8proc_uint8_t *)text, 0, &plain,
+                     UTF8PROC_NULLTERM | UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD |
+                         UTF8PROC_STRIPMARK);
+    return (char *)plain;
+}
+
+static bool is_sought(const listing *list, const run *tested)
+{
+    const run_request *request = &tested->request;
+    if (list->conversations && (request->unlisted || !(request->question || tested->history) ||
+                                !text_equal(tested->user, list->asked->who.user)))
+        return false;
+    AUTO_FREE char *question = list->search ? folded(request->question) : NULL;
+    return !list->search || (question && strstr(question, list->search));
+}
+
 static bool is_wanted(const listing *list, const run *tested)
 {
     const identity *who = &list->asked->who;
     return run_is_kept(list->owner, tested) && !run_was_just_erased(list->owner, tested) &&
            may_see(list->owner, who, tested) && matches(list->owner, &list->filter, tested) &&
+           is_sought(list, tested) &&
            (!lists_unfinished(list) || text_equal(tested->tenant, who->tenant));
 }
 
@@ -227,8 +253,12 @@ static void list_page(runs *self, call *asked, const char *key)
         return;
     int64_t most = field_integer(asked->body->head, "limit", LIMIT_USUAL);
     list->most = most < 1 ? 1 : most > LIMIT_MAX ? LIMIT_MAX : (size_t)most;
+    list->conversations = call_flag(asked, "conversations");
+    list->search = folded(call_text(asked, "search"));
     if (key)
         SET_CHARS(list->key.text, key);
+    else if (list->conversations && !list->filter.state)
+        list->key = run_index_key(asked->who.tenant, asked->who.user);
     SET_CHARS(list->cursor.text, field_text_or(asked->body->head, "cursor", ""));
     read_page(list);
 }

@@ -1,3 +1,4 @@
+#include "broker/runs/reviews.h"
 #include "broker/runs/state.h"
 
 static void free_item(void **item)
@@ -14,6 +15,7 @@ runs *runs_new(runs_ground ground)
         .active = zhashx_new(),
         .loads = zhashx_new(),
         .earliest_deadline = INT64_MAX,
+        .reviews = records_open(ground.kept, "review:", &review_shape),
         .signing = records_open(ground.kept, "signing", &signing_shape),
         .sweeps = records_open(ground.kept, "sweep:", &sweep_shape),
         .sweeping = json_object(),

@@ -59,6 +59,7 @@ struct runs {
     void (*loaded)(void *context); /* NULL once it is due */
     void *loaded_context;
 
+    record_set *reviews;
     record_set *signing;
     record_set *sweeps;
     json_t *sweeping; /* the tenants whose sweep is under way */

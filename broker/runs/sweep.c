@@ -1,6 +1,7 @@
 /* Erases runs that have expired or whose source is gone. Readers already treat those as absent, so
  * a sweep can take its time. */
 #include "broker/runs/logic/record.h"
+#include "broker/runs/reviews.h"
 #include "broker/runs/state.h"
 #include "broker/store/walk.h"
 
@@ -128,6 +129,7 @@ void runs_remove_source(runs *self, source *removed)
         if (run_uses_source(each->run, removed->id))
             active_discard(each, "the run's database was removed");
     zlistx_destroy(&all);
+    reviews_remove_of(self, removed);
     cache_forget_source(self->on.replies, removed->id);
     source_remove(self->on.known, removed);
     sweep_tenant(self, record_name(due));

@@ -207,6 +207,20 @@ static void change_unseen(draft *tried, const source *current, const json_t *fou
     store_catalog(tried, empty, empty, NULL);
 }
 
+/* A renamed column comes out from behind its pattern, and a refresh in the background has nobody
+ * to tell. So these warnings stay with the source. */
+static void keep_unmatched_patterns(source *wanted, const json_t *warnings)
+{
+    json_auto_t *kept = json_array();
+    size_t index;
+    json_t *warning;
+    json_array_foreach (warnings, index, warning)
+        if (text_equal(field_text(warning, "kind"), "unmatched_pattern"))
+            json_array_append(kept, warning);
+    json_decref(wanted->warnings);
+    wanted->warnings = json_array_size(kept) > 0 ? json_incref(kept) : NULL;
+}
+
 static void on_connected(void *state, const message *result, const failure *error)
 {
     draft *tried = state;
@@ -240,6 +254,7 @@ static void on_connected(void *state, const message *result, const failure *erro
     wanted->table_count = field_integer(found, "table_count", wanted->table_count);
     wanted->by_person = field_flag(found, "by_person");
     json_array_extend(tried->warnings, field(found, "warnings"));
+    keep_unmatched_patterns(wanted, tried->warnings);
     store_catalog(tried, message_part(result, 0), message_part(result, 1), message_part(result, 2));
 }
 

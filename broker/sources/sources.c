@@ -27,6 +27,7 @@ static const shape_field source_fields[] = {
     {"paused", AS_FLAG(source, is_paused)},
     {"unread", AS_FLAG(source, is_unread)},
     {"sealed_by", AS_TEXT(source, sealed_by)},
+    {"warnings", AS_JSON(source, warnings)},
     {"notes", AS_CHARS(source, notes.version)},
     {"notes_bytes", AS_INTEGER(source, notes.size)},
 };
@@ -138,6 +139,8 @@ json_t *source_view(const sources *self, const source *shown, const identity *wh
         who->admin ? shape_to_json(&source_options_shape, &shown->options) : json_object();
     field_set_text(options, "privacy", privacy_level_names[shown->options.privacy]);
     json_object_set_new(view, "options", options);
+    if (who->admin && shown->warnings)
+        field_set(view, "warnings", shown->warnings);
     if (who->admin)
         field_set_text(view, "target", shown->target);
     return view;

@@ -21,6 +21,7 @@ typedef struct source {
     document schema; /* the catalog without the guard's part: all that clients and planners get */
     document names;  /* more of the stored values, for planners alone */
     document notes;
+    json_t *warnings; /* about patterns that hid nothing when the schema was last read, or NULL */
 
     bool by_person; /* the rows of some table depend on who asks */
     bool is_paused;

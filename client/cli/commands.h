@@ -17,6 +17,8 @@ command_handler command_db_add, command_db_set, command_db_list, command_db_show
 command_handler command_db_refresh, command_db_pause, command_db_resume, command_db_remove;
 command_handler command_db_describe, command_db_notes, command_db_import, command_db_export;
 command_handler command_note_add, command_note_import, command_note_list, command_note_remove;
+command_handler command_review_add, command_review_list, command_review_show;
+command_handler command_review_correct, command_review_remove;
 command_handler command_tenant_create, command_tenant_set, command_tenant_list;
 command_handler command_tenant_remove, command_quota_set, command_quota_list, command_usage;
 command_handler command_key_create, command_key_list, command_key_revoke;

@@ -188,6 +188,7 @@ bool command_db_show(invocation *call)
     if (!catalog_of_reply(reply, &catalog, &call->why))
         return false;
     print_source("", reply);
+    print_warnings(field(field(reply->head, "source"), "warnings"));
     for (size_t index = 0; index < catalog.tables.count; index++)
         print_schema_table(&catalog.tables.items[index]);
     catalog_release(&catalog);

@@ -20,6 +20,7 @@ static const flag flags[] = {
     {"window", 0, FLAG_INTEGER, "N", "Requests in flight (default 256)"},
     {"step", 0, FLAG_TEXT, "ID", "Show this step's result"},
     {"state", 0, FLAG_CHOICE, "pending|planning|executing|success|partial|failed", "Only these"},
+    {"search", 0, FLAG_TEXT, "TEXT", "Only the runs whose question holds this"},
     {"older-than", 0, FLAG_DURATION, "AGE", "Only runs older than this, such as 90, 15m or 7d"},
     {"limit", 0, FLAG_INTEGER, "N",
      "The most rows to show, or runs to list (by default 50); 0 for all"},

@@ -43,7 +43,7 @@ bool command_artifact(invocation *call)
 
 static json_t *filter_from_flags(const invocation *call)
 {
-    json_t *filter = invocation_flags(call, NAMES("state", "db"));
+    json_t *filter = invocation_flags(call, NAMES("state", "db", "search"));
     if (field(call->flags, "older_than"))
         field_set(filter, "older_than_s", field(call->flags, "older_than"));
     return filter;

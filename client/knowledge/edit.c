@@ -5,6 +5,7 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "proto/pack.h"
+#include "proto/review.h"
 #include <assert.h>
 
 /* Takes in a reply, and gives the next request. NULL ends the edit. */
@@ -19,6 +20,7 @@ struct note_edit {
     char *file_name;
     buffer content;
     char *db_id;
+    bool keeps_existing;
 
     edit_stage *awaited;
     source_catalog catalog;
@@ -47,10 +49,38 @@ static message *ask_about_source(note_edit *self, const char *type, edit_stage *
     return request;
 }
 
+static message *ask_about_review(note_edit *self, const char *type, edit_stage *next)
+{
+    message *request = message_new(type);
+    field_set_text(request->head, "name", self->which);
+    self->awaited = next;
+    return request;
+}
+
+static message *on_review_corrected(note_edit *self, const message *reply)
+{
+    if (!reply_accepted(reply, &self->why)) {
+        failure_reword(&self->why, self->why.kind, "the example was saved, but %s",
+                       self->why.message);
+        return give_up(self);
+    }
+    json_object_del(self->outcome, "note");
+    field_set(self->outcome, "review", field(reply->head, "review"));
+    return NULL;
+}
+
+static message *correct_review(note_edit *self)
+{
+    message *request = ask_about_review(self, "review.correct", on_review_corrected);
+    fields_copy(request->head, field(self->outcome, "note"),
+                (const char *[]){"question", "sql", NULL});
+    return request;
+}
+
 static message *on_written(note_edit *self, const message *reply)
 {
     if (reply_accepted(reply, &self->why))
-        return NULL;
+        return self->action == EDIT_CORRECT ? correct_review(self) : NULL;
     if (!field_flag(reply->head, "conflict") || ++self->attempts == NOTES_ATTEMPTS_MAX)
         return give_up(self);
     return ask_about_source(self, "notes.get", on_notes_to_change);
@@ -107,12 +137,27 @@ static json_t *change_notes(note_edit *self, source_notes *notes)
     return self->action == EDIT_REPLACE ? replace_note(self, notes) : add_notes(self, notes);
 }
 
+/* New; NULL when the note would replace none, or only itself. */
+static json_t *note_in_the_way(const note_edit *self, const source_notes *notes)
+{
+    json_t *item = self->batch.notes.items[0].item;
+    int64_t place = notes_find(notes, self->list, note_id_of(self->list, item).text);
+    json_t *other =
+        place < 0 ? NULL : json_array_get(notes_items(notes, self->list), (size_t)place);
+    return other && !json_equal(other, item)
+               ? json_pack("{so}", "existing", note_with_id(self->list, other))
+               : NULL;
+}
+
 static message *on_notes_to_change(note_edit *self, const message *reply)
 {
     AUTO_NOTES source_notes notes = {0};
     if (!notes_from_reply(reply, &notes, &self->why))
         return give_up(self);
     json_decref(self->outcome);
+    self->outcome = self->keeps_existing ? note_in_the_way(self, &notes) : NULL;
+    if (self->outcome)
+        return NULL;
     self->outcome = change_notes(self, &notes);
     if (!self->outcome)
         return give_up(self);
@@ -221,16 +266,43 @@ static message *on_catalog(note_edit *self, const message *reply)
     return give_up(self);
 }
 
+static bool complete_correction(json_t *record, const json_t *review, failure *why)
+{
+    /* Asked alone, "And last year?" would get this query. */
+    if (!field(record, "question") && (field(review, "earlier") || !field(review, "question")))
+        return fail(why, KIND_INVALID_REQUEST, "that run %s, so give the whole question too",
+                    field(review, "question") ? "follows another" : "has no question");
+    if (!field(record, "question"))
+        field_set(record, "question", field(review, "question"));
+    review_correction checked;
+    if (!shape_decode(&review_correction_shape, record, &checked, (shape_rules){0}, why))
+        return false;
+    shape_release(&review_correction_shape, &checked);
+    return true;
+}
+
+static message *on_review(note_edit *self, const message *reply)
+{
+    const json_t *review = field(reply->head, "review");
+    if (!reply_accepted(reply, &self->why) ||
+        !complete_correction(self->record, review, &self->why))
+        return give_up(self);
+    free(self->source);
+    self->source = text_copy(field_text(review, "db"));
+    return ask_about_source(self, "source.show", on_catalog);
+}
+
 note_edit *note_edit_new(edit_order order)
 {
     note_edit *self = NEW(note_edit);
     *self = (note_edit){.action = order.action,
                         .list = order.list,
                         .source = text_copy(order.source),
-                        .record = json_incref(order.record),
+                        .record = json_copy(order.record),
                         .which = text_copy(order.which),
                         .file_name = text_copy(order.file_name),
                         .db_id = text_copy(order.db_id),
+                        .keeps_existing = order.keeps_existing,
                         .warnings = json_array()};
     if (order.content)
         buffer_append(&self->content, buffer_text(order.content), order.content->size);
@@ -261,6 +333,8 @@ message *note_edit_step(note_edit *self, const message *reply)
 {
     if (reply)
         return self->awaited(self, reply);
+    if (self->action == EDIT_CORRECT)
+        return ask_about_review(self, "review.get", on_review);
     return self->action == EDIT_REMOVE ? ask_about_source(self, "notes.get", on_notes_to_change)
                                        : ask_about_source(self, "source.show", on_catalog);
 }

@@ -13,18 +13,24 @@ typedef enum {
      * Gives {"added", "replaced", "unchanged", "removed", "skipped"} */
     EDIT_IMPORT,
     EDIT_REVIEW, /* changes nothing. Gives {"misfits"} */
+    /* `record` has `sql`, and perhaps `question`. It becomes an example of the database that the
+     * review `which` is about, and that review's correction. Gives {"added", "replaced", "review"}
+     */
+    EDIT_CORRECT,
 } edit_action;
 
 /* All of it is copied. */
 typedef struct {
     edit_action action;
     const char *source;
-    note_list list; /* for the first four actions */
+    note_list list; /* for the first four actions, and the last */
     json_t *record;
     const char *which;
     const char *file_name;
     const buffer *content;
     const char *db_id; /* of the only records to take from a file; NULL for all */
+    /* Where `record` would replace a different note, change nothing and give {"existing"}. */
+    bool keeps_existing;
 } edit_order;
 
 typedef struct note_edit note_edit;

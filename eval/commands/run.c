@@ -46,6 +46,9 @@ static bool evaluation_prepare(evaluation *self, failure *why)
     if (!self->request || !arguments_dataset(given, &self->dataset, why) ||
         !dataset_questions(&self->dataset, &self->questions, why))
         return false;
+    /* Each of these questions is an example too, so with examples no model would be asked. */
+    if (given->reviewed && !field(field(self->request, "options"), "examples"))
+        field_set_integer(field(self->request, "options"), "examples", 0);
     self->dataset.split = text_copy(given->split);
     self->dataset.seed = given->seed;
     self->report_path = given->output

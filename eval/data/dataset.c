@@ -1,6 +1,7 @@
 #include "eval/data/dataset.h"
 #include "client/csv.h"
 #include "client/records.h"
+#include "client/reviews.h"
 #include "common/digest.h"
 #include "common/json.h"
 #include "common/memory.h"
@@ -154,13 +155,36 @@ static void give_key(eval_row *row, json_t *occurrences)
     row->key = text_format("%.16s-%d", name.hex, (int)occurrence);
 }
 
+static json_t *corrections(const char *db, failure *why)
+{
+    connection *broker = connection_from_settings(why);
+    json_auto_t *reviews = broker ? reviews_read(broker, db, "corrected", why) : NULL;
+    connection_destroy(&broker);
+    if (!reviews)
+        return NULL;
+    json_t *records = json_array();
+    size_t index;
+    json_t *review;
+    json_array_foreach (reviews, index, review) {
+        json_t *record = json_object();
+        fields_copy(record, field(review, "correction"), (const char *[]){"question", "sql", NULL});
+        fields_copy(record, review, (const char *[]){"id", "db", NULL});
+        json_array_append_new(records, record);
+    }
+    return records;
+}
+
 bool dataset_questions(const eval_dataset *dataset, row_store *out, failure *why)
 {
     *out = (row_store){0};
     const benchmark *layout = dataset_benchmark(dataset);
+    bool is_reviewed = text_equal(dataset->name, DATASET_REVIEWED);
     AUTO_FREE char *path =
-        layout ? dataset_path(dataset, layout->questions) : text_copy(dataset->file);
-    json_auto_t *records = records_read(path, (const char *const[]){"question", NULL}, why);
+        layout ? dataset_path(dataset, layout->questions)
+               : text_copy(is_reviewed ? "the list of corrected reviews" : dataset->file);
+    json_auto_t *records = is_reviewed
+                               ? corrections(dataset->db, why)
+                               : records_read(path, (const char *const[]){"question", NULL}, why);
     if (!records)
         return false;
     if (json_array_size(records) == 0)

@@ -1,8 +1,12 @@
-/* Where an evaluation's questions come from: a benchmark's folder, or the user's own file. */
+/* Where an evaluation's questions come from: a benchmark's folder, the user's own file, or the
+ * review list. */
 #pragma once
 #include "eval/data/row.h"
 
 enum { NO_SEED = -1 };
+
+/* The name of the questions that were corrected in the review list. */
+#define DATASET_REVIEWED "reviewed"
 
 typedef struct {
     char *name;    /* a benchmark's, or "questions" for the user's own */

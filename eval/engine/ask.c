@@ -29,6 +29,7 @@ static json_t *question_submission(const workspace *place, const eval_row *row,
     json_append(&identity, request);
     digest key = digest_hmac(evaluation, identity.data, identity.size);
     field_set_text(request, "idempotency_key", key.hex);
+    field_set_flag(request, "unlisted", true);
     return submission;
 }
 

@@ -1,6 +1,7 @@
 #include "executor/advice/advice.h"
 #include "common/text.h"
 #include "executor/guard/access.h"
+#include "sql/basis.h"
 #include "sql/doubt/doubt.h"
 #include "sql/doubt/filters.h"
 #include "sql/doubt/respell.h"
@@ -148,8 +149,10 @@ static void mask_respelt(const advice *self, char *message)
 void advice_judge(advice *self, const table *first_rows)
 {
     const order *given = self->given;
-    const sql_query *query = given->doubts ? advice_query(self) : NULL;
-    if (!query)
+    const sql_query *query = given->doubts || given->basis ? advice_query(self) : NULL;
+    if (query && given->basis)
+        self->report->basis = sql_basis(query);
+    if (!query || !given->doubts)
         return;
     sql_find_doubts(&(sql_answer){query, first_rows, given->by_model, looker_of(self)},
                     &self->report->doubts);

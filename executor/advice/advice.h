@@ -31,7 +31,7 @@ bool advice_attempt(advice *self, const char *block, const char *sql, query_atte
 /* The text that was last attempted, resolved. Borrowed; NULL when it cannot be read, and for a
  * person's query that names no table, which is not worth the time. */
 const sql_query *advice_query(advice *self);
-/* Reports the doubts about a query that has run. */
+/* Reports the basis of a query that has run, and the doubts about it. */
 void advice_judge(advice *self, const table *first_rows);
 
 void advice_release(advice *self);

@@ -28,6 +28,7 @@ typedef struct {
     bool mend;
     bool doubts;
     task_asker *asker;
+    bool basis;
 
     json_t *sql; /* for a query; as in order_query */
     int64_t row_cap;
@@ -66,6 +67,7 @@ typedef struct {
     doubt_list doubts;
     text_list looks;
     text_list filters;
+    json_t *basis;
     int64_t table_count;
     bool by_person; /* some table of the catalog is */
     bool schema_changed;

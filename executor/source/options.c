@@ -93,5 +93,6 @@ bool path_confine(const char *path, const text_list *folders, failure *why)
     }
     return fail(why, KIND_INVALID_REQUEST,
                 "the path is not a file in one of this tenant's folders, and only the owner may "
-                "name any other");
+                "name any other. Check the path, or ask the owner to allow its folder with "
+                "`askq tenant set TENANT --folder FOLDER`");
 }

@@ -63,6 +63,14 @@ static row_text *as_json(const json_t *answer)
     return row_text_json(document);
 }
 
+static row_text *as_csv(const exchange *http)
+{
+    const char *mark = exchange_query(http, "spreadsheet");
+    if (!mark)
+        return row_text_csv();
+    return row_text_spreadsheet(text_equal(mark, "comma") ? DECIMAL_COMMA : DECIMAL_POINT);
+}
+
 static void export_answer(exchange *http, const message *reply, bool is_csv)
 {
     const json_t *run = field(reply->head, "run");
@@ -72,7 +80,7 @@ static void export_answer(exchange *http, const message *reply, bool is_csv)
         return;
     }
     body_writer writer;
-    if (!row_stream_open(http, reply, is_csv ? row_text_csv() : as_json(answer),
+    if (!row_stream_open(http, reply, is_csv ? as_csv(http) : as_json(answer),
                          exchange_argument(http), &writer))
         return;
     /* A CSV has nowhere to say that it was cut, so its name does. */
@@ -116,7 +124,12 @@ void downloads_artifact(exchange *http)
 
 void downloads_csv(exchange *http)
 {
-    redeem(http, on_csv);
+    const char *mark = exchange_query(http, "spreadsheet");
+    if (!mark || text_equal(mark, "point") || text_equal(mark, "comma"))
+        redeem(http, on_csv);
+    else
+        exchange_respond(http, response_error(MHD_HTTP_BAD_REQUEST, KIND_INVALID_REQUEST,
+                                              "spreadsheet is its decimal mark: point or comma"));
 }
 
 void downloads_json(exchange *http)

@@ -153,6 +153,14 @@ static void editing_release(void *state)
     free(self);
 }
 
+static void refuse_to_replace(exchange *http, json_t *existing)
+{
+    json_auto_t *body = json_pack(
+        "{so sO}", "error", notice_new(KIND_INVALID_REQUEST, "this would replace another note"),
+        "existing", existing);
+    exchange_respond(http, response_json(MHD_HTTP_CONFLICT, body));
+}
+
 static void finish_edit(exchange *http, const editing *state)
 {
     failure why;
@@ -162,6 +170,8 @@ static void finish_edit(exchange *http, const editing *state)
                        why.message); /* no run failed: the body is wrong */
     if (!outcome)
         exchange_fail(http, &why);
+    else if (field(outcome, "existing"))
+        refuse_to_replace(http, field(outcome, "existing"));
     else if (state->status == MHD_HTTP_NO_CONTENT)
         exchange_respond(http, response_empty(state->status));
     else if (state->echo || field(outcome, "note"))
@@ -186,6 +196,8 @@ static void step_edit(exchange *http, const message *reply)
 static void start_edit(exchange *http, edit_order order, unsigned status, json_t *echo)
 {
     order.source = exchange_argument(http);
+    order.keeps_existing = (order.action == EDIT_ADD || order.action == EDIT_CORRECT) &&
+                           text_equal(exchange_query(http, "replace"), "false");
     editing *state = NEW(editing);
     *state = (editing){note_edit_new(order), status, json_incref(echo)};
     exchange_attach(http, state, editing_release);
@@ -278,4 +290,16 @@ void notes_save_example(exchange *http)
         exchange_respond(http,
                          response_error(MHD_HTTP_BAD_REQUEST, KIND_INVALID_REQUEST,
                                         "an example has a question, and its sql or its plan"));
+}
+
+void notes_correct_review(exchange *http)
+{
+    json_auto_t *correction = input_object(http, (const char *[]){"question", "sql", NULL});
+    if (correction)
+        start_edit(http,
+                   (edit_order){.action = EDIT_CORRECT,
+                                .list = NOTES_EXAMPLES,
+                                .which = exchange_argument(http),
+                                .record = correction},
+                   MHD_HTTP_OK, NULL);
 }

@@ -8,3 +8,4 @@ exchange_handler notes_add_one, notes_replace_one, notes_remove_one, notes_add_f
 
 /* What the web page offers to ask, and how it keeps an answer. */
 exchange_handler notes_list_questions, notes_save_example;
+exchange_handler notes_correct_review;

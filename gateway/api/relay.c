@@ -1,5 +1,7 @@
 #include "gateway/api/relay.h"
+#include "client/sources.h"
 #include "common/json.h"
+#include "common/text.h"
 #include "gateway/api/input.h"
 #include "gateway/documents.h"
 
@@ -70,7 +72,9 @@ void relay_databases(exchange *http, const message *reply)
 void relay_schema(exchange *http, const message *reply)
 {
     failure why;
-    json_auto_t *database = document_of_database(reply, &why);
+    json_auto_t *database = text_equal(exchange_query(http, "values"), "true")
+                                ? database_of_reply(reply, &why)
+                                : document_of_database(reply, &why);
     exchange_respond(http,
                      database ? response_json(MHD_HTTP_OK, database) : response_failure(&why));
 }

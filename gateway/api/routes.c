@@ -55,6 +55,13 @@ static const route routes[] = {
     {"POST",   "/databases/{name}/context",   .relay = {"context", relay_fields,
                                                         {"question", "evidence", "options"}}},
 
+    {"GET",    "/reviews",                    .relay = {"review.list", relay_document, {0}}},
+    {"POST",   "/reviews",                    .relay = {"review.add", relay_new_key,
+                                                        {"run", "comment"}}},
+    {"GET",    "/reviews/{name}",             .relay = {"review.get", relay_fields, {0}}},
+    {"DELETE", "/reviews/{name}",             .relay = {"review.remove", relay_nothing, {0}}},
+    {"POST",   "/reviews/{name}/correct",     .handler = notes_correct_review},
+
     {"GET",    "/keys",                       .relay = {"key.list", relay_fields, {0}}},
     {"POST",   "/keys",                       .relay = {"key.create", relay_new_key,
                                                         {"name", "tenant", "user", "admin",

@@ -104,6 +104,9 @@ void runs_list(exchange *http)
     input_copy_query(http, request, "state");
     input_copy_query(http, request, "db");
     input_copy_query(http, request, "cursor");
+    input_copy_query(http, request, "search");
+    if (text_equal(exchange_query(http, "conversations"), "true"))
+        field_set_flag(request->head, "conversations", true);
     if (input_copy_counts(http, request->head, (const char *[]){"limit", "older_than_s", NULL}))
         exchange_call(http, &request, on_page);
 }

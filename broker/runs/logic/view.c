@@ -80,6 +80,8 @@ static json_t *block_view(const run *self, const candidate *shown, int64_t numbe
     set_new(view, "ms", result->ms >= 0 ? json_real(result->ms) : NULL);
     if (result->error)
         set_new(view, "error", failure_to_json(result->error));
+    if (result->basis)
+        field_set(view, "basis", result->basis);
     if (doing->reused)
         field_set_flag(view, "reused", true);
     if (block->type == BLOCK_PYTHON)

@@ -95,6 +95,8 @@ def bodies_for(template, victim):
         "/databases/{name}/notes/{kind}/{id}": [{"text": "Planted"}],
         "/databases/{name}/import": [{"hints": ["Planted"]}],
         "/databases/{name}/grants": [{"group": "planted"}],
+        "/reviews": [{"run": victim.asked}],
+        "/reviews/{name}/correct": [{"question": "Planted?", "sql": "SELECT 1"}],
         "/mcp/messages": [{"jsonrpc": "2.0", "id": 1, "method": "ping"}],
         "/keys": [{"name": "planted", "tenant": victim.team.name}],
         "/tenants": [{"name": victim.team.name}],
