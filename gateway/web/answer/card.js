@@ -1,72 +1,33 @@
 // A run's answer, what to beware of, and what can be done with it.
 import { api, path } from "../core/api.js";
-import { actionButton, segmented } from "../core/controls.js";
+import { actionButton } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
-import { cellText, duration, groupedNumber, isNumeric, percent } from "../core/format.js";
-import { t, term } from "../core/i18n.js";
+import { duration, percent } from "../core/format.js";
+import { t } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
 import { notice } from "../core/notices.js";
-import { inOwnZone } from "../core/values.js";
-import { canDraw, chart, isChart } from "./chart.js";
-import { downloadButtons, figures } from "./files.js";
-import { pagedTable } from "./pages.js";
-import { resultTable } from "./table.js";
-import { planOrQuery, workingView } from "./working.js";
+import { Stopwatch } from "../core/waiting.js";
+import { BUTTONS, MARKS } from "./actions.js";
+import { basisView } from "./basis.js";
+import { EDITED } from "./edits.js";
+import { figures } from "./files.js";
+import { answerView } from "./views.js";
+import { workingView } from "./working.js";
 
-/** @import { Answer, Chart, ChartKind, Run } from "../core/types.js" */
+/** @import { Identity, Run } from "../core/types.js" */
+/** @import { ActionContext, Thread } from "./actions.js" */
+/** @typedef {{ me: Identity, thread?: Thread }} Surroundings */
 
-/**
- * `exampleQuestion` is what the run would be saved under; empty when it cannot be saved.
- * @typedef {{ exampleQuestion: string, submit: (request: object) => Promise<void> }} Actions
- */
-
-const PIE_MAX_SLICES = 10;
 /** These end a run without anything having gone wrong. */
 const CALM_ERRORS = ["cancelled", "needs_clarification", "unanswerable"];
-
-/** @param {Answer} answer @param {Chart} plan @returns {(ChartKind | "table")[]} */
-function viewsOf({ columns, rows }, { kind }) {
-  if (kind === "scatter") return ["scatter", "table"];
-  if (kind === "line") return ["line", "bar", "table"];
-  const shares = rows.length <= PIE_MAX_SLICES && rows.every((row) => Number(row[1]) >= 0);
-  const fitsPie = kind === "pie" || (columns.length === 2 && shares);
-  return fitsPie ? ["bar", "pie", "table"] : ["bar", "table"];
-}
-
-/** @param {Answer} answer @param {Chart} plan @param {string} firstView */
-function chartOrTable(answer, plan, firstView) {
-  const stage = h("div");
-  /** @param {string} view */
-  const show = (view) =>
-    fill(stage, isChart(view) ? chart(view, answer, plan) : resultTable(answer));
-  const choices = viewsOf(answer, plan).map((view) => ({
-    value: view,
-    text: term("view", view),
-    icon: view,
-  }));
-  show(firstView);
-  return h("div", { class: "views" }, segmented(t("view.label"), choices, firstView, show), stage);
-}
-
-/** @param {string} runId @param {Answer} answer @param {boolean} hasFigure Python has drawn it already. */
-function answerView(runId, answer, hasFigure) {
-  const { format, columns, types, rows } = answer;
-  if (rows.length < answer.row_count) return pagedTable(runId, answer);
-  if (rows.length === 0) return h("p", { class: "sentence" }, t("answer.empty"));
-  const [[first]] = rows;
-  if (format === "sentence") return h("p", { class: "sentence" }, cellText(first));
-  if (format === "scalar") {
-    const value = isNumeric(types[0]) ? groupedNumber(first) : cellText(first);
-    return h("p", { class: "scalar" }, h("small", {}, columns[0]), h("strong", {}, value));
-  }
-  if (!canDraw || !answer.chart) return resultTable(answer);
-  return chartOrTable(answer, answer.chart, hasFigure ? "table" : answer.chart.kind);
-}
+/** A request to change the data ends in one of these. */
+const REFUSALS = ["invalid_sql", "invalid_plan", "repair_failed", "unanswerable"];
 
 /** @param {Run} run */
 function notices({ error, warnings = [] }) {
+  const tone = error && CALM_ERRORS.includes(error.kind) ? "info" : "error";
   return [
-    error && notice(CALM_ERRORS.includes(error.kind) ? "info" : "error", error),
+    error && notice(tone, error, REFUSALS.includes(error.kind) ? t("answer.unchanged") : ""),
     ...warnings
       .filter((warning) => warning.kind !== "empty_result")
       .map((warning) => notice("warning", warning)),
@@ -91,75 +52,92 @@ function facts({ answer, created_at: start, finished_at: end, warnings = [] }) {
   );
 }
 
-/** @param {Run} run */
-function definitions({ answer }) {
-  if (!answer?.definitions?.length) return null;
-  const tags = answer.definitions.map((name) => h("span", { class: "tag" }, name));
-  return h("div", { class: "tags definitions" }, h("small", {}, t("answer.definitions")), tags);
-}
-
-/** @param {Run} run @param {string} question @param {HTMLElement} errors */
-function saveButton({ db, plan, state, answer }, question, errors) {
-  if (!question || !plan || state !== "success" || answer?.verified) return null;
-  const button = actionButton([icon("check"), t("answer.save")], errors, async () => {
-    await api.post(path`/databases/${db}/examples`, { question, ...planOrQuery(plan) });
-    const saved = h("span", { class: "saved", tabindex: -1 }, icon("check"), t("answer.saved"));
-    button.replaceWith(saved);
-    saved.focus();
-  });
-  return button;
-}
-
 /** Holds the caption's place, so that the rows stay where they are. @param {Run} run @param {HTMLElement} errors */
-function awaitedCaption({ id }, errors) {
-  const skip = actionButton([t("progress.skip")], errors, () => api.post(path`/runs/${id}/cancel`));
+function awaitedCaption({ id, waiting, created_at: start }, errors) {
+  const skip = actionButton([t("progress.skip")], errors, () =>
+    api.post(path`/runs/${id}/cancel`, {}, { isHarmless: true }),
+  );
   return h(
     "div",
     { class: "awaited", "data-state": "executing" },
     h("span", { class: "mark" }),
     h("span", { role: "status" }, t("progress.caption")),
+    waiting && h("small", { class: "doubt" }, t("progress.held", { reason: waiting })),
+    new Stopwatch(Date.parse(start)),
     skip,
   );
+}
+
+/** @param {Surroundings} surroundings @param {HTMLElement} card @param {HTMLElement} panel @returns {ActionContext} */
+function actionContext(surroundings, card, panel) {
+  return {
+    ...surroundings,
+    card,
+    errors: h("div"),
+    openPanel(form) {
+      fill(panel, form);
+      form.querySelector("textarea, input")?.closest("label")?.control?.focus();
+    },
+    closePanel() {
+      fill(panel);
+      card.focus({ preventScroll: true });
+    },
+    restorePanel: (open) => card.isConnected || open(),
+  };
 }
 
 /**
  * `update` takes the same run at a later time, and leaves the table or chart as the user has it.
  * @param {Run} first
- * @param {Actions} actions
+ * @param {Surroundings} surroundings
  */
-export function answerCard(first, { exampleQuestion, submit }) {
-  const errors = h("div");
+export function answerCard(first, surroundings) {
+  const element = h("div", { class: "card answer", tabindex: -1 });
   const heading = h("div", { class: "heading" });
   const footer = h("footer");
+  const marks = h("div", { class: "marks" });
+  const panel = h("div");
+  const context = actionContext(surroundings, element, panel);
   const pictures = figures(first);
-  const content = h(
-    "div",
-    { class: "content" },
-    heading,
-    pictures,
-    first.answer && answerView(first.id, inOwnZone(first.answer), pictures.length > 0),
-    definitions(first),
-    first.answer && footer,
-    errors,
+  const view = first.answer && [
+    answerView(first, first.answer, pictures.length > 0),
+    basisView(first),
+  ];
+  element.append(
+    h("div", { class: "content" }, heading, pictures, view, footer, marks, panel, context.errors),
   );
-  const element = h("div", { class: "card answer" }, content);
+  let run = first;
+  let shownState = "";
   /** @type {HTMLDetailsElement | undefined} */
   let working;
 
-  /** @param {Run} run */
-  function update(run) {
+  function showActions() {
+    const buttons = BUTTONS.flatMap((action) => action(run, context));
+    fill(footer, facts(run), h("div", { class: "row" }, buttons));
+    fill(
+      marks,
+      MARKS.flatMap((mark) => mark(run, context)),
+    );
+  }
+
+  /** @param {Run} changed */
+  function update(changed) {
+    const state = JSON.stringify([changed.finished_at, changed.waiting, changed.warnings]);
+    if (state === shownState) return;
+    [run, shownState] = [changed, state];
     element.dataset.state = run.state;
     const caption = run.answer?.caption && h("p", { class: "caption" }, run.answer.caption);
-    fill(heading, notices(run), run.finished_at ? caption : awaitedCaption(run, errors));
-    const buttons = [...downloadButtons(run, errors), saveButton(run, exampleQuestion, errors)];
-    fill(footer, facts(run), h("div", { class: "row" }, buttons));
-    // Open, it may hold the user's edits.
+    fill(heading, notices(run), run.finished_at ? caption : awaitedCaption(run, context.errors));
+    showActions();
+    // Open, it may have the focus.
     if (working?.open || !(run.plan || run.trace?.length)) return;
     working?.remove();
-    working = workingView(run, submit);
+    working = workingView(run, surroundings.thread?.submit);
     element.append(working);
   }
 
+  element.addEventListener(EDITED, showActions);
+  surroundings.thread?.marks.addEventListener("change", showActions);
   update(first);
   return { element, update };
 }

@@ -19,6 +19,10 @@ const LINE_TICKS = 8;
 /** Of stacked panels, so that their periods line up. */
 const STACKED_AXIS_PIXELS = 96;
 const DOTTED_LINE_MAX_POINTS = 40;
+/** Above its legend, each line of which is as high as a sideways bar. */
+const PIE_HEIGHT_IN_BARS = 8;
+
+const phone = matchMedia("(width < 40rem)");
 
 /** Set by /web/chart.js, which is absent where the package is not installed. */
 const { Chart } = /** @type {any} */ (globalThis);
@@ -118,12 +122,16 @@ function line(panel) {
   return { type: "line", data: { datasets }, options };
 }
 
-/** @param {Panel} panel @returns {Drawing} */
-function pie(panel) {
+/** @param {Panel} panel @param {boolean} isNarrow @returns {Drawing} */
+function pie(panel, isNarrow) {
   const [{ data }] = seriesOf(panel);
   const backgroundColor = data.map((_, index) => colour(index));
   const datasets = [{ data, backgroundColor, borderWidth: 0 }];
-  const options = { cutout: "58%", plugins: { legend: { display: true, position: "right" } } };
+  // The legend may take half the height unless it is told otherwise, and then loses entries.
+  const place = isNarrow
+    ? { position: "bottom", align: "start", maxHeight: 1000 }
+    : { position: "right" };
+  const options = { cutout: "58%", plugins: { legend: { display: true, ...place } } };
   const whole = data.map(Number).reduce((sum, part) => sum + part, 0) || 1;
   const labels = panel.labels.map(
     // The isolate keeps a right-to-left label from taking in the number after it.
@@ -145,8 +153,8 @@ const DRAWINGS = { bar, line, pie, scatter };
 /** @param {string} format @returns {format is ChartKind} */
 export const isChart = (format) => Object.hasOwn(DRAWINGS, format);
 
-/** @param {HTMLCanvasElement} canvas @param {ChartKind} kind @param {Panel} panel */
-function draw(canvas, kind, panel) {
+/** @param {HTMLCanvasElement} canvas @param {ChartKind} kind @param {Panel} panel @param {boolean} isNarrow */
+function draw(canvas, kind, panel, isNarrow) {
   const style = getComputedStyle(canvas);
   Chart.defaults.color = style.color;
   Chart.defaults.borderColor = style.borderColor;
@@ -156,7 +164,7 @@ function draw(canvas, kind, panel) {
     labels: { usePointStyle: true, boxHeight: 7 },
   };
   const shared = { locale: language(), animation: false, maintainAspectRatio: false };
-  const drawing = DRAWINGS[kind](panel);
+  const drawing = DRAWINGS[kind](panel, isNarrow);
   const options = Chart.helpers.merge({ ...shared, plugins: { legend } }, drawing.options);
   return new Chart(canvas, { ...drawing, options });
 }
@@ -183,17 +191,25 @@ class ChartBox extends HTMLElement {
     if (this.kind === "bar" && isSideways(this.panel)) {
       this.style.setProperty("--bars", String(labels.length));
     }
+    if (this.kind === "pie") {
+      this.style.setProperty(
+        "--bars",
+        String(phone.matches ? labels.length + PIE_HEIGHT_IN_BARS : 0),
+      );
+    }
     this.replaceChildren(canvas);
-    this.chart = draw(canvas, this.kind, this.panel);
+    this.chart = draw(canvas, this.kind, this.panel, phone.matches);
   };
 
   connectedCallback() {
     this.paint();
     addEventListener(THEME_CHANGED, this.paint);
+    phone.addEventListener("change", this.paint);
   }
 
   disconnectedCallback() {
     removeEventListener(THEME_CHANGED, this.paint);
+    phone.removeEventListener("change", this.paint);
     this.chart?.destroy();
     this.chart = undefined;
   }

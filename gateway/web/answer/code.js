@@ -1,6 +1,8 @@
 // Highlighted queries and Python, to read or to edit.
 import { fill, h } from "../core/dom.js";
 
+/** @import { Plan } from "../core/types.js" */
+
 const SQL_WORDS = `all and as asc between by case cast cross desc distinct else end eval except
   exists extend false filter from full group having ilike in inner intersect interval is join keep
   left like limit not null offset on or order outer over partition project recursive right select
@@ -42,23 +44,39 @@ function highlighted(text, language) {
 /** @param {string} text */
 export const sqlView = (text) => h("pre", { class: "code" }, highlighted(text, "sql"));
 
+/** Each block's code, to read. @param {Plan} plan */
+export const planView = ({ blocks }) =>
+  blocks.map(({ sql, code }) =>
+    h(
+      "div",
+      { class: "block" },
+      h("pre", { class: "code" }, highlighted(sql ?? code ?? "", sql ? "sql" : "python")),
+    ),
+  );
+
 /**
  * A transparent text area over a highlighted copy of its text.
  * @param {string} label
  * @param {string} text
  * @param {keyof typeof GRAMMARS} language
- * @param {(text: string) => void} onEdit
+ * @param {{ onEdit?: (text: string) => void, name?: string }} use `name` is its name in a form.
  */
-export function codeEditor(label, text, language, onEdit) {
+export function codeEditor(label, text, language, { onEdit, name }) {
   const shown = h("pre", { class: "code", "aria-hidden": "true" });
   const attributes = { class: "code", spellcheck: "false", autocapitalize: "off", rows: 1 };
-  const input = h("textarea", { ...attributes, "aria-label": label }, text);
+  const input = h("textarea", { ...attributes, name, "aria-label": label }, text);
   // The line feed gives a last, empty line its height.
   const paint = () => fill(shown, highlighted(`${input.value}\n`, language));
   input.addEventListener("input", () => {
     paint();
-    onEdit(input.value);
+    onEdit?.(input.value);
   });
   paint();
   return h("div", { class: "editor" }, shown, input);
+}
+
+/** SQL as a field of a form. @param {string} label @param {string} name @param {string} text */
+export function codeField(label, name, text) {
+  const editor = h("div", { class: "block" }, codeEditor(label, text, "sql", { name }));
+  return h("div", { class: "code-field" }, h("span", {}, label), editor);
 }

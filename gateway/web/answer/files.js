@@ -1,16 +1,25 @@
 // A run's figures and downloads.
-import { api, path } from "../core/api.js";
 import { actionButton } from "../core/controls.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
+import { readRun } from "../core/runs.js";
 
 /** @import { Run } from "../core/types.js" */
 
 const PICTURES = ["image/png", "image/jpeg", "image/svg+xml"];
 
 /** A link may name the gateway's public address, which this page need not be at. @param {string} url */
-const onThisOrigin = (url) => new URL(url, location.href).pathname;
+function onThisOrigin(url) {
+  const { pathname, search } = new URL(url, location.href);
+  return pathname + search;
+}
+
+/** A spreadsheet follows the computer's region, whichever language this page is in. @param {string} url */
+function forSpreadsheet(url) {
+  const mark = (0.5).toLocaleString(navigator.language).includes(",") ? "comma" : "point";
+  return `${url}?spreadsheet=${mark}`;
+}
 
 /** @param {Run} run */
 export function figures({ artifacts = [] }) {
@@ -25,21 +34,25 @@ export function figures({ artifacts = [] }) {
 function linksOf({ answer, artifacts = [] }) {
   /** @type {[string, string][]} */
   const files = artifacts.map(({ name, url }) => [name, url]);
-  return [["CSV", answer?.csv_url], ["JSON", answer?.json_url], ...files];
+  return [
+    ["CSV", answer?.csv_url && forSpreadsheet(answer.csv_url)],
+    ["JSON", answer?.json_url],
+    ...files,
+  ];
 }
 
 /**
  * Links expire and a page may stay open for days, so each click asks for a new one.
- * @param {Run} run
- * @param {HTMLElement} errors
+ * @type {import("./actions.js").Action}
  */
-export function downloadButtons(run, errors) {
-  return linksOf(run).map(
-    ([label, url], index) =>
-      url &&
-      actionButton([icon("download"), label], errors, async () => {
-        const [, fresh = url] = linksOf(await api.get(path`/runs/${run.id}?limit=0`))[index];
-        h("a", { href: onThisOrigin(fresh), download: true }).click();
-      }),
-  );
+export function downloadButtons(run, { errors }) {
+  return linksOf(run).map(([label, url], index) => {
+    if (!url) return null;
+    const button = actionButton([icon("download"), label], errors, async () => {
+      const [, fresh = url] = linksOf(await readRun(run.id, { withRows: false }))[index];
+      h("a", { href: onThisOrigin(fresh), download: true }).click();
+    });
+    if (index === 0) button.title = t("answer.csv");
+    return button;
+  });
 }

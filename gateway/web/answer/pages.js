@@ -3,24 +3,23 @@
 import { api, path } from "../core/api.js";
 import { attempt, scroller } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
-import { cellText, isNumeric } from "../core/format.js";
+import { errorNotice } from "../core/notices.js";
 import { inOwnZone } from "../core/values.js";
 import { t } from "../locales/pages.js";
+import { exactSwitch } from "./numbers.js";
+import { cellStyle } from "./table.js";
 
 /** @import { Answer, Cell } from "../core/types.js" */
 
 const PAGE_ROWS = 200;
 
-/** @param {Answer} answer @param {Cell[][]} rows */
-function grid({ columns, types, meanings }, rows) {
-  const looks = types.map((type, column) => (isNumeric(type) || !!meanings?.[column]) && "number");
+/** @param {Answer} answer @param {Cell[][]} rows @param {boolean} isExact */
+function grid(answer, rows, isExact) {
+  const { alignments, rowView } = cellStyle({ ...answer, rows });
   /** @param {string} name @param {number} column */
-  const heading = (name, column) => h("th", { scope: "col", class: looks[column] }, name);
-  /** @param {Cell} value @param {number} column */
-  const cell = (value, column) =>
-    h("td", { class: looks[column] }, value === null ? h("i", {}, "NULL") : cellText(value));
-  const head = h("thead", {}, h("tr", {}, columns.map(heading)));
-  const body = rows.map((row) => h("tr", {}, row.map(cell)));
+  const heading = (name, column) => h("th", { scope: "col", class: alignments[column] }, name);
+  const head = h("thead", {}, h("tr", {}, answer.columns.map(heading)));
+  const body = rows.map((row) => rowView(row, isExact));
   return scroller(t("view.table"), h("table", {}, head, h("tbody", {}, body)));
 }
 
@@ -33,11 +32,12 @@ export function pagedTable(runId, answer) {
   const errors = h("div");
   let offset = 0;
   let latestMove = 0;
+  let isExact = false;
 
   /** @param {number} from @param {Cell[][]} rows */
   function show(from, rows) {
     offset = from;
-    fill(stage, grid(answer, rows));
+    fill(stage, grid(answer, rows, isExact));
     place.textContent = t("pages.place", { first: from + 1, last: from + rows.length, total });
   }
 
@@ -66,6 +66,10 @@ export function pagedTable(runId, answer) {
     mover(t("pages.next"), () => offset + PAGE_ROWS),
     mover(t("pages.last"), () => lastPage),
   ];
-  const bar = h("div", { class: "row" }, movers, place);
+  const exact = exactSwitch((wanted) => {
+    isExact = wanted;
+    moveTo(offset).catch((error) => fill(errors, errorNotice(error)));
+  });
+  const bar = h("div", { class: "row" }, movers, place, answer.types.includes("float") && exact);
   return h("div", { class: "paged" }, stage, bar, h("small", {}, t("pages.why")), errors);
 }

@@ -1,20 +1,23 @@
 // "Show working": the rationale, each block of the plan ready to edit, and the trace.
 import { actionButton, disclosure, plainTable } from "../core/controls.js";
-import { h } from "../core/dom.js";
+import { fill, h } from "../core/dom.js";
 import { cellText, duration } from "../core/format.js";
 import { t, term } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
 import { codeEditor } from "./code.js";
+import {
+  EDITED,
+  editedPlan,
+  isEdited,
+  keepEdit,
+  planOrQuery,
+  sourceOf,
+  undoEdits,
+} from "./edits.js";
 import { traceView } from "./trace.js";
 
-/** @import { Block, Probe, Run, Step } from "../core/types.js" */
-/** @typedef {NonNullable<Run["plan"]>} Plan */
-
-/** A plan as a request or an example holds it: a lone query stands by itself. @param {Plan} plan */
-export function planOrQuery(plan) {
-  const [first, ...others] = plan.blocks;
-  return first.type === "sql" && others.length === 0 ? { sql: first.sql } : { plan };
-}
+/** @import { Block, Plan, Probe, Run, Step } from "../core/types.js" */
+/** @typedef {(request: object) => Promise<void>} Submit */
 
 /** @param {Step} step */
 function stepSummary({ state, row_count: count, ms }) {
@@ -23,17 +26,14 @@ function stepSummary({ state, row_count: count, ms }) {
   return [rows, typeof ms === "number" && duration(ms)].filter(Boolean).join(" · ");
 }
 
-/** Edits change `block`. @param {Block} block @param {Step} [step] */
-function blockView(block, step) {
+/** With no `onEdit` it is only read. @param {Block} block @param {Step} [step] @param {(text: string) => void} [onEdit] */
+function blockView(block, step, onEdit) {
   const isQuery = block.type === "sql";
   const kind = t(isQuery ? "working.query" : "working.python");
-  const source = isQuery ? "sql" : "code";
-  const editor = codeEditor(
-    `${kind} ${block.id}`,
-    String(block[source] ?? ""),
-    isQuery ? "sql" : "python",
-    (text) => (block[source] = text),
-  );
+  const editor = codeEditor(`${kind} ${block.id}`, sourceOf(block), isQuery ? "sql" : "python", {
+    onEdit,
+  });
+  editor.querySelector("textarea")?.toggleAttribute("readonly", !onEdit);
   const heading = h(
     "header",
     {},
@@ -67,33 +67,66 @@ function probeView({ sql, state, ms, columns = [], rows, has_more: hasMore, erro
   );
 }
 
-/** @param {Run} run @param {Plan} original @param {(request: object) => Promise<void>} submit */
-function planView(run, original, submit) {
-  const plan = structuredClone(original);
+/** @param {Run} run @param {Block} block */
+const stepOf = (run, block) => run.steps?.find((step) => step.id === block.id);
+
+/** @param {Run} run @param {Plan} plan @param {Submit} submit */
+function planEditor(run, plan, submit) {
+  const blocks = h("div", { class: "stack" });
   const errors = h("div");
+  const remark = h("small");
   const rerun = actionButton([icon("play"), t("working.rerun")], errors, () =>
-    submit(planOrQuery(plan)),
+    submit(planOrQuery(editedPlan(run, plan))),
   );
-  /** @param {Block} block */
-  const stepOf = (block) => run.steps?.find((step) => step.id === block.id);
-  return [
-    ...plan.blocks.map((block) => blockView(block, stepOf(block))),
-    h("div", { class: "row" }, rerun, h("small", {}, t("working.editable"))),
-    errors,
-  ];
+  const undo = h("button", { type: "button", class: "button" }, t("working.undo"));
+
+  function showState() {
+    undo.hidden = !isEdited(run);
+    remark.classList.toggle("doubt", isEdited(run));
+    remark.textContent = t(isEdited(run) ? "working.edited" : "working.editable");
+    blocks.dispatchEvent(new Event(EDITED, { bubbles: true }));
+  }
+
+  function showBlocks() {
+    const views = editedPlan(run, plan).blocks.map((block, index) =>
+      blockView(block, stepOf(run, block), (text) => {
+        keepEdit(run, index, text);
+        showState();
+      }),
+    );
+    fill(blocks, views);
+    showState();
+  }
+
+  undo.addEventListener("click", () => {
+    undoEdits(run);
+    showBlocks();
+    rerun.focus();
+  });
+  showBlocks();
+  return [blocks, h("div", { class: "row" }, rerun, undo, remark), errors];
 }
 
-/** @param {Run} run @param {(request: object) => Promise<void>} submit */
+/** @param {Run} run @param {Submit} [submit] */
+function planSections(run, submit) {
+  if (!run.plan?.blocks?.length) return [];
+  if (submit) return planEditor(run, run.plan, submit);
+  return run.plan.blocks.map((block) => blockView(block, stepOf(run, block)));
+}
+
+/** It opens by itself when it holds an edit. @param {Run} run @param {Submit} [submit] */
 export function workingView(run, submit) {
-  const { rationale, tables_used: tables } = run.answer ?? {};
-  const tags = tables?.map((name) => h("span", { class: "tag" }, icon("table"), name)) ?? [];
+  const rationale = run.answer?.rationale;
   const view = disclosure("working", [t("working.show")], () => [
     rationale && h("p", { class: "rationale" }, rationale),
-    tags.length > 0 && h("div", { class: "tags" }, tags),
     ...(run.probes ?? []).map(probeView),
-    ...(run.plan?.blocks?.length ? planView(run, run.plan, submit) : []),
+    ...planSections(run, submit),
     Boolean(run.trace?.length) && disclosure("nested", [t("working.trace")], () => traceView(run)),
   ]);
-  view.addEventListener("toggle", () => view.open && view.scrollIntoView({ block: "nearest" }));
+  view.open = isEdited(run);
+  const reveal = () => view.open && view.scrollIntoView({ block: "nearest" });
+  view
+    .querySelector("summary")
+    ?.addEventListener("click", () => view.addEventListener("toggle", reveal, { once: true }));
   return view;
 }

@@ -1,108 +1,187 @@
 // A conversation: a chain of runs, each following the one before. Its address names the last.
+import { Marks } from "../answer/marks.js";
+import { runView } from "../answer/run.js";
 import { api, isKind, path } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
+import { drafts } from "../core/drafts.js";
 import { t } from "../core/i18n.js";
 import { preferences } from "../core/preferences.js";
-import { runUrl, startRun } from "../core/runs.js";
+import { readRun, startRun } from "../core/runs.js";
+import { failureView, waitLine } from "../core/waiting.js";
 import { noDatabases } from "../pages/parts.js";
-import { createComposer } from "./composer.js";
+import { chosenMode, createComposer } from "./composer.js";
 import { CONVERSATION_CHANGED } from "./history.js";
-import { createTurn } from "./turn.js";
 import { welcome } from "./welcome.js";
 
 /** @import { Database, Page, Run, Visit } from "../core/types.js" */
+/** @typedef {{ run: Run, element: HTMLElement, settled: Promise<void>, isOpen: boolean }} Turn */
 
-const TURNS_MAX = 30;
-
-/** Oldest first. Earlier runs may have expired or been deleted. @param {string} lastId */
-async function loadConversation(lastId) {
-  /** @type {Run[]} */
-  const runs = [await api.get(runUrl(lastId))];
-  try {
-    while (runs[0].follows && runs.length < TURNS_MAX) {
-      runs.unshift(await api.get(runUrl(runs[0].follows)));
-    }
-  } catch (error) {
-    if (!isKind(error, "not_found")) throw error;
-  }
-  return runs;
-}
-
-/** @param {string} hash */
-function announce(hash) {
+/** @param {string} hash @param {Run} [run] The one that has been added. */
+function announce(hash, run) {
   history.replaceState(null, "", hash);
-  dispatchEvent(new Event(CONVERSATION_CHANGED));
+  dispatchEvent(new CustomEvent(CONVERSATION_CHANGED, { detail: run }));
 }
+
+/** An edit follows the last turn, whichever turn it changed. So that one is remembered here. @param {Run} edit */
+const originDraft = (edit) => `origin/${edit.id}`;
 
 class Conversation {
-  /** @type {Run[]} */
-  runs = [];
-  turns = h("div", { class: "turns" });
+  /** @type {Turn[]} */
+  turns = [];
+  start = h("div", { class: "start" });
+  list = h("div", { class: "turns" });
 
-  /** @param {Visit} visit @param {string[]} databases @param {string} database */
+  /** @param {Visit} visit @param {Database[]} databases @param {Database} database */
   constructor(visit, databases, database) {
     this.visit = visit;
     this.database = database;
+    this.marks = new Marks(database.name, visit.me);
     this.composer = createComposer({
-      databases,
-      database,
+      databases: databases.map(({ name }) => name),
+      database: database.name,
       onDatabase: (name) => {
         preferences.set("database", name);
-        this.startOver(name);
+        this.startOver(databases.find((each) => each.name === name) ?? database);
         announce("#/");
       },
+      whenReady: () => this.turns.find((turn) => turn.isOpen)?.settled,
       submit: (request) => this.submit(request),
+      signal: visit.signal,
     });
-    this.startOver(database);
   }
 
-  /** @param {string} database */
+  /** @param {Database} database */
   startOver(database) {
     this.database = database;
-    this.runs = [];
+    this.marks = new Marks(database.name, this.visit.me);
+    this.turns = [];
     this.composer.setPrompt(t("chat.prompt"));
-    fill(this.turns, welcome(database, this.composer.ask));
+    fill(this.list, welcome(database.name, this.composer.ask));
   }
 
-  /** @param {Run} run */
-  add(run) {
-    if (this.runs.length === 0) fill(this.turns);
-    this.runs.push(run);
-    this.composer.setPrompt(t("chat.followUp"));
-    // A follow-up means little alone, so an example keeps the questions that led to it.
-    const asked = this.runs.flatMap(({ question }) => question ?? []).join(" ");
-    const actions = {
-      exampleQuestion: this.visit.me.admin ? asked : "",
-      submit: (/** @type {object} */ request) => this.submit(request),
+  /** The run whose question this one answers: itself, or for an edit the one that was edited. @param {Run} run */
+  origin(run) {
+    const runs = this.turns.map((turn) => turn.run);
+    const edited = runs.find(({ id }) => id === drafts.get(originDraft(run)));
+    const before = runs.slice(0, runs.indexOf(run)).filter(({ question }) => question);
+    return run.question ? run : (edited ?? before.at(-1) ?? run);
+  }
+
+  /** @param {Run} run @returns {Turn} */
+  createTurn(run) {
+    const origin = () => this.origin(run);
+    const thread = {
+      database: this.database,
+      marks: this.marks,
+      // Earlier turns may still be on their way, so these are worked out when they are wanted.
+      get question() {
+        return origin().question ?? "";
+      },
+      get standsAlone() {
+        return !origin().follows;
+      },
+      submit: async (/** @type {object} */ request) => {
+        const edit = await this.submit(request);
+        if (edit) drafts.set(originDraft(edit), origin().id);
+      },
+      retry: () => this.retry(run),
+      reword: () => this.composer.write(run.question ?? ""),
     };
-    const reveal = () =>
-      requestAnimationFrame(() => this.runs.at(-1) === run && turn.scrollIntoView());
-    const turn = createTurn(run, actions, this.visit.signal, reveal);
-    this.turns.append(turn);
-    reveal();
+    const { element, settled } = runView(run, { me: this.visit.me, thread }, this.visit.signal);
+    const title = h("h2", {}, run.question ?? t(run.follows ? "chat.edited" : "chat.query"));
+    const turn = {
+      run,
+      element: h("article", { class: "turn" }, title, element),
+      settled,
+      isOpen: true,
+    };
+    settled.then(() => (turn.isOpen = false));
+    return turn;
   }
 
-  /** @param {object} request */
-  async submit(request) {
-    const follow = this.runs.at(-1)?.id;
-    const run = await startRun({ db: this.database, follow, ...request });
-    if (this.visit.signal.aborted) return;
+  /** The page moves now, and never when the answer comes: by then the user may be reading. @param {Run} run */
+  add(run) {
+    if (this.turns.length === 0) {
+      fill(this.list, this.start);
+      this.marks.read();
+    }
+    const turn = this.createTurn(run);
+    this.turns.push(turn);
+    this.list.append(turn.element);
+    this.composer.setPrompt(t("chat.followUp"));
+    requestAnimationFrame(() => turn.element.scrollIntoView());
+  }
+
+  /** Puts the earlier turns above, back to the first. */
+  async loadEarlier() {
+    const { turns } = this;
+    fill(this.start, turns[0].run.follows && waitLine(t("chat.earlier")));
+    try {
+      for (let id; (id = turns[0].run.follows);) {
+        const run = await readRun(id, { signal: this.visit.signal });
+        if (turns !== this.turns) return;
+        turns.unshift(this.createTurn(run));
+        this.keepInPlace(() => this.start.after(turns[0].element));
+      }
+      this.keepInPlace(() => fill(this.start));
+      this.marks.dispatchEvent(new Event("change"));
+    } catch (error) {
+      if (isKind(error, "not_found")) fill(this.start, h("small", {}, t("chat.expired")));
+      else
+        fill(
+          this.start,
+          failureView(error, () => this.loadEarlier()),
+        );
+    }
+  }
+
+  /** @param {() => void} change Adds or removes something above what is in view. */
+  keepInPlace(change) {
+    const top = () => this.turns.at(-1)?.element.getBoundingClientRect().top ?? 0;
+    const before = top();
+    change();
+    this.list.closest("main")?.scrollBy(0, top() - before);
+  }
+
+  /** Null when the user has moved on meanwhile. @param {object} request @param {Turn} [replaced] */
+  async submit(request, replaced) {
+    const { turns } = this;
+    const follow = replaced ? (replaced.run.follows ?? undefined) : turns.at(-1)?.run.id;
+    const run = await startRun({ db: this.database.name, follow, ...request });
+    if (this.visit.signal.aborted || turns !== this.turns) {
+      announce(location.href, run);
+      return null;
+    }
+    if (replaced && replaced === turns.at(-1)) turns.pop()?.element.remove();
     this.add(run);
-    announce(path`#/chat/${run.id}`);
+    announce(path`#/chat/${run.id}`, run);
+    return run;
+  }
+
+  /** The last turn gives way to its second try, so the model is not told of the failure. @param {Run} failed */
+  async retry(failed) {
+    const last = this.turns.at(-1);
+    const request = { question: failed.question, mode: chosenMode() };
+    await this.submit(request, last?.run === failed ? last : undefined);
   }
 }
 
 /** @type {Page} */
 export async function chatPage(visit) {
-  /** @type {[{ databases: Database[] }, Run[]]} */
-  const [{ databases }, runs] = await Promise.all([
+  /** @type {[{ databases: Database[] }, Run | null]} */
+  const [{ databases }, last] = await Promise.all([
     api.get("/databases"),
-    visit.argument ? loadConversation(visit.argument) : [],
+    visit.argument ? readRun(visit.argument) : null,
   ]);
   if (databases.length === 0) return noDatabases(visit.me);
-  const names = databases.map(({ name }) => name);
-  const wanted = runs[0]?.db ?? preferences.get("database");
-  const conversation = new Conversation(visit, names, names.includes(wanted) ? wanted : names[0]);
-  runs.forEach((run) => conversation.add(run));
-  return h("div", { class: "chat" }, conversation.turns, conversation.composer.element);
+  const wanted = last?.db ?? preferences.get("database");
+  const database = databases.find(({ name }) => name === wanted) ?? databases[0];
+  const conversation = new Conversation(visit, databases, database);
+  if (last) {
+    conversation.add(last);
+    conversation.loadEarlier();
+  } else {
+    conversation.startOver(database);
+  }
+  return h("div", { class: "chat" }, conversation.list, conversation.composer.element);
 }

@@ -17,9 +17,10 @@ const CHANGE_LIMIT_MS = 60_000;
 export const LONG_LIMIT_MS = 600_000;
 
 export class ApiError extends Error {
-  /** @param {Notice} notice */
-  constructor(notice) {
+  /** @param {Notice} notice @param {Record<string, any>} [body] The whole reply. */
+  constructor(notice, body) {
     super(notice.message);
+    this.body = body;
     this.kind = notice.kind;
     this.retry_after_s = notice.retry_after_s;
   }
@@ -64,7 +65,7 @@ export async function open(url, init, key) {
   if (response.ok) return response;
   if (response.status === 401 && key === undefined) checkKey();
   const body = await response.json().catch(() => null);
-  throw body?.error ? new ApiError(body.error) : new Error(`HTTP ${response.status}`);
+  throw body?.error ? new ApiError(body.error, body) : new Error(`HTTP ${response.status}`);
 }
 
 /**

@@ -27,6 +27,11 @@ export const drafts = {
     sessionStorage.removeItem(PREFIX + name);
   },
 
+  /** Whether the form of this name has been left half filled. @param {string} name */
+  hasForm: (name) =>
+    [...inMemory.keys()].some((own) => own.startsWith(`${name}/`)) ||
+    Object.keys(sessionStorage).some((own) => own.startsWith(`${PREFIX}${name}/`)),
+
   /** Drops the drafts of anyone else. @param {string} writer */
   claim(writer) {
     if (sessionStorage.getItem(WRITER) === writer) return;

@@ -5,6 +5,11 @@ import { language } from "./i18n.js";
 
 /** A double holds 15 digits for certain; any more are the noise of binary arithmetic. */
 const FLOAT_DIGITS = 15;
+/** Sums gather noise in the digits past these. */
+const STEADY_DIGITS = 12;
+/** A fraction that ends within this many places was probably stored so, as a coordinate is. */
+const STORED_PLACES_MAX = 6;
+const ROUNDED_PLACES = 4;
 
 /** @param {string} type */
 export const isNumeric = (type) => ["integer", "float", "decimal"].includes(type);
@@ -14,6 +19,22 @@ export function cellText(cell) {
   const isFloat = typeof cell === "number" && !Number.isInteger(cell);
   return isFloat ? String(Number(cell.toPrecision(FLOAT_DIGITS))) : String(cell ?? "NULL");
 }
+
+/** A number's text without noise, and with a fraction that never ends cut short. @param {Cell} cell */
+export function readable(cell) {
+  const value = Number(cell);
+  const places = (/** @type {string} */ text) => /\.(\d+)$/.exec(text)?.[1].length ?? 0;
+  const wholeDigits = Math.floor(Math.log10(Math.abs(value))) + 1;
+  const isLong = places(String(cell)) > (typeof cell === "number" ? 0 : STORED_PLACES_MAX);
+  if (!isLong || !Number.isFinite(value) || wholeDigits + 2 > FLOAT_DIGITS) return String(cell);
+  const steady = String(Number(value.toPrecision(Math.max(STEADY_DIGITS, wholeDigits + 2))));
+  if (places(steady) <= STORED_PLACES_MAX && !steady.includes("e")) return steady;
+  const digits = Math.min(Math.max(wholeDigits, 0) + ROUNDED_PLACES, FLOAT_DIGITS);
+  return String(Number(value.toPrecision(digits)));
+}
+
+/** For a search that ignores case and accents. @param {string} text */
+export const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 /**
  * A number with its digits grouped and none lost. A year, having four, stays as it is.

@@ -7,23 +7,30 @@ import { icon } from "./icons.js";
 
 /** @import { Notice } from "./types.js" */
 
-/** @param {"error" | "warning" | "info"} tone @param {Notice} content */
-export function notice(tone, { kind, message, cause, retry_after_s: waitS }) {
-  const isDoubt = kind === "doubt";
-  const title = isDoubt
+/** @param {Notice} content */
+export const titleOf = ({ kind, cause }) =>
+  kind === "doubt"
     ? t("doubt.title", { cause: term("cause", cause ?? "other") })
     : term("kind", kind);
-  const time = elapsed(1000 * Math.ceil(waitS ?? 0));
-  const advice = kind === "rate_limited" && Boolean(waitS) && h("p", {}, t("wait.after", { time }));
+
+/** @param {"error" | "warning" | "info"} tone @param {Notice} content @param {string} [advice] */
+export function notice(tone, content, advice) {
+  const { kind, message } = content;
   return h(
     "div",
     {
       class: `notice ${tone}`,
-      role: tone === "error" || isDoubt ? "alert" : "note",
+      role: tone === "error" || kind === "doubt" ? "alert" : "note",
       "data-kind": kind,
     },
     icon(tone === "info" ? "chat" : "alert"),
-    h("div", {}, h("strong", {}, title), h("p", {}, message), advice),
+    h(
+      "div",
+      {},
+      h("strong", {}, titleOf(content)),
+      h("p", {}, message),
+      advice && h("p", {}, advice),
+    ),
   );
 }
 
@@ -32,6 +39,7 @@ export function errorNotice(error) {
   if (!(error instanceof ApiError)) {
     return notice("error", { kind: "unexpected", message: String(error) });
   }
-  const { kind, message, retry_after_s } = error;
-  return notice("error", { kind, message, retry_after_s });
+  const { kind, message, retry_after_s: waitS } = error;
+  const time = kind === "rate_limited" && waitS && elapsed(1000 * Math.ceil(waitS));
+  return notice("error", { kind, message }, time ? t("wait.after", { time }) : "");
 }

@@ -2,6 +2,7 @@
 import { api, isKind, isUnanswered, open, path, pause, READ_LIMIT_MS } from "./api.js";
 import { drafts } from "./drafts.js";
 
+/** @import { Options } from "./api.js" */
 /** @import { Run } from "./types.js" */
 
 const RECONNECT_MS = 1500;
@@ -12,8 +13,13 @@ const UNANSWERED = "unanswered";
 /** A larger answer is read a page at a time. */
 const ROWS_HELD = "10000";
 
-/** @param {string} id */
-export const runUrl = (id) => path`/runs/${id}?limit=${ROWS_HELD}`;
+/**
+ * @param {string} id
+ * @param {{ withRows?: boolean } & Options} [options]
+ * @returns {Promise<Run>}
+ */
+export const readRun = (id, { withRows = true, ...options } = {}) =>
+  api.get(path`/runs/${id}?limit=${withRows ? ROWS_HELD : "0"}`, options);
 
 /** crypto.randomUUID is absent from a page that came over plain HTTP. */
 const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -79,7 +85,7 @@ async function listen(id, onRun, signal) {
 /**
  * Resolves to the finished run, or to null once `signal` fires. A frozen server and a slow model
  * give the same silent stream, so silence is checked. `onTrouble` gets the reason while askq does
- * not answer, and `onProgress` is called again once it does.
+ * not answer, and `onProgress` is called again once it does. An answer's rows may come only once.
  * @param {string} id
  * @param {{ onProgress: (run: Run) => void, onTrouble: (error: unknown) => void }} watcher
  * @param {AbortSignal} signal
@@ -90,11 +96,13 @@ export function followRun(id, { onProgress, onTrouble }, signal) {
   const until = AbortSignal.any([signal, ended.signal]);
   let silence = 0;
   let news = 0;
+  let hasRows = false;
   return new Promise((resolve, reject) => {
     /** @param {Run} run */
     function onRun(run) {
       if (until.aborted) return;
       news++;
+      hasRows ||= Boolean(run.answer?.rows);
       awaitSilence();
       if (run.finished_at) resolve(run);
       else onProgress(run);
@@ -109,7 +117,9 @@ export function followRun(id, { onProgress, onTrouble }, signal) {
       const before = news;
       if (until.aborted) return;
       try {
-        const run = await api.get(runUrl(id), { signal: until, limitMs: CHECK_LIMIT_MS });
+        const brief = { signal: until, limitMs: CHECK_LIMIT_MS, withRows: false };
+        let run = await readRun(id, brief);
+        if (run.answer && !hasRows) run = await readRun(id, { signal: until });
         if (news === before) onRun(run);
       } catch (error) {
         if (isKind(error, "not_found", "unauthorized")) reject(error);

@@ -31,8 +31,46 @@
 /**
  * @typedef {{
  *   id: string, type: string, state: string, row_count?: number | null, ms?: number | null,
- *   stdout?: string,
+ *   stdout?: string, basis?: Basis,
  * }} Step
+ */
+
+/** @typedef {{ version: string, blocks: Block[] }} Plan */
+
+/**
+ * @typedef {{
+ *   table?: string, alias?: string, column?: string, text?: string, number?: string,
+ *   function?: string, of?: Operand, from?: string[], sql?: string,
+ * }} Operand
+ */
+
+/**
+ * @typedef {{
+ *   test?: string, subject?: Operand, values?: Operand[], more_values?: number, after?: Operand,
+ *   parts?: Condition[], sql?: string, in_part?: boolean,
+ * }} Condition
+ */
+
+/** @typedef {{ tables: string[], filters: Condition[], measures: Operand[], groups: Operand[] }} Basis */
+
+/**
+ * A note of any kind.
+ * @typedef {{
+ *   id?: string, origin?: string, table?: string, column?: string, text?: string, term?: string,
+ *   meaning?: string, synonyms?: string[], sql?: string, condition?: string, triggers?: string[],
+ *   question?: string, plan?: Plan, db_id?: string, columns?: string[], parent?: string,
+ *   references?: string[], values?: string[],
+ * }} Note
+ */
+
+/** @typedef {{ kind: string, id: string, note: string, reason: string }} Misfit */
+
+/**
+ * @typedef {{
+ *   id: string, run: string, db: string, user: string, state: string, created_at: string,
+ *   question?: string, comment?: string, earlier?: string[], sql?: string, has_python?: boolean,
+ *   correction?: { question: string, sql: string }, corrected_by?: string,
+ * }} Review
  */
 
 /**
@@ -48,7 +86,7 @@
 /**
  * @typedef {{
  *   id: string, state: string, db: string, user: string, question?: string, follows?: string,
- *   created_at: string, finished_at?: string, plan?: { version: string, blocks: Block[] },
+ *   created_at: string, finished_at?: string, plan?: Plan,
  *   steps?: Step[], answer?: Answer, artifacts?: Artifact[], warnings?: Notice[], error?: Notice,
  *   usage?: Record<string, number>, trace?: Stage[], waiting_for?: string, waiting?: string,
  *   probes?: Probe[],
@@ -60,6 +98,7 @@
  *   name: string, type: string, comment?: string, samples?: string[], enum?: string[],
  *   secret?: boolean, stored_as?: string, layout?: string, earliest?: string, latest?: string,
  *   range_sampled?: boolean, paths?: { keys: string[], values?: string[] }[],
+ *   values?: string[], cells?: string[],
  * }} Column
  */
 
@@ -74,7 +113,7 @@
 /**
  * @typedef {{
  *   name: string, dialect: string, table_count: number, refreshed_at: string, target?: string,
- *   state?: string,
+ *   state?: string, options?: { privacy?: string, allow?: string[], deny?: string[] },
  *   tables?: SchemaTable[], warnings?: Notice[],
  * }} Database
  */

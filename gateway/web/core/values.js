@@ -1,6 +1,7 @@
 // An answer's cells as a person reads them, and as amounts.
+import { isNumeric } from "./format.js";
 
-/** @import { Answer, Cell } from "./types.js" */
+/** @import { Answer, Cell, Table } from "./types.js" */
 
 const DAY_S = 86400;
 /** The lengths are those of PostgreSQL's extract(epoch FROM ...). @type {Record<string, number>} */
@@ -29,6 +30,14 @@ export function amountOf(cell, meaning = "") {
   if (!meaning.startsWith(MONEY)) return Number(cell);
   const size = Number(text.replace(/\D/g, "")) / 10 ** Number(meaning.slice(MONEY.length));
   return /[-(]/.test(text) ? -size : size;
+}
+
+/** SQLite calls a column of whole and fractional numbers mixed. @param {Table} table @param {number} column */
+export function holdsNumbers({ types, meanings, rows }, column) {
+  if (isNumeric(types[column]) || meanings?.[column]) return true;
+  /** @param {Cell[]} row */
+  const isNumber = (row) => row[column] === null || typeof row[column] === "number";
+  return types[column] === "mixed" && rows.every(isNumber);
 }
 
 /** Null for a zone that this browser does not know. @param {string} timeZone */
@@ -66,7 +75,9 @@ export function inOwnZone(answer) {
 /** Milliseconds since 1970 of an ISO date or time. One with no zone is read as UTC. @param {string} text */
 export function momentOf(text) {
   const iso = text.replace(/^(.{10}) /, "$1T").replace(/T(\d\d)$/, "T$1:00");
-  const zoned = iso.replace(/(T.*?) ?([+-]\d\d)(?::?(\d\d))?(:\d\d)?$/, (_, time, hours, minutes) =>
-    `${time}${hours}:${minutes ?? "00"}`);
+  const zoned = iso.replace(
+    /(T.*?) ?([+-]\d\d)(?::?(\d\d))?(:\d\d)?$/,
+    (_, time, hours, minutes) => `${time}${hours}:${minutes ?? "00"}`,
+  );
   return Date.parse(/T[\d:.]+$/.test(zoned) ? `${zoned}Z` : zoned);
 }

@@ -5,11 +5,13 @@ import { h } from "../core/dom.js";
 import { dateTime } from "../core/format.js";
 import { t, term } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
+import { notice } from "../core/notices.js";
 import { preferences } from "../core/preferences.js";
 import { connectLink, noDatabases, page, showPageAgain } from "./parts.js";
 import { schemaExplorer } from "./schema.js";
 
-/** @import { Database, Identity, Page, Section } from "../core/types.js" */
+/** @import { Child } from "../core/dom.js" */
+/** @import { Database, Identity, Misfit, Notice, Page, Section } from "../core/types.js" */
 
 /** @param {Database} database @param {string} chosen */
 function tab({ name, dialect, table_count: count, state }, chosen) {
@@ -23,17 +25,48 @@ function tab({ name, dialect, table_count: count, state }, chosen) {
   );
 }
 
+/** What the last reading of a schema warned of, until the page has shown it. @type {Map<string, Notice[]>} */
+const freshWarnings = new Map();
+
+/** @param {string} name @returns {Promise<Notice[]>} */
+async function misfitWarnings(name) {
+  /** @type {{ misfits: Misfit[] }} */
+  const { misfits } = await api.get(path`/databases/${name}/misfits`, { limitMs: LONG_LIMIT_MS });
+  const message = misfits.map(({ note, reason }) => `${note}: ${reason}`).join("\n");
+  return message ? [{ kind: "misfits", message }] : [];
+}
+
+/** What keeps its contents from people and from the model. Only admins are told the patterns. @param {Database} database */
+function protections({ options = {} }) {
+  const { privacy = "results", allow, deny } = options;
+  /** @param {string} label @param {Child | Child[]} content */
+  const entry = (label, content) =>
+    h("div", {}, h("dt", {}, label), h("dd", { class: "tags" }, content));
+  const patterns = (/** @type {string[]} */ list) =>
+    list.map((one) => h("code", { class: "tag" }, one));
+  return h(
+    "dl",
+    { class: "basis protections" },
+    entry(t("connect.privacy"), term("privacy", privacy)),
+    deny?.length ? entry(t("connect.deny"), patterns(deny)) : null,
+    allow?.length ? entry(t("databases.allow"), patterns(allow)) : null,
+  );
+}
+
 /** @param {Database} database @param {Identity} me */
 function toolbar({ name, state, refreshed_at: readAt }, me) {
   const errors = h("div");
   async function refresh() {
-    await api.post(path`/databases/${name}/refresh`, {}, { limitMs: LONG_LIMIT_MS });
+    /** @type {Database} */
+    const read = await api.post(path`/databases/${name}/refresh`, {}, { limitMs: LONG_LIMIT_MS });
+    const misfits = await misfitWarnings(name).catch(({ kind, message }) => [{ kind, message }]);
+    freshWarnings.set(name, [...(read.warnings ?? []), ...misfits]);
     showPageAgain();
   }
   const isPaused = state === "paused";
   async function pauseOrResume() {
     await api.post(path`/databases/${name}/${isPaused ? "resume" : "pause"}`);
-    dispatchEvent(new HashChangeEvent("hashchange"));
+    showPageAgain();
   }
   async function remove() {
     if (!confirm(t("databases.confirmRemove", { name }))) return;
@@ -49,7 +82,11 @@ function toolbar({ name, state, refreshed_at: readAt }, me) {
     h("a", { class: "button", href: "#/", onclick: choose }, icon("chat"), t("databases.ask")),
     me.admin && actionButton([icon("refresh"), t("databases.refresh")], errors, refresh),
     me.admin &&
-      actionButton([isPaused ? t("databases.resume") : t("databases.pause")], errors, pauseOrResume),
+      actionButton(
+        [isPaused ? t("databases.resume") : t("databases.pause")],
+        errors,
+        pauseOrResume,
+      ),
     me.admin && actionButton([icon("trash"), t("databases.remove")], errors, remove),
     h("small", {}, t("databases.readAt", { time: dateTime(readAt) })),
   );
@@ -63,13 +100,17 @@ async function databasesPage({ me, argument }) {
   if (databases.length === 0) return noDatabases(me);
   const usual = databases.find(({ name }) => name === preferences.get("database")) ?? databases[0];
   /** @type {Database} */
-  const chosen = await api.get(path`/databases/${argument || usual.name}`);
+  const chosen = await api.get(path`/databases/${argument || usual.name}?values=true`);
+  const warnings = freshWarnings.get(chosen.name) ?? chosen.warnings ?? [];
+  freshWarnings.delete(chosen.name);
   const tabs = databases.map((database) => tab(database, chosen.name));
   return page(
     { title: t("nav.databases"), lead: t("databases.lead"), action: me.admin && connectLink() },
     h("nav", { class: "database-tabs", "aria-label": t("nav.databases") }, tabs),
     toolbar(chosen, me),
-    schemaExplorer(chosen.tables ?? []),
+    warnings.map((warning) => notice("warning", warning)),
+    protections(chosen),
+    schemaExplorer(chosen),
   );
 }
 

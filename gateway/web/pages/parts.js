@@ -37,3 +37,11 @@ export const statistic = (label, value, ...details) =>
 export const meter = (label, share) => h("progress", { value: share, max: 1, "aria-label": label });
 
 export const showPageAgain = () => dispatchEvent(new HashChangeEvent("hashchange"));
+
+/** @param {string[]} names @param {string} chosen @param {(name: string) => void} onChoice */
+export function databasePicker(names, chosen, onChoice) {
+  const options = names.map((name) => h("option", { selected: name === chosen }, name));
+  const select = h("select", { "aria-label": t("chat.database") }, options);
+  select.addEventListener("change", () => onChoice(select.value));
+  return h("div", { class: "picker" }, icon("database"), select);
+}

@@ -29,8 +29,9 @@ let leaveShell = new AbortController();
 export function createShell(me, redraw) {
   leaveShell.abort();
   leaveShell = new AbortController();
-  const history = createHistory(me);
-  addEventListener(CONVERSATION_CHANGED, history.refresh, { signal: leaveShell.signal });
+  const history = createHistory();
+  const onChange = (/** @type {any} */ event) => history.refresh(event.detail);
+  addEventListener(CONVERSATION_CHANGED, onChange, { signal: leaveShell.signal });
 
   const navigation = createNavigation(me);
   const main = h("main", { tabindex: -1 });

@@ -25,9 +25,9 @@ def test_it_is_read_a_page_at_a_time_and_never_drawn_or_sorted(system, visit):
     answer = page.locator(".answer")
     for button, place, first in [
         ("Next", "Rows 201 to 400 of 30,050", "301.5"),
-        ("Last", "Rows 30,001 to 30,050 of 30,050", "45001.5"),
-        ("Next", "Rows 30,001 to 30,050 of 30,050", "45001.5"),
-        ("Previous", "Rows 29,801 to 30,000 of 30,050", "44701.5"),
+        ("Last", "Rows 30,001 to 30,050 of 30,050", "45,001.5"),
+        ("Next", "Rows 30,001 to 30,050 of 30,050", "45,001.5"),
+        ("Previous", "Rows 29,801 to 30,000 of 30,050", "44,701.5"),
         ("First", "Rows 1 to 200 of 30,050", "1.5"),
     ]:
         answer.get_by_role("button", name=button).click()

@@ -174,6 +174,7 @@ def test_working_is_edited_run_again_and_saved(visit, system, model):
     expect(edited.locator(".scalar strong")).to_have_text("2")
     assert model.requests == []
     edited.get_by_role("button", name="Save as verified").click()
+    edited.get_by_role("button", name="Save", exact=True).click()
     expect(edited).to_contain_text("Saved as a verified example")
     shown = system.json("context", "-d", "shop", "Northern orders?", key=team.admin.key)
     assert right in shown["prompt"]
@@ -212,6 +213,12 @@ def test_figures_are_shown_and_an_svg_runs_no_script(visit, system, model):
     with page.expect_download():
         page.evaluate("link => { location.href = link; }", link)
     assert page.evaluate("localStorage.getItem('hacked')") is None
+
+
+def test_a_printed_table_keeps_its_columns(visit, model):
+    script(model, python_plan("print(orders)"))
+    printed = ask(visit(), "Print it?").locator(".sentence")
+    expect(printed).to_have_css("font-family", re.compile("monospace"))
 
 
 def test_a_connection_is_added_and_its_schema_searched(visit, system):

@@ -1,42 +1,42 @@
-// One question and its answer.
-import { answerCard } from "../answer/card.js";
+// A run from its start to its end: first its progress, then its answer.
 import { fill, h } from "../core/dom.js";
-import { t } from "../core/i18n.js";
 import { errorNotice } from "../core/notices.js";
 import { followRun } from "../core/runs.js";
+import { answerCard } from "./card.js";
 import { progressCard } from "./progress.js";
 
-/** @import { Actions } from "../answer/card.js" */
 /** @import { Run } from "../core/types.js" */
+/** @import { Surroundings } from "./card.js" */
 
 /**
- * `onAnswer` is called once the answer is in the element, which may be before its caption.
+ * `settled` resolves once the run has an answer or has failed, which may be before its caption, or
+ * once it is no longer followed.
  * @param {Run} run
- * @param {Actions} actions
+ * @param {Surroundings} surroundings
  * @param {AbortSignal} signal
- * @param {() => void} onAnswer
  */
-export function createTurn(run, actions, signal, onAnswer) {
-  const title = h("h2", {}, run.question ?? t(run.follows ? "chat.edited" : "chat.query"));
-  const element = h("article", { class: "turn" }, title);
+export function runView(run, surroundings, signal) {
+  const stage = h("div");
+  const trouble = h("div", { class: "trouble" });
   /** @type {ReturnType<typeof answerCard> | undefined} */
   let card;
+  let settle = () => {};
+  /** @type {Promise<void>} */
+  const settled = new Promise((resolve) => (settle = resolve));
 
   /** @param {Run} answered */
   function showAnswer(answered) {
-    if (card) {
-      card.update(answered);
-      return;
-    }
-    card = answerCard(answered, actions);
-    fill(element, title, card.element);
-    onAnswer();
+    fill(trouble);
+    card?.update(answered);
+    if (card) return;
+    card = answerCard(answered, surroundings);
+    fill(stage, card.element);
+    settle();
   }
 
   async function follow() {
     const progress = progressCard(run);
-    const trouble = h("div", { class: "trouble" });
-    element.append(progress.element, trouble);
+    fill(stage, progress.element);
     /** @param {Run} changed */
     function onProgress(changed) {
       fill(trouble);
@@ -46,18 +46,18 @@ export function createTurn(run, actions, signal, onAnswer) {
     function onTrouble(error) {
       progress.lose();
       if (trouble.childElementCount === 0) fill(trouble, errorNotice(error));
-      element.append(trouble);
     }
     try {
       const ended = await followRun(run.id, { onProgress, onTrouble }, signal);
-      trouble.remove();
       if (ended) showAnswer(ended);
     } catch (error) {
-      fill(element, title, errorNotice(error), card?.element);
+      progress.element.remove();
+      fill(trouble, errorNotice(error));
     }
+    settle();
   }
 
   if (run.finished_at && (!run.answer || run.answer.rows)) showAnswer(run);
   else follow();
-  return element;
+  return { element: h("div", {}, stage, trouble), settled };
 }
