@@ -10,5 +10,8 @@ if(ASKQ_TESTS)
   add_test(NAME broker_layers
     COMMAND python3 ${PROJECT_SOURCE_DIR}/tests/unit/broker/layers.py $<TARGET_OBJECTS:askq_broker>
     COMMAND_EXPAND_LISTS)
+  add_executable(due_times ${PROJECT_SOURCE_DIR}/tests/e2e/saved/due_times.c)
+  target_link_libraries(due_times PRIVATE askq_broker)
+  set_target_properties(due_times PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_subdirectory(${PROJECT_SOURCE_DIR}/tests/sim sim)
 endif()

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c knowledge/*.c)
 add_library(askq_client STATIC ${sources})
 target_link_libraries(askq_client PUBLIC askq_proto)
+askq_data(client chart.py)
 askq_unit_tests(client askq_client)
 add_subdirectory(console)
 add_subdirectory(cli)

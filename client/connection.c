@@ -238,15 +238,17 @@ static void follow_session(connection *self)
 
 static void make_idempotent(const connection *self, json_t *head, int64_t id)
 {
-    json_t *request = field(head, "request");
+    bool adds_schedule = text_equal(field_text(head, "type"), "schedule.add");
+    json_t *request = adds_schedule ? head : field(head, "request");
     if (!json_is_object(request) || field(request, "idempotency_key"))
         return;
     /* A copy, because the caller may submit the same object again as a new run. */
-    json_t *keyed = json_copy(request);
+    json_t *keyed = adds_schedule ? head : json_copy(request);
     char key[sizeof self->idempotency_prefix.hex];
     (void)snprintf(key, sizeof key, "%.24s-%" PRId64, self->idempotency_prefix.hex, id);
     field_set_text(keyed, "idempotency_key", key);
-    json_object_set_new(head, "request", keyed);
+    if (!adds_schedule)
+        json_object_set_new(head, "request", keyed);
 }
 
 static pending *add_pending(connection *self)

@@ -1,7 +1,11 @@
 #include "common/clock.h"
+#include "common/memory.h"
 #include "common/text.h"
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static int64_t read_us(clockid_t clock)
 {
@@ -46,6 +50,24 @@ iso_time clock_format(int64_t wall_us)
     for (int64_t ms = wall_us / 1000 % 1000; ms > 0; ms /= 10)
         *digit-- = (char)('0' + ms % 10);
     return result;
+}
+
+bool clock_check_zone(const char *name, failure *why)
+{
+    AUTO_FREE char *path = text_format("/usr/share/zoneinfo/%s", name);
+    AUTO_CLOSE int fd =
+        strchr(path, '.') || strstr(path, "//") ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    char magic[4];
+    bool is_zone = fd >= 0 && read(fd, magic, sizeof magic) == sizeof magic &&
+                   memcmp(magic, "TZif", sizeof magic) == 0;
+    return is_zone || text_equal(name, "UTC") ||
+           fail(why, KIND_INVALID_REQUEST,
+                "'%s' is not a time zone: give a name such as UTC or Europe/Paris", name);
+}
+
+void clock_prepare_zones(void)
+{
+    setenv("TZ", "UTC", false);
 }
 
 static void set_zone(const char *zone)

@@ -1,5 +1,6 @@
 /* Time. */
 #pragma once
+#include "common/failure.h"
 #include <stdint.h>
 #include <time.h>
 
@@ -16,6 +17,11 @@ typedef struct {
 /* Such as 2024-01-31T10:00:00.250Z. */
 iso_time clock_format(int64_t wall_us);
 
+/* Whether this machine knows a time zone of that name. */
+bool clock_check_zone(const char *name, failure *why);
+/* Before the first thread, in a program that has both threads and zones: entering one then changes
+ * the environment in place, which another thread may be reading. */
+void clock_prepare_zones(void);
 /* Makes `zone` the local one of this process until the result, the zone before, leaves its scope.
  */
 char *clock_enter_zone(const char *zone);

@@ -14,6 +14,7 @@ static const double NUMBER_MAX = 1e12;
 static const setting rows[] = {
 #include "common/settings/broker.def"
 #include "common/settings/client.def"
+#include "common/settings/courier.def"
 #include "common/settings/executor.def"
 #include "common/settings/gateway.def"
 #include "common/settings/planner.def"

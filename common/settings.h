@@ -27,8 +27,9 @@ enum {
     FOR_EXECUTOR = 1 << 4,
     FOR_SANDBOX = 1 << 5,
     FOR_GATEWAY = 1 << 6,
-    FOR_WORKERS = FOR_PLANNER | FOR_EXECUTOR | FOR_SANDBOX,
-    FOR_ALL = (1 << 7) - 1,
+    FOR_COURIER = 1 << 7,
+    FOR_WORKERS = FOR_PLANNER | FOR_EXECUTOR | FOR_SANDBOX | FOR_COURIER,
+    FOR_ALL = (1 << 8) - 1,
 };
 
 typedef struct {

@@ -14,10 +14,11 @@ static int serve(nursery *forker, const fernet *keys)
     int slot_count = (int)setting_integer("executor_slots");
     zloop_t *loop = worker_loop_new();
     pool *slots = pool_new(loop, forker, keys, (size_t)slot_count);
-    AUTO_FREE const char **abilities = memory_new(dialect_count() + 2, sizeof *abilities);
+    AUTO_FREE const char **abilities = memory_new(dialect_count() + 3, sizeof *abilities);
     for (size_t i = 0; i < dialect_count(); i++)
         abilities[i] = dialect_at(i)->name;
     abilities[dialect_count()] = ABILITY_GRANTS;
+    abilities[dialect_count() + 1] = ABILITY_PARAMS;
     worker_role role = {.role = "executor",
                         .abilities = abilities,
                         .slots = slot_count,

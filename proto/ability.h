@@ -14,5 +14,7 @@
 /* An executor that enforces a source's `grants` and tells the database of a task's `asker`, or a
  * planner that takes `sift` tasks. */
 #define ABILITY_GRANTS "grants"
+/* An executor that binds a task's `params`. */
+#define ABILITY_PARAMS "params"
 
 /* An executor also announces, by their names, the dialects that lack `needs_no_ability`. */

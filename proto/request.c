@@ -2,6 +2,7 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "proto/pack.h"
+#include "proto/params.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +34,11 @@ static const shape_field request_fields[] = {
     {"timeout", AS_SECONDS(run_request, timeout)},
     {"deadline", AS_SECONDS(run_request, deadline)},
     {"options", AS_OBJECT(run_request, options)},
+    {"params", AS_OBJECT(run_request, params)},
+    {"webhook", AS_TEXT(run_request, webhook), .max = QUESTION_MAX_BYTES},
+    {"saved", AS_TEXT(run_request, saved), .max = NAME_MAX_BYTES},
+    {"saved_description", AS_TEXT(run_request, description), .max = QUESTION_MAX_BYTES},
+    {"saved_schedule", AS_TEXT(run_request, schedule), .max = NAME_MAX_BYTES},
 };
 const shape run_request_shape = {SHAPE_OF(run_request, request_fields)};
 
@@ -99,9 +105,38 @@ static bool check_subject(const run_request *self, failure *why)
     return true;
 }
 
+static bool mentions(const run_request *self, const char *name)
+{
+    size_t index;
+    json_t *block;
+    json_array_foreach (field(self->plan, "blocks"), index, block)
+        if (param_is_mentioned(field_text_or(block, "sql", ""), name))
+            return true;
+    return self->sql && param_is_mentioned(self->sql, name);
+}
+
+/* A value that goes nowhere would leave its giver with the answer to another question. */
+static bool check_params(const run_request *self, failure *why)
+{
+    if (self->question && json_object_size(self->params) > 0)
+        return fail(why, KIND_INVALID_REQUEST, "\"params\" go with \"sql\" or \"plan\"");
+    if (!params_check(self->params, why))
+        return false;
+    const char *name;
+    json_t *unused;
+    json_object_foreach (self->params, name, unused) {
+        if (!mentions(self, name)) {
+            fail(why, KIND_INVALID_REQUEST, "no query uses the parameter %s: write it as :%s", name,
+                 name);
+            return failure_explain(why, CAUSE_INVALID_FIELD, name);
+        }
+    }
+    return true;
+}
+
 static bool check_size(const run_request *self, failure *why)
 {
-    if (!self->plan && !self->options)
+    if (!self->plan && !self->options && !self->params)
         return true;
     if (!pack_depth_within(self->plan, REQUEST_DEPTH_MAX - 1) ||
         !pack_depth_within(self->options, REQUEST_DEPTH_MAX - 1))
@@ -131,7 +166,7 @@ bool request_decode(const json_t *from, run_request *out, json_t *warnings, fail
     else
         out->db = out->db_id;
     out->db_id = NULL;
-    if (!check_subject(out, why) || !check_size(out, why)) {
+    if (!check_subject(out, why) || !check_params(out, why) || !check_size(out, why)) {
         shape_release(&run_request_shape, out);
         return false;
     }

@@ -24,6 +24,13 @@ typedef struct {
     double timeout; /* these two in seconds */
     double deadline;
     json_t *options; /* planners get them as given, since a newer one may know more of them */
+    json_t *params;  /* see proto/params.h */
+    char *webhook;
+
+    /* The broker sets these, from a saved question and from the schedule that runs it. */
+    char *saved;
+    char *description;
+    char *schedule;
 } run_request;
 
 extern const shape run_request_shape;

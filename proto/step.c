@@ -2,7 +2,7 @@
 #include "common/text.h"
 #include <stdlib.h>
 
-static const char *const role_names[ROLE_COUNT] = {"planner", "executor", "sandbox"};
+static const char *const role_names[ROLE_COUNT] = {"planner", "executor", "sandbox", "courier"};
 
 const char *role_name(role which)
 {

@@ -4,7 +4,7 @@
 #include "proto/preview.h"
 #include "proto/shape.h"
 
-typedef enum { ROLE_PLANNER, ROLE_EXECUTOR, ROLE_SANDBOX, ROLE_COUNT } role;
+typedef enum { ROLE_PLANNER, ROLE_EXECUTOR, ROLE_SANDBOX, ROLE_COURIER, ROLE_COUNT } role;
 
 const char *role_name(role which);
 /* ROLE_COUNT for an unknown name. */

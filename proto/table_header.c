@@ -39,6 +39,16 @@ static void append_comparable(buffer *out, const table *self, size_t row, size_t
     }
 }
 
+static void append_exact(buffer *out, cell value)
+{
+    buffer_printf(out, "%d:%zu:", value.kind, value.size);
+    if (value.kind == CELL_FLOAT)
+        buffer_printf(out, "%.15g", value.real);
+    else
+        cell_append_text(out, value);
+    buffer_append_char(out, ';');
+}
+
 void table_add_to_sums(const table *self, row_sums *sums)
 {
     /* Adding the rows' hashes makes their order irrelevant, and still counts a repeated row. */
@@ -47,7 +57,10 @@ void table_add_to_sums(const table *self, row_sums *sums)
     for (size_t row = 0; row < table_row_count(self); row++) {
         buffer_truncate(&text, 0);
         for (size_t column = 0; column < table_column_count(self); column++)
-            append_comparable(&text, self, row, column);
+            if (sums->is_exact)
+                append_exact(&text, table_cell(self, row, column));
+            else
+                append_comparable(&text, self, row, column);
         digest hash = digest_of(buffer_text(&text), text.size);
         for (size_t word = COUNT_OF(sums->words); word-- > 0;) {
             hash.hex[(word + 1) * WORD_DIGITS] = '\0';

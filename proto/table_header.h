@@ -15,6 +15,7 @@ digest table_digest(const table *self);
 /* The same digest for a table that comes in row groups. Start from {0}. */
 typedef struct {
     uint64_t words[2];
+    bool is_exact; /* every digit of a decimal counts, and 15 of a float */
 } row_sums;
 void table_add_to_sums(const table *self, row_sums *sums);
 digest row_sums_digest(const row_sums *sums);

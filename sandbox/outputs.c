@@ -61,8 +61,12 @@ static bool add_output(const block_request *request, bytes *encoded, bool from_c
         return fail(why, KIND_SANDBOX_FAILED, "the block returned a table that ignores a row cap");
     if (names_size(output) > COLUMN_NAMES_MAX_BYTES)
         return fail(why, KIND_SANDBOX_FAILED, "the names of an output's columns are too long");
-    json_t *header = table_header(output, field_flag(request->fields, "format"),
-                                  field_flag(request->fields, "digest"));
+    json_t *header = table_header(output, field_flag(request->fields, "format"), false);
+    if (field_flag(request->fields, "digest")) {
+        row_sums sums = {.is_exact = field_flag(request->fields, "exact_digest")};
+        table_add_to_sums(output, &sums);
+        field_set_text(header, "digest", row_sums_digest(&sums).hex);
+    }
     json_array_append_new(field(done->head, "outputs"), header);
     int64_t previewed = field_integer(request->fields, "preview", 0);
     if (previewed > 0 && !field(done->head, "preview")) {

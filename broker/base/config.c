@@ -40,6 +40,9 @@ broker_config config_from_settings(void)
         .retention = duration("retention", DAY_S),
         .catalog_refresh = duration("catalog_refresh", 1),
         .link_lifetime = duration("link_lifetime", 1),
+        .webhook_hosts = setting_text("webhook_hosts"),
+        .mail_domains = setting_text("mail_domains"),
+        .delivery_attempts = setting_integer("delivery_attempts"),
         .cache_bytes = setting_integer("cache_mb") * MIB,
         .held_bytes = setting_integer("held_mb") * MIB,
     };

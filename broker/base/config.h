@@ -24,6 +24,10 @@ typedef struct {
     int64_t lease, retention, catalog_refresh, link_lifetime;
     int64_t cache_bytes, held_bytes;
 
+    const char *webhook_hosts; /* these two may be NULL */
+    const char *mail_domains;
+    int64_t delivery_attempts;
+
     /* These two are for whoever starts the broker to fill in. */
     bool has_result_store;
     const char *revocations; /* lines that begin with a revoked key's hash, or NULL */

@@ -16,6 +16,7 @@ typedef struct {
     const char *db;
     bool by_model;
     const char *sql;
+    const json_t *params; /* or NULL */
 } audit_entry;
 
 typedef struct {

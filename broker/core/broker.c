@@ -21,6 +21,9 @@ static void on_records(void *state, findings found)
     accounts_open(self->accounts);
     keys_drop_revived(self->accounts);
     sources_open(self->sources);
+    deliveries_open(self->deliveries);
+    shelf_open(self->shelf);
+    schedules_open(self->schedules);
     runs_load(self->runs, on_runs_loaded, self);
 }
 
@@ -42,8 +45,16 @@ broker *broker_new(const broker_config *config, broker_outlet outlet, const char
     self->sources =
         sources_new(env, self->store, self->kept, self->accounts, self->workers, self->errands);
     self->cache = cache_new(env, self->store, self->kept, self->sources, self->workers);
-    self->runs = runs_new((runs_ground){env, self->store, self->kept, self->accounts, self->workers,
-                                        self->errands, self->sources, self->cache});
+    runs_ground ground = {env,           self->store,   self->kept,    self->accounts,
+                          self->workers, self->errands, self->sources, self->cache};
+    self->runs = runs_new(ground);
+    self->zones = zones_new();
+    self->deliveries = deliveries_new(ground, self->runs);
+    self->shelf = shelf_new(ground, self->runs, self->zones);
+    self->schedules =
+        schedules_new((schedules_ground){env, self->kept, self->accounts, self->sources, self->runs,
+                                         self->zones, self->shelf, self->deliveries});
+    runs_watch(self->runs, on_run_ended, self);
 
     store_do(self->store, CHANNEL_RECORDS, OP_GET_ALL, "records", NULL);
     store_then(self->store, CHANNEL_RECORDS, (continuation){.handler = on_records, .state = self});
@@ -61,6 +72,10 @@ void broker_destroy(broker **self)
     sources_destroy(&ended->sources);
     permits_destroy(&ended->permits);
     errands_destroy(&ended->errands);
+    schedules_destroy(&ended->schedules);
+    shelf_destroy(&ended->shelf);
+    deliveries_destroy(&ended->deliveries);
+    zones_destroy(&ended->zones);
     dispatcher_destroy(&ended->workers);
     accounts_destroy(&ended->accounts);
     calls_destroy(&ended->calls);
@@ -158,6 +173,8 @@ void broker_tick(broker *self, int64_t now)
     permits_on_tick(self->permits);
     sources_on_tick(self->sources);
     runs_sweep(self->runs);
+    deliveries_wake(self->deliveries);
+    shelf_on_tick(self->shelf);
 }
 
 void broker_set_disk_shortage(broker *self, const char *shortage)
@@ -170,6 +187,8 @@ void broker_dispatch(broker *self, int64_t now)
     set_time(self, now);
     if (!self->ready || store_is_full(self->store))
         return;
+    schedules_fire(self->schedules);
+    deliveries_send(self->deliveries);
     if (runs_have_memory(self->runs))
         queue_unpark_all(dispatcher_queue(self->workers));
     dispatcher_give_out(self->workers, sources_count(self->sources) > 1);

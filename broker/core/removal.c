@@ -20,6 +20,9 @@ void on_tenant_remove(broker *self, call *asked)
     AUTO_RECORDS record_list owned = sources_of(self->sources, call_text(asked, "name"));
     for (size_t i = 0; i < owned.count; i++)
         runs_remove_source(self->runs, owned.items[i]);
+    schedules_remove_tenant(self->schedules, call_text(asked, "name"));
+    shelf_remove_tenant(self->shelf, call_text(asked, "name"));
+    deliveries_remove_tenant(self->deliveries, call_text(asked, "name"));
     tenant_remove(self->accounts, call_text(asked, "name"));
     reply(asked, NULL);
 }

@@ -11,6 +11,7 @@ typedef enum {
     GATEWAY, /* or the owner */
     PLANNER,
     PLANNER_OR_EXECUTOR,
+    COURIER,
 } audience;
 
 typedef struct {
@@ -22,11 +23,14 @@ typedef struct {
     sources_handler *sources;
     cache_handler *cache;
     runs_handler *runs;
+    deliveries_handler *deliveries;
+    shelf_handler *shelf;
+    schedules_handler *schedules;
     broker_handler *broker;
 } route;
 
 static const route routes[] = {
-    {"submit", ANY_KEY, .runs = on_submit},
+    {"submit", ANY_KEY, .broker = on_any_submit},
     {"wait", ANY_KEY, .runs = on_wait},
     {"get", ANY_KEY, .runs = on_get},
     {"rows", ANY_KEY, .runs = on_rows},
@@ -64,6 +68,22 @@ static const route routes[] = {
     {"grant.list", ADMIN, .sources = on_grant_list},
     {"grant.remove", ADMIN, .sources = on_grant_remove},
     {"grant.open", ADMIN, .sources = on_grant_open},
+    {"saved.add", ANY_KEY, .shelf = on_saved_add},
+    {"saved.list", ANY_KEY, .shelf = on_saved_list},
+    {"saved.show", ANY_KEY, .shelf = on_saved_show},
+    {"saved.set", ANY_KEY, .shelf = on_saved_set},
+    {"saved.remove", ANY_KEY, .shelf = on_saved_remove},
+    {"schedule.add", ANY_KEY, .schedules = on_schedule_add},
+    {"schedule.list", ANY_KEY, .schedules = on_schedule_list},
+    {"schedule.pause", ANY_KEY, .schedules = on_schedule_pause},
+    {"schedule.resume", ANY_KEY, .schedules = on_schedule_resume},
+    {"schedule.run", ANY_KEY, .schedules = on_schedule_run},
+    {"schedule.remove", ANY_KEY, .schedules = on_schedule_remove},
+    {"delivery.list", ANY_KEY, .deliveries = on_delivery_list},
+    {"delivery.retry", ANY_KEY, .deliveries = on_delivery_retry},
+    {"delivery.read", COURIER, .runs = on_redeem},
+    {"delivery.draw", COURIER, .deliveries = on_delivery_draw},
+    {"webhook.secret", ANY_KEY, .deliveries = on_webhook_secret},
     {"whoami", ANY_KEY, .accounts = on_whoami},
     {"usage", ANY_KEY, .broker = on_usage},
     {"key.create", ADMIN, .accounts = on_key_create},
@@ -96,7 +116,7 @@ static const route *find_route(const call *asked)
 
 static bool is_for_workers(audience allowed)
 {
-    return allowed == PLANNER || allowed == PLANNER_OR_EXECUTOR;
+    return allowed == PLANNER || allowed == PLANNER_OR_EXECUTOR || allowed == COURIER;
 }
 
 bool is_workers_call(const call *asked)
@@ -108,7 +128,7 @@ bool is_workers_call(const call *asked)
 static bool authorize_worker(const broker *self, const call *asked, audience allowed, failure *why)
 {
     const worker *caller = dispatcher_worker_at(self->workers, &asked->from);
-    if (caller && (caller->role == ROLE_PLANNER ||
+    if (caller && (caller->role == (allowed == COURIER ? ROLE_COURIER : ROLE_PLANNER) ||
                    (caller->role == ROLE_EXECUTOR && allowed == PLANNER_OR_EXECUTOR)))
         return true;
     return fail(why, KIND_UNAUTHORIZED, "this peer's role may not send %s",
@@ -161,6 +181,12 @@ static void handle(broker *self, const route *found, call *asked)
         found->cache(self->cache, asked);
     else if (found->sources)
         found->sources(self->sources, asked);
+    else if (found->deliveries)
+        found->deliveries(self->deliveries, asked);
+    else if (found->shelf)
+        found->shelf(self->shelf, asked);
+    else if (found->schedules)
+        found->schedules(self->schedules, asked);
     else if (found->accounts)
         found->accounts(self->accounts, asked);
     else

@@ -2,7 +2,7 @@
 #pragma once
 #include "broker/core/broker.h"
 #include "broker/queue/permits.h"
-#include "broker/runs/runs.h"
+#include "broker/schedules/schedules.h"
 
 struct broker {
     broker_env env;
@@ -16,6 +16,10 @@ struct broker {
     sources *sources;
     cache *cache;
     runs *runs;
+    zones *zones;
+    deliveries *deliveries;
+    shelf *shelf;
+    schedules *schedules;
 
     json_t *host;
     bool ready;
@@ -28,6 +32,9 @@ struct broker {
 typedef void broker_handler(broker *self, call *asked);
 /* status.c */
 broker_handler on_status, on_health, on_metrics, on_usage;
+/* submission.c */
+broker_handler on_any_submit;
+run_watcher on_run_ended;
 /* removal.c */
 broker_handler on_source_remove, on_tenant_remove;
 

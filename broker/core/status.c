@@ -1,6 +1,7 @@
 /* What operators watch. */
 #include "broker/core/state.h"
 #include "broker/queue/outages.h"
+#include <inttypes.h>
 #include <stddef.h>
 
 static void add_reason(json_t *reasons, const char *reason, int64_t count, const char *explanation)
@@ -10,9 +11,22 @@ static void add_reason(json_t *reasons, const char *reason, int64_t count, const
                                                  (json_int_t)count, "message", explanation));
 }
 
+/* Couriers count only where something may be delivered. */
+static role roles_in_use(const broker *self)
+{
+    const broker_config *config = &self->env.config;
+    return config->webhook_hosts || config->mail_domains ? ROLE_COUNT : ROLE_COURIER;
+}
+
 static queue_figures measure(const broker *self, role which, const char *tenant_name)
 {
-    return queue_measure(dispatcher_queue(self->workers), which, tenant_name, self->env.now);
+    queue_figures figures =
+        queue_measure(dispatcher_queue(self->workers), which, tenant_name, self->env.now);
+    /* With no courier, deliveries wait outside the queue. */
+    if (which == ROLE_COURIER && !deliveries_have_courier(self->deliveries))
+        figures.depth = figures.runnable = figures.no_worker =
+            deliveries_pending(self->deliveries, tenant_name);
+    return figures;
 }
 
 static json_t *queue_status(const broker *self, role which, const char *tenant_name)
@@ -70,7 +84,7 @@ void on_status(broker *self, call *asked)
     bool is_owner = who->owner && who->admin;
     json_t *status = is_owner ? json_copy(self->host) : json_object();
     json_t *queues = json_object();
-    for (role which = 0; which < ROLE_COUNT; which++)
+    for (role which = 0; which < roles_in_use(self); which++)
         json_object_set_new(queues, role_name(which),
                             queue_status(self, which, who->spans_tenants ? NULL : who->tenant));
     json_object_set_new(status, "queues", queues);
@@ -92,7 +106,7 @@ void on_usage(broker *self, call *asked)
 void on_health(broker *self, call *asked)
 {
     json_t *workers = json_object();
-    for (role which = 0; which < ROLE_COUNT; which++)
+    for (role which = 0; which < roles_in_use(self); which++)
         field_set_integer(workers, role_name(which), measure(self, which, NULL).workers);
     reply(asked, json_pack("{sosb}", "workers", workers, "store_full", store_is_full(self->store)));
 }
@@ -115,7 +129,7 @@ static const struct {
 void on_metrics(broker *self, call *asked)
 {
     queue_figures figures[ROLE_COUNT];
-    for (role which = 0; which < ROLE_COUNT; which++) {
+    for (role which = 0; which < roles_in_use(self); which++) {
         figures[which] = measure(self, which, NULL);
         if (store_is_full(self->store))
             figures[which].runnable = 0;
@@ -123,7 +137,7 @@ void on_metrics(broker *self, call *asked)
     buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(gauges); i++) {
         metrics_append_heading(&text, gauges[i].name, "gauge", gauges[i].help);
-        for (role which = 0; which < ROLE_COUNT; which++) {
+        for (role which = 0; which < roles_in_use(self); which++) {
             int64_t value;
             memcpy(&value, (const char *)&figures[which] + gauges[i].offset, sizeof value);
             buffer_printf(&text, "%s{role=\"%s\"} %.10g\n", gauges[i].name, role_name(which),
@@ -136,6 +150,12 @@ void on_metrics(broker *self, call *asked)
     metrics_append_heading(&text, "askq_sources_unavailable", "gauge",
                            "Databases that are out of reach, and not paused");
     buffer_printf(&text, "askq_sources_unavailable %lld\n", (long long)outage_count(self->workers));
+    metrics_append_heading(&text, "askq_deliveries", "gauge",
+                           "Mails and webhooks that are pending, or kept as dead letters");
+    buffer_printf(&text,
+                  "askq_deliveries{state=\"pending\"} %" PRId64 "\n"
+                  "askq_deliveries{state=\"dead\"} %" PRId64 "\n",
+                  deliveries_pending(self->deliveries, NULL), deliveries_dead(self->deliveries));
     metrics_append(self->env.metrics, &text);
 
     AUTO_BYTES bytes *page = bytes_from_buffer(&text);

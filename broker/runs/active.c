@@ -9,6 +9,11 @@ active_run *active_find(const runs *self, const char *id)
     return zhashx_lookup(self->active, id);
 }
 
+bool run_is_active(const runs *self, const char *id)
+{
+    return active_find(self, id) != NULL;
+}
+
 tenant_load *load_of_tenant(runs *self, const char *name)
 {
     tenant_load *load = zhashx_lookup(self->loads, name);

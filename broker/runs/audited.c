@@ -14,6 +14,7 @@ static void audit_query(const active_run *active, const char *sql)
         .db = owner->request.db,
         .by_model = owner->request.question != NULL,
         .sql = sql,
+        .params = owner->request.params,
     };
     env->outlet.audit(env->outlet.context, &entry);
 }

@@ -21,6 +21,14 @@ static void write_run(runs *self, active_run *active)
     run_index_by_state(self, changed, OP_INDEX);
     if (text_equal(run_error_kind(changed), KIND_WORKER_LOST))
         store_do(store, CHANNEL_RECORDS, OP_INDEX, "dead", member.text);
+    if (self->watcher)
+        self->watcher(self->watcher_context, changed);
+}
+
+void runs_watch(runs *self, run_watcher *watcher, void *context)
+{
+    self->watcher = watcher;
+    self->watcher_context = context;
 }
 
 void runs_write_changed(runs *self)

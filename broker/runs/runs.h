@@ -40,6 +40,16 @@ void admit(runs *self, const identity *who, run_request *request, json_t *warnin
 
 /* Whether the present access of `who` covers all that the run read, on each of its sources. */
 bool run_is_covered(const runs *self, const identity *who, const run *made);
+/* By id, or "last". `who` is NULL for the holder of a signed link, and else outlives the search. */
+void run_find(runs *self, const identity *who, const char *id, run_receiver receiver);
+/* Whether it is unfinished, or its end is not stored yet. */
+bool run_is_active(const runs *self, const char *id);
+/* Adds tokens to the artifacts and the answer of a view or a summary. */
+void links_sign(const runs *self, const run *shown, json_t *view);
+
+/* Hears of a run's end, at least once. A record that it changes is stored with that end. */
+typedef void run_watcher(void *context, const run *ended);
+void runs_watch(runs *self, run_watcher *watcher, void *context);
 
 /* Adds the changed runs to the batch of records that is about to be taken. */
 void runs_write_changed(runs *self);

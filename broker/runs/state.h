@@ -60,6 +60,9 @@ struct runs {
     void *loaded_context;
 
     record_set *reviews;
+    run_watcher *watcher;
+    void *watcher_context;
+
     record_set *signing;
     record_set *sweeps;
     json_t *sweeping; /* the tenants whose sweep is under way */
@@ -250,8 +253,6 @@ void upload_then(upload *self, upload_handler *handler, call *asked);
 bool may_see(const runs *self, const identity *who, const run *shown);
 /* For a run that is theirs, and that they may not see. */
 void explain_uncovered(failure *why);
-/* By id, or "last". `who` is NULL for the holder of a signed link, and else outlives the search. */
-void run_find(runs *self, const identity *who, const char *id, run_receiver receiver);
 /* Delivers to `found` with the call as its context, or refuses the call. */
 run_receiver receiver_for_call(call *asked, void (*found)(runs *, const run *, void *));
 
@@ -260,8 +261,6 @@ run_receiver receiver_for_call(call *asked, void (*found)(runs *, const run *, v
 enum { LINK_TO_ANSWER = -1 };
 extern const shape signing_shape;
 void links_open(runs *self);
-/* Adds tokens to the artifacts and the answer of a view or a summary. */
-void links_sign(const runs *self, const run *shown, json_t *view);
 bool link_check(const runs *self, const char *token, failure *why);
 /* False when someone has lost access to the run since the token was made. */
 bool link_stands(const runs *self, const char *token, const run *linked, failure *why);

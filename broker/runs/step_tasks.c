@@ -114,9 +114,13 @@ static void start(active_run *active, int64_t number)
     made->task.handlers = &handlers;
     if (ready->kind == STEP_PYTHON && needs_local_values(owner, ready))
         made->task.ability = ABILITY_LOCAL_VALUES;
-    made->task.user = owner->user;
+    /* Schedules take their turns as one user, so a crowd of them keeps nobody waiting. */
+    made->task.user = owner->request.schedule ? "/schedules" : owner->user;
     made->task.waits_for_source =
         traits->role == ROLE_EXECUTOR || (traits->role == ROLE_PLANNER && !traits->is_optional);
+    /* A task has one ability. Without this one, an executor would only refuse the query. */
+    if (traits->role == ROLE_EXECUTOR && owner->request.params && !made->task.ability)
+        made->task.ability = ABILITY_PARAMS;
     made->task.for_owner = text_equal(owner->user, OWNER_USER);
     if (ready->kind == STEP_PLAN &&
         candidate_first_probe(owner, &owner->candidates.items[ready->candidate]) < number)

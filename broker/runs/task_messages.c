@@ -92,7 +92,9 @@ static void describe_block(json_t *head, const step_task *sent)
     field_set_integer(head, "row_cap", (int64_t)row_cap);
     field_set_integer(head, "timeout_ms", (int64_t)fmax(ceil(timeout_ms), 1));
     field_set_flag(head, "format", last);
-    field_set_flag(head, "digest", last && owner->limits.voters > 1);
+    field_set_flag(head, "digest", last && (owner->limits.voters > 1 || owner->request.schedule));
+    if (owner->request.schedule)
+        field_set_flag(head, "exact_digest", true);
     if (last && owner->request.question && sent->task.options->privacy == PRIVACY_LEVEL_RESULTS)
         field_set_integer(head, "preview", FOLLOW_UP_ROWS);
 }
@@ -160,6 +162,8 @@ message *step_task_describe(const task *described)
         field_set_flag(body->head, "by_model", owner->request.question != NULL);
     if (described->role == ROLE_EXECUTOR && run_may_mend(owner, doing))
         field_set_flag(body->head, "mend", true);
+    if (described->role == ROLE_EXECUTOR && owner->request.params)
+        field_set(body->head, "params", owner->request.params);
     describe_kind(body->head, sent);
     for (size_t i = 0; i < doing->inputs.count; i++)
         message_add_part(

@@ -47,6 +47,10 @@ void audit_add(audit *self, const audit_entry *entry)
     json_append_text(out, ", \"db\": ", entry->db);
     buffer_append_text(out, entry->by_model ? ", \"by_model\": true" : ", \"by_model\": false");
     json_append_text(out, ", \"sql\": ", entry->sql);
+    if (entry->params) {
+        buffer_append_text(out, ", \"params\": ");
+        json_append(out, entry->params);
+    }
     buffer_append_text(out, "}\n");
 }
 

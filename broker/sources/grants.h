@@ -29,6 +29,7 @@ const source *source_of_task(const sources *self, const char *id);
 /* The caller's source that the call's `name` gives. NULL when the call has been refused, or waits
  * and will be routed again: so this comes before anything that must happen only once. */
 const source *source_seen(sources *self, call *asked);
+const source *source_seen_named(sources *self, call *asked, const char *name);
 
 /* Hears that a source's grants have changed, or that one of its narrowed sources has come or gone.
  * `trouble` is NULL, or why the one under `grants` could not be read. */

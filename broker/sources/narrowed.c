@@ -207,8 +207,13 @@ static const narrowed *ready_or_awaited(narrowed *wanted, call *asked)
 
 const source *source_seen(sources *self, call *asked)
 {
+    return source_seen_named(self, asked, call_text(asked, "name"));
+}
+
+const source *source_seen_named(sources *self, call *asked, const char *name)
+{
     failure why;
-    const source *whole = source_named(self, &asked->who, call_text(asked, "name"), &why);
+    const source *whole = source_named(self, &asked->who, name, &why);
     AUTO_ACCESS source_access held = {0};
     if (!whole || !access_of(self, &asked->who, whole, &held, &why)) {
         refuse_with(asked, &why);

@@ -141,6 +141,12 @@ static void print_summary(const json_t *run)
     AUTO_BUFFER buffer line = {0};
     buffer_printf(&line, "run %s · %s", field_text_or(run, "id", ""),
                   field_text_or(run, "state", ""));
+    const char *name;
+    json_t *value;
+    json_object_foreach (field(run, "params"), name, value) {
+        buffer_printf(&line, " · %s=", name);
+        append_plain_value(&line, json_is_object(value) ? field(value, "date") : value);
+    }
     long long rows = field_integer(answer, "row_count", 0);
     if (rows > 1)
         buffer_printf(&line, " · %lld rows", rows);

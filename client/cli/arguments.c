@@ -87,7 +87,7 @@ unsigned command_settings(const command *self)
 
 static bool apply_flag(invocation *call, const token *item)
 {
-    const flag *own = command_takes(call->command, item->name) ? flag_named(item->name) : NULL;
+    const flag *own = command_flag(call->command, item->name);
     const setting *shared = setting_find(item->name);
     if (!own && !(shared && (shared->programs & command_settings(call->command)))) {
         return fail(&call->why, KIND_USAGE, "`askq %s` has no flag %s%s", call->command->name,

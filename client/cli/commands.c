@@ -4,7 +4,8 @@
 #include <string.h>
 
 #define ANSWER "json csv chart"
-#define SUBMISSION "db row-cap timeout deadline idempotency-key detach " ANSWER
+#define RUNNING "row-cap timeout deadline idempotency-key webhook detach " ANSWER
+#define SUBMISSION "db " RUNNING
 #define SOURCE                                                                                     \
     "password-stdin password-prompt allow deny function personal privacy timezone max-timeout "    \
     "max-rows "                                                                                    \
@@ -33,9 +34,11 @@ static const command commands[] = {
     {"db notes", "NAME", "json", command_db_notes, "Show a database's stored descriptions"},
     {"ask", "QUESTION", SUBMISSION " mode candidates no-caption follow plan-only evidence option",
      command_ask, "Answer a question"},
-    {"sql", "QUERY", SUBMISSION " plan-only", command_sql, "Run one query; - is standard input"},
-    {"run", "PLAN", SUBMISSION " plan-only", command_run, "Run a saved plan; - is standard input"},
-    {"replay", "RUN", SUBMISSION, command_replay, "Run an earlier plan on today's data"},
+    {"sql", "QUERY", SUBMISSION " set plan-only", command_sql,
+     "Run one query; - is standard input"},
+    {"run", "PLAN", SUBMISSION " set plan-only", command_run,
+     "Run a saved plan; - is standard input"},
+    {"replay", "RUN", SUBMISSION " set", command_replay, "Run an earlier plan on today's data"},
     {"batch", "", "db window detach json", command_batch,
      "Read requests and write runs, one JSON object a line"},
     {"context", "QUESTION", "db evidence option json", command_context,
@@ -50,6 +53,26 @@ static const command commands[] = {
      "Remove a run and its results, or those that match"},
     {"dead list", "", "limit json", command_dead_list, "List runs whose workers kept dying"},
     {"dead retry", "RUN", "json", command_dead_retry, "Queue such a run again"},
+    {"saved add", "NAME",
+     "db sql plan from-run param description shared replace row-cap timeout json",
+     command_saved_add, "Keep a query, a plan or a run's plan under a name"},
+    {"saved run", "NAME", RUNNING " set plan-only", command_saved_run, "Run it, with no model"},
+    {"saved list", "", "db json", command_saved_list, "List your saved questions and the shared"},
+    {"saved show", "NAME", "json", command_saved_show, "Show one, with its query"},
+    {"saved set", "NAME", "shared private json", command_saved_set, "Share one, or stop that"},
+    {"saved remove", "NAME", "json", command_saved_remove, "Remove one"},
+    {"schedule add", "SAVED CRON", "timezone set email webhook when json", command_schedule_add,
+     "Run a saved question by the calendar, and deliver it"},
+    {"schedule list", "[SAVED]", "json", command_schedule_list, "List the schedules"},
+    {"schedule run", "ID", ANSWER, command_schedule_run, "Run and deliver one now, as a trial"},
+    {"schedule pause", "ID", "json", command_schedule_pause, "Let its times pass"},
+    {"schedule resume", "ID", "json", command_schedule_resume, "Go on after a pause or a stop"},
+    {"schedule remove", "ID", "json", command_schedule_remove, "Remove one"},
+    {"delivery list", "[SCHEDULE]", "state limit json", command_delivery_list,
+     "List mails and webhook calls, newest first"},
+    {"delivery retry", "ID", "json", command_delivery_retry, "Try a dead letter again"},
+    {"webhook secret", "", "renew json", command_webhook_secret,
+     "Show the secret that signs your webhooks"},
     {"status", "", "json", command_status, "Show queues and workers, and why work waits"},
     {"top", "", "interval count json", command_top, "Watch queues, workers and rates"},
     {"doctor", "", "json", command_doctor, "Check Redis, the model, the jail and each database"},

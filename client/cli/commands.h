@@ -11,6 +11,11 @@ bool command_is_in_group(const command *self, const char *word);
 
 command_handler command_ask, command_sql, command_run, command_replay, command_context;
 command_handler command_batch;
+command_handler command_saved_add, command_saved_run, command_saved_list, command_saved_show;
+command_handler command_saved_set, command_saved_remove;
+command_handler command_schedule_add, command_schedule_list, command_schedule_run;
+command_handler command_schedule_pause, command_schedule_resume, command_schedule_remove;
+command_handler command_delivery_list, command_delivery_retry, command_webhook_secret;
 command_handler command_get, command_wait, command_cancel, command_delete, command_artifact;
 command_handler command_runs, command_dead_list, command_dead_retry;
 command_handler command_db_add, command_db_set, command_db_list, command_db_show;

@@ -69,9 +69,9 @@ static json_t *broker_keys(failure *why)
 bool command_credentials_create(invocation *call)
 {
     const char *role = call->arguments[0];
-    if (!text_in(role, NAMES("client", "planner", "executor", "sandbox"))) {
+    if (!text_in(role, NAMES("client", "planner", "executor", "sandbox", "courier"))) {
         return fail(&call->why, KIND_USAGE,
-                    "the role is client, planner, executor or sandbox, not \"%s\"", role);
+                    "the role is client, planner, executor, sandbox or courier, not \"%s\"", role);
     }
     json_auto_t *broker = broker_keys(&call->why);
     if (!broker)

@@ -190,6 +190,8 @@ static void examine(examination *self)
         probe(self, "planner", NULL);
     if (has_workers(self, status->head, "sandbox", "warning", "Python blocks wait"))
         probe(self, "sandbox", NULL);
+    if (field(field(status->head, "queues"), "courier"))
+        has_workers(self, status->head, "courier", "warning", "mail and webhooks wait");
     if (has_workers(self, status->head, "executor", "error", "no query runs"))
         probe_sources(self);
 }

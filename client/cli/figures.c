@@ -1,13 +1,12 @@
 #include "client/cli/figures.h"
+#include "client/chart_code.h"
 #include "client/cli/progress.h"
-#include "client/cli/show/figure.h"
 #include "client/console/terminal.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
-#include "proto/table_zone.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,12 +14,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum {
-    CHART_ROWS_MAX = 10000,
-    PICTURED_TABLE_ROWS_MAX = 30,
-    CHART_DEADLINE_S = 60,
-    SCRIPT_MAX_BYTES = 1 << 16,
-};
+enum { CHART_DEADLINE_S = 60 };
 
 bool figures_fetch(invocation *call, const char *run_id, const char *name, const char *path)
 {
@@ -97,48 +91,12 @@ bool figures_check_chart(invocation *call)
     return true;
 }
 
-/* The answer's chart if it has one, and else its first rows. */
-static void add_drawn(json_t *drawn, const json_t *answer, const table *stored)
-{
-    AUTO_TABLE table *local = table_in_zone(stored, field_text(answer, "timezone"));
-    const table *rows = local ? local : stored;
-    AUTO_FIGURE figure drawing = figure_of(answer, rows, CHART_ROWS_MAX);
-    bool is_chart = drawing.plan.kind != CHART_NONE;
-    size_t limit = is_chart ? CHART_ROWS_MAX : PICTURED_TABLE_ROWS_MAX;
-    if (is_chart)
-        json_object_set_new(drawn, "figure", figure_to_json(&drawing));
-    else
-        json_object_set_new(drawn, "rows", table_rows_to_json(rows, limit));
-    size_t count = table_row_count(rows);
-    field_set_integer(drawn, "shown_count", (int64_t)(count < limit ? count : limit));
-    fields_copy(drawn, answer, NAMES("format", "columns", "row_count", "truncated"));
-}
-
-/* Python that draws the answer: chart.py, then a call with the answer as a string literal. */
-static bool append_chart_code(buffer *code, const json_t *run, const table *rows, const char *name,
-                              failure *why)
-{
-    AUTO_FREE char *script = path_beside_program("../share/askq/client/chart.py");
-    if (!file_read(script, SCRIPT_MAX_BYTES, code, why))
-        return false;
-    json_auto_t *answer = json_object();
-    add_drawn(answer, field(run, "answer"), rows);
-    field_set(answer, "title", field(run, "question"));
-    field_set_text(answer, "file", name);
-    AUTO_BUFFER buffer text = {0};
-    json_append(&text, answer);
-    buffer_append_text(code, "\ndraw(");
-    json_append_string(code, text.data, text.size);
-    buffer_append_text(code, ")\n");
-    return true;
-}
-
 /* The sandbox has matplotlib and this program has no graphics, so a short-lived run draws it. */
 static bool draw_chart(invocation *call, const json_t *run, const table *rows, const char *path)
 {
     AUTO_FREE char *name = text_format("chart.%s", picture_kind(path));
     AUTO_BUFFER buffer code = {0};
-    if (!append_chart_code(&code, run, rows, name, &call->why))
+    if (!chart_code_append(&code, run, rows, name, &call->why))
         return false;
     json_t *plan =
         json_pack("{s:s, s:[{s:s, s:s, s:[], s:[], s:s}]}", "version", "1", "blocks", "type",

@@ -1,4 +1,6 @@
 #include "client/cli/flags.h"
+#include "client/cli/commands.h"
+#include "common/memory.h"
 #include "common/text.h"
 
 static const flag flags[] = {
@@ -48,6 +50,16 @@ static const flag flags[] = {
     {"set", 0, FLAG_LIST, "TABLE[.COLUMN]", "Describe this as TEXT; an empty TEXT removes that"},
     {"trigger", 0, FLAG_LIST, "PHRASE", "Use the hint only for questions with this phrase"},
     {"from-run", 0, FLAG_TEXT, "RUN", "Take the question and its plan from this run"},
+    {"param", 0, FLAG_LIST, "NAME:TYPE[=DEFAULT]",
+     "What :NAME is: text, number, date, list or numbers, with ? if it may be null"},
+    {"description", 0, FLAG_TEXT, "TEXT", "What it answers"},
+    {"shared", 0, FLAG_SWITCH, NULL, "Let the whole tenant run it"},
+    {"private", 0, FLAG_SWITCH, NULL, "Keep it to its maker"},
+    {"replace", 0, FLAG_SWITCH, NULL, "Take the place of yours of this name, in its schedules too"},
+    {"email", 0, FLAG_LIST, "ADDRESS", "Mail the answer to this address"},
+    {"webhook", 0, FLAG_TEXT, "URL", "Post the run here when it has finished"},
+    {"when", 0, FLAG_CHOICE, "always|rows|change", "Deliver every run, or only some"},
+    {"renew", 0, FLAG_SWITCH, NULL, "Make a new one, which signs from now on"},
     {"db-id", 0, FLAG_TEXT, "ID", "Take only the records with this db_id"},
     {"user", 0, FLAG_TEXT, "USER", "The user whose key it is"},
     {"admin", 0, FLAG_SWITCH, NULL, "Let it manage its tenant's databases and keys"},
@@ -75,6 +87,30 @@ static const flag flags[] = {
     {0},
 };
 
+#define SET_PARAMETER                                                                              \
+    {                                                                                              \
+        "set", 0, FLAG_LIST, "NAME=VALUE", "Give the parameter :NAME a value"                      \
+    }
+
+/* Flags that mean something else to the commands that begin with one word. */
+static const struct {
+    const char *word;
+    flag sense;
+} other_senses[] = {
+    {"sql", SET_PARAMETER},
+    {"run", SET_PARAMETER},
+    {"replay", SET_PARAMETER},
+    {"saved", SET_PARAMETER},
+    {"saved", {"sql", 0, FLAG_TEXT, "QUERY", "The query; - is standard input"}},
+    {"saved", {"plan", 0, FLAG_TEXT, "FILE", "A plan; - is standard input"}},
+    {"schedule", SET_PARAMETER},
+    {"schedule",
+     {"timezone", 0, FLAG_TEXT, "ZONE", "Whose clock counts; by default the database's"}},
+    {"schedule", {"webhook", 0, FLAG_LIST, "URL", "Post each run here"}},
+    {"delivery", {"state", 0, FLAG_CHOICE, "pending|delivered|dead", "Only these"}},
+    {"delivery", {"limit", 0, FLAG_INTEGER, "N", "The most to list (by default 50); 0 for all"}},
+};
+
 const flag *flags_table(void)
 {
     return flags;
@@ -96,7 +132,13 @@ const flag *flag_with_letter(char letter)
     return NULL;
 }
 
-bool command_takes(const command *self, const char *flag_name)
+const flag *command_flag(const command *self, const char *name)
 {
-    return flag_is_among(self->flags, flag_name);
+    if (!flag_is_among(self->flags, name))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(other_senses); i++)
+        if (command_is_in_group(self, other_senses[i].word) &&
+            text_equal(other_senses[i].sense.name, name))
+            return &other_senses[i].sense;
+    return flag_named(name);
 }

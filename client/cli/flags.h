@@ -9,4 +9,5 @@ const flag *flags_table(void);
 const flag *flag_named(const char *name);
 const flag *flag_with_letter(char letter);
 
-bool command_takes(const command *self, const char *flag_name);
+/* The flag as this command means it, or NULL if it takes none of that name. */
+const flag *command_flag(const command *self, const char *name);

@@ -53,8 +53,8 @@ static void print_command(const command *chosen)
         return;
     }
     for (const flag *row = flags_table(); row->name; row++)
-        if (command_takes(chosen, row->name))
-            print_flag(row);
+        if (command_flag(chosen, row->name))
+            print_flag(command_flag(chosen, row->name));
     printf("\nSettings:\n");
     settings_print_help(stdout, command_settings(chosen));
 }
@@ -101,7 +101,7 @@ static const struct {
 } sections[] = {
     {"Clients", FOR_CLIENT},  {"askq up", FOR_UP},        {"Broker", FOR_BROKER},
     {"Planner", FOR_PLANNER}, {"Executor", FOR_EXECUTOR}, {"Sandbox", FOR_SANDBOX},
-    {"Gateway", FOR_GATEWAY},
+    {"Courier", FOR_COURIER}, {"Gateway", FOR_GATEWAY},
 };
 
 static void print_section(const char *title, unsigned programs)

@@ -47,7 +47,7 @@ static int report_failure(const invocation *call)
     json_auto_t *error = failure_to_json(&call->why);
     print_error(error);
     if (call->json) {
-        json_auto_t *printed = command_takes(call->command, "csv")
+        json_auto_t *printed = command_flag(call->command, "csv")
                                    ? run_from_refusal(error)
                                    : json_pack("{s:O}", "error", error);
         print_json(printed);

@@ -166,9 +166,12 @@ static bool check_sample(review *self, const scope *in, const tree *sample)
     return check_children(self, in, sample);
 }
 
-static bool refuse_parameter(review *self, const scope *in, const tree *parameter)
+static bool check_parameter(review *self, const scope *in, const tree *parameter)
 {
     (void)in;
+    const tree *number = tree_field(parameter, "number");
+    if (number && number->number >= 1 && (size_t)number->number <= self->marks)
+        return true;
     return review_refuse(self, CAUSE_NOT_ALLOWED, parameter,
                          "the query has a parameter: write the value in its place");
 }
@@ -194,7 +197,7 @@ static const struct {
     {"RangeSubselect", check_subquery},
     {"RangeTableSample", check_sample},
     {"A_Indirection", check_indirection},
-    {"ParamRef", refuse_parameter},
+    {"ParamRef", check_parameter},
 };
 
 /* These need no check but that of what they hold. The Json ones are from later grammars. */
@@ -305,9 +308,10 @@ static bool check_on_large_stack(review *self)
     return passed != NULL;
 }
 
-bool postgres_guard_for(const json_t *guard, const char *query, bool *in_doubt, failure *why)
+bool postgres_guard_for(const json_t *guard, const char *query, size_t marks, bool *in_doubt,
+                        failure *why)
 {
-    review self = {.query = query, .guard = guard, .why = why};
+    review self = {.query = query, .guard = guard, .marks = marks, .why = why};
     bool passed =
         strlen(query) <= SHORT_QUERY_BYTES ? parse_and_check(&self) : check_on_large_stack(&self);
     *in_doubt = self.in_doubt;
@@ -320,5 +324,5 @@ bool postgres_guard(const char *query, size_t size, failure *why)
 {
     (void)size;
     bool in_doubt;
-    return postgres_guard_for(NULL, query, &in_doubt, why);
+    return postgres_guard_for(NULL, query, 0, &in_doubt, why);
 }

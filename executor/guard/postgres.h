@@ -12,5 +12,6 @@ bool postgres_guard(const char *query, size_t size, failure *why);
  * visible}}}}, "functions": see postgres_functions.h, "operators": {refused name: true}, "server":
  * its major version}
  *
- * *in_doubt is set when a newer catalog might give another verdict. */
-bool postgres_guard_for(const json_t *guard, const char *query, bool *in_doubt, failure *why);
+ * $1 to $marks pass. *in_doubt is set when a newer catalog might give another verdict. */
+bool postgres_guard_for(const json_t *guard, const char *query, size_t marks, bool *in_doubt,
+                        failure *why);

@@ -9,6 +9,7 @@
 typedef struct {
     const char *query;
     const json_t *guard;
+    size_t marks; /* how many parameters it will have values for */
     bool in_doubt;
     failure *why;
 } review;

@@ -214,7 +214,7 @@ static bool check_prepared(sqlite_guard *self, sqlite3_stmt *statement, const ch
         sqlite3_stmt_isexplain(statement) || sqlite3_column_count(statement) == 0)
         return query_refuse(why, CAUSE_NOT_ALLOWED,
                             "this statement is not allowed: the query must be one SELECT");
-    if (sqlite3_bind_parameter_count(statement) > 0)
+    if ((size_t)sqlite3_bind_parameter_count(statement) > self->marks)
         return query_refuse(
             why, CAUSE_NOT_ALLOWED,
             "the query has a parameter, which would be NULL: write the value in its place");

@@ -12,6 +12,7 @@ typedef struct {
     sqlite_read_rule *may_read; /* NULL passes every table */
     void *context;
     bool trusted; /* set while askq's own statements run */
+    size_t marks; /* how many parameters the query will have values for */
     bool selecting;
     bool refused;
     failure refusal;

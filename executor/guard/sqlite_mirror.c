@@ -151,8 +151,10 @@ void sqlite_mirror_destroy(sqlite_mirror **self)
     *self = NULL;
 }
 
-bool sqlite_mirror_check(sqlite_mirror *self, const char *query, bool quoted_strings, failure *why)
+bool sqlite_mirror_check(sqlite_mirror *self, const char *query, size_t marks, bool quoted_strings,
+                         failure *why)
 {
+    self->guard.marks = marks;
     self->query = query;
     sqlite_guard_quoted_strings(&self->guard, quoted_strings);
     sqlite3_stmt *statement = sqlite_guard_prepare(&self->guard, query, why);

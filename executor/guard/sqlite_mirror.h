@@ -13,4 +13,5 @@ typedef struct sqlite_mirror sqlite_mirror;
  */
 sqlite_mirror *sqlite_mirror_new(json_t *schema, bool restricted, failure *why);
 void sqlite_mirror_destroy(sqlite_mirror **self);
-bool sqlite_mirror_check(sqlite_mirror *self, const char *query, bool quoted_strings, failure *why);
+bool sqlite_mirror_check(sqlite_mirror *self, const char *query, size_t marks, bool quoted_strings,
+                         failure *why);

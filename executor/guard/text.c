@@ -45,6 +45,14 @@ bool query_locate(const char *query, long offset, failure *why)
     return failure_reword(why, why->kind, "%s (line %ld, column %ld)", why->message, line, column);
 }
 
+bool query_relocate(const char *query, size_t offset, failure *why)
+{
+    char *place = strrchr(why->message, '(');
+    if (place && place > why->message && text_starts_with(place, "(line "))
+        place[-1] = '\0';
+    return query_locate(query, (long)offset, why);
+}
+
 long query_offset_of(const char *query, long position)
 {
     if (position <= 0)

@@ -1,5 +1,6 @@
 #include "executor/reader/order.h"
 #include "proto/catalog.h"
+#include "proto/params.h"
 
 enum { DEFAULT_TIMEOUT_MS = 30000 };
 
@@ -22,10 +23,12 @@ static const shape_field order_fields[] = {
     {"doubts", AS_FLAG(order, doubts)},
     {"asker", AS_OPTIONAL(order, asker, task_asker_shape)},
     {"basis", AS_FLAG(order, basis)},
+    {"params", AS_OBJECT(order, params)},
     {"sql", AS_JSON(order, sql)},
     {"row_cap", AS_INTEGER(order, row_cap), .fallback = INT32_MAX},
     {"format", AS_FLAG(order, format)},
     {"digest", AS_FLAG(order, digest)},
+    {"exact_digest", AS_FLAG(order, exact_digest)},
     {"preview", AS_INTEGER(order, preview)},
     {"in_groups", AS_FLAG(order, in_groups)},
     {"queries", AS_STRUCTS(order, queries, query_shape)},
@@ -47,7 +50,8 @@ static bool check_order(const order *self, failure *why)
     bool has_texts = self->kind != ORDER_QUERY || json_is_string(self->sql);
     for (size_t i = 0; i < self->queries.count; i++)
         has_texts &= json_is_string(self->queries.items[i].sql);
-    return has_texts || fail(why, KIND_INVALID_REQUEST, "\"sql\" must be text");
+    return has_texts ? params_check(self->params, why)
+                     : fail(why, KIND_INVALID_REQUEST, "\"sql\" must be text");
 }
 
 bool order_from_task(const json_t *fields, order *out, failure *why)

@@ -29,11 +29,13 @@ typedef struct {
     bool doubts;
     task_asker *asker;
     bool basis;
+    json_t *params; /* for a query or a check; NULL leaves colons as they are */
 
     json_t *sql; /* for a query; as in order_query */
     int64_t row_cap;
     bool format;
     bool digest;
+    bool exact_digest;
     bool in_groups;
     int64_t preview;              /* how many of its rows */
     LIST_OF(order_query) queries; /* for a check */

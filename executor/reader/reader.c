@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "executor/advice/advice.h"
 #include "executor/guard/text.h"
+#include "executor/reader/binding.h"
 #include "executor/reader/connect.h"
 #include "executor/reader/result.h"
 #include "proto/table_header.h"
@@ -53,12 +54,19 @@ static const char *text_of(work *self, const json_t *sql)
     return query_text_check(query, json_string_length(sql), &self->why) ? query : NULL;
 }
 
-static bool attempt_check(void *context, const char *query, failure *why)
+static bool check_marked(void *context, const char *query, failure *why)
 {
     work *self = context;
     const seat *at = self->at;
     return driver_admits(at->engine, query, why) &&
            (!at->engine->check || at->engine->check(at->session, &self->call, query, why));
+}
+
+static bool attempt_check(void *context, const char *query, failure *why)
+{
+    work *self = context;
+    return binding_attempt(self->at, &self->call, self->given->params, query, check_marked, self,
+                           why);
 }
 
 static bool run_check(work *self)
@@ -75,7 +83,7 @@ static bool run_check(work *self)
     return true;
 }
 
-static bool attempt_query(void *context, const char *query, failure *why)
+static bool query_marked(void *context, const char *query, failure *why)
 {
     work *self = context;
     const seat *at = self->at;
@@ -83,6 +91,13 @@ static bool attempt_query(void *context, const char *query, failure *why)
     /* Once rows have left, the first attempt's failure stands. */
     return self->result.sent == 0 && driver_admits(at->engine, query, why) &&
            result_read(means, query, &self->result, why);
+}
+
+static bool attempt_query(void *context, const char *query, failure *why)
+{
+    work *self = context;
+    return binding_attempt(self->at, &self->call, self->given->params, query, query_marked, self,
+                           why);
 }
 
 static void add_format(json_t *header, const table *rows, advice *stage)

@@ -73,14 +73,9 @@ static bool take_group(void *context, bytes *group)
 }
 
 /* The last group has the columns' final types, so the first is opened again with those. */
-static bool sum_up(tally *self, const table *last, failure *why)
+static bool reopen_first(tally *self, failure *why)
 {
     query_result *result = self->result;
-    count_group(self, last);
-    result->header = table_header(last, false, false);
-    field_set_integer(result->header, "row_count", self->rows);
-    if (self->means.given->digest)
-        field_set_text(result->header, "digest", row_sums_digest(&self->sums).hex);
     table_cut cut = {
         .count = self->first_rows, .types = field(result->header, "types"), .truncated = true};
     AUTO_BYTES bytes *first = table_gather(&self->first, 1, cut, why);
@@ -96,9 +91,15 @@ static bool conclude(tally *self, failure *why)
         return false;
     }
     AUTO_TABLE table *last = result->last ? open_group(self->means.call, result->last, why) : NULL;
-    if (!last || result->sent > 0)
-        return last && sum_up(self, last, why);
-    result->header = table_header(last, false, self->means.given->digest);
+    if (!last)
+        return false;
+    count_group(self, last);
+    result->header = table_header(last, false, false);
+    field_set_integer(result->header, "row_count", self->rows);
+    if (self->means.given->digest)
+        field_set_text(result->header, "digest", row_sums_digest(&self->sums).hex);
+    if (result->sent > 0)
+        return reopen_first(self, why);
     result->first = last;
     last = NULL;
     return true;
@@ -113,7 +114,7 @@ static size_t grouped_byte_cap(void)
 bool result_read(query_means means, const char *query, query_result *out, failure *why)
 {
     *out = (query_result){0};
-    tally counted = {.means = means, .result = out};
+    tally counted = {.means = means, .result = out, .sums.is_exact = means.given->exact_digest};
     group_outlet outlet = {.take = take_group, .context = &counted, .byte_cap = grouped_byte_cap()};
     means.call->groups = means.given->in_groups ? &outlet : NULL;
     out->last = means.engine->query(means.session, means.call, query, why);

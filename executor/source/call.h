@@ -1,5 +1,6 @@
 /* One task's dealings with a source: its limits going in, and what was noticed coming out. */
 #pragma once
+#include "proto/params.h"
 #include "proto/table.h"
 
 enum { QUERY_MAX_BYTES = 256 << 10, STOP_GRACE_MS = 600 };
@@ -23,6 +24,7 @@ typedef struct {
     size_t row_cap;
     size_t byte_cap;
     group_outlet *groups; /* NULL when the result must stay whole */
+    bound_values values;  /* for the marks in the query; borrowed */
 
     json_t *warnings;    /* an array; append with notice_new */
     bool schema_changed; /* set to have the catalog read again */

@@ -11,6 +11,7 @@
 #include "proto/catalog.h"
 #include "proto/dialect.h"
 #include "proto/source.h"
+#include "sql/marks.h"
 
 /* Everything here stays valid until the session is closed. */
 typedef struct {
@@ -44,6 +45,9 @@ typedef struct {
      * The jail closes next, so `open` must have read none of them, and must have loaded whatever
      * else the library would look for later. */
     void (*allow_files)(void *session, file_jail *jail);
+
+    /* How a query names the call's `values`. Its guard passes just so many marks. */
+    mark_style marks;
 
     /* Checks a query and runs nothing. NULL when `guard` is the whole check. */
     bool (*check)(void *session, source_call *call, const char *query, failure *why);

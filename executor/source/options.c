@@ -1,10 +1,9 @@
 #include "executor/source/options.h"
+#include "common/clock.h"
 #include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 /* An older broker passes on whatever it was sent, and a list of the wrong type would hide nothing.
  * It also stored any value for `immutable`. */
@@ -29,19 +28,6 @@ static bool check_list(const text_list *list, const char *name, const dialect *l
                 language->name, name);
 }
 
-static bool is_zone(const char *name)
-{
-    if (text_equal(name, "UTC"))
-        return true;
-    if (strchr(name, '.'))
-        return false;
-    AUTO_FREE char *path = text_format("/usr/share/zoneinfo/%s", name);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    char magic[4];
-    return fd >= 0 && read(fd, magic, sizeof magic) == sizeof magic &&
-           memcmp(magic, "TZif", sizeof magic) == 0;
-}
-
 static bool check_grants(const grant_terms *terms, const dialect *language, failure *why)
 {
     for (size_t i = 0; i < terms->lists.count; i++)
@@ -56,10 +42,8 @@ bool options_check(const source_options *options, const dialect *language, failu
 {
     if (!check_types(options, why))
         return false;
-    if (options->timezone && !is_zone(options->timezone))
-        return fail(why, KIND_INVALID_REQUEST,
-                    "'%s' is not a time zone: give a name such as UTC or Europe/Paris",
-                    options->timezone);
+    if (options->timezone && !clock_check_zone(options->timezone, why))
+        return false;
     return check_list(&options->allow, "allow", language, why) &&
            check_list(&options->deny, "deny", language, why) &&
            check_list(&options->functions, "functions", language, why) &&

@@ -101,7 +101,7 @@ static bool admit(session *self, source_call *call, const char *query, failure *
 {
     use_newest_guard(self, call);
     bool in_doubt = false;
-    bool passed = postgres_guard_for(call->guard, query, &in_doubt, why);
+    bool passed = postgres_guard_for(call->guard, query, call->values.count, &in_doubt, why);
     bool due = access_restricts(self->rules) || clock_monotonic_us() >= self->next_look_us;
     if (!in_doubt && !(passed && due))
         return passed;
@@ -114,8 +114,9 @@ static bool admit(session *self, source_call *call, const char *query, failure *
             *why = trouble;
         return false;
     }
-    return call->guard == judged_by ? passed
-                                    : postgres_guard_for(call->guard, query, &in_doubt, why);
+    return call->guard == judged_by
+               ? passed
+               : postgres_guard_for(call->guard, query, call->values.count, &in_doubt, why);
 }
 
 static bool run_admitted(session *self, source_call *call, const char *query,
@@ -298,6 +299,7 @@ const driver postgres_driver = {
     .open = open_session,
     .close = close_session,
     .idle = go_idle,
+    .marks = MARKS_DOLLAR,
     .check = check_query,
     .query = run_query,
     .introspect = introspect,

@@ -346,13 +346,32 @@ PGresult *postgres_link_ask_as_role(postgres_link *self, source_call *call, cons
     return ask(self, call, NULL, sql, why);
 }
 
-/* The extended protocol takes one statement only, whatever the text holds. */
-static bool send_statement(postgres_link *self, const char *sql, bool execute, failure *why)
+/* That of the same value as a literal: for text and null, whatever its place calls for. */
+static Oid type_of_value(const bound_value *value)
 {
+    enum { ANY = 0, BOOLEAN = 16, BIGINT = 20, INTEGER = 23, DATE = 1082, NUMERIC = 1700 };
+    static const Oid types[] = {
+        [BOUND_NULL] = ANY,        [BOUND_BOOLEAN] = BOOLEAN, [BOUND_INTEGER] = INTEGER,
+        [BOUND_DECIMAL] = NUMERIC, [BOUND_TEXT] = ANY,        [BOUND_DATE] = DATE,
+    };
+    return value->integer < INT32_MIN || value->integer > INT32_MAX ? BIGINT : types[value->type];
+}
+
+/* The extended protocol takes one statement only, whatever the text holds. */
+static bool send_statement(postgres_link *self, const char *sql, const bound_values *values,
+                           bool execute, failure *why)
+{
+    AUTO_FREE Oid *types = memory_new(values->count + 1, sizeof *types);
+    AUTO_FREE const char **texts = (const char **)memory_new(values->count + 1, sizeof *texts);
+    for (size_t i = 0; i < values->count; i++) {
+        types[i] = type_of_value(&values->items[i]);
+        texts[i] = values->items[i].text;
+    }
+    int count = (int)values->count;
     PGconn *connection = self->connection;
-    bool sent = execute ? PQsendQueryParams(connection, sql, 0, NULL, NULL, NULL, NULL, 0) &&
+    bool sent = execute ? PQsendQueryParams(connection, sql, count, types, texts, NULL, NULL, 0) &&
                               PQsetSingleRowMode(connection)
-                        : PQsendPrepare(connection, "", sql, 0, NULL);
+                        : PQsendPrepare(connection, "", sql, count, types);
     return sent || lose_connection(self, "the connection to PostgreSQL was lost", why);
 }
 
@@ -366,7 +385,7 @@ bool postgres_link_run(postgres_link *self, source_call *call, const json_t *sea
         "; SELECT pg_catalog.set_config('client_encoding', 'SQL_ASCII', true)"
         " WHERE pg_catalog.getdatabaseencoding() OPERATOR(pg_catalog.=) 'SQL_ASCII'";
     bool sent = begin(self, call, search_path ? search_path : no_schemas, opening, NULL, why) &&
-                send_statement(self, sql, handler != NULL, why);
+                send_statement(self, sql, &call->values, handler != NULL, why);
     bool done = sent && read_results(self, call, sql, handler, context, why);
     call->interrupted = sent && !done && !self->connection;
     clean_up(self, true, !done);

@@ -185,7 +185,8 @@ static bool check_in_mirror(session *self, const char *query, bool quoted_string
             self->mirror = sqlite_mirror_new(schema, access_restricts(self->rules), why);
         json_decref(schema);
     }
-    return self->mirror && sqlite_mirror_check(self->mirror, query, quoted_strings, why);
+    return self->mirror &&
+           sqlite_mirror_check(self->mirror, query, self->file.guard.marks, quoted_strings, why);
 }
 
 /* For a query that failed, in *why, on a name that may be a string in double quotes. Old views and
@@ -230,6 +231,7 @@ static sqlite3_stmt *prepare_in_file(session *self, source_call *call, const cha
 
 static sqlite3_stmt *prepare(session *self, source_call *call, const char *query, failure *why)
 {
+    self->file.guard.marks = call->values.count;
     if (access_restricts(self->rules) && !check_in_mirror(self, query, true, why))
         return NULL;
     sqlite3_stmt *statement = prepare_in_file(self, call, query, why);
@@ -312,13 +314,41 @@ static bytes *read_rows(session *self, source_call *call, sqlite3_stmt *statemen
     return table_builder_finish(&rows, status == SQLITE_ROW);
 }
 
+/* SQLite has no exact fractions and no dates: it reads them as it would their literals. */
+static int bind_value(sqlite3_stmt *statement, int number, const bound_value *value)
+{
+    switch (value->type) {
+    case BOUND_NULL:
+        return sqlite3_bind_null(statement, number);
+    case BOUND_BOOLEAN:
+    case BOUND_INTEGER:
+        return sqlite3_bind_int64(statement, number, value->integer);
+    case BOUND_DECIMAL:
+        return sqlite3_bind_double(statement, number, strtod(value->text, NULL));
+    case BOUND_TEXT:
+    case BOUND_DATE:
+        break;
+    }
+    return sqlite3_bind_text(statement, number, value->text, -1, SQLITE_STATIC);
+}
+
+static bool bind_values(sqlite3_stmt *statement, const bound_values *values, failure *why)
+{
+    for (size_t i = 0; i < values->count; i++)
+        if (bind_value(statement, (int)i + 1, &values->items[i]) != SQLITE_OK)
+            return sqlite_fail(sqlite3_db_handle(statement), KIND_INVALID_SQL, NULL, why);
+    return true;
+}
+
 static bytes *run_query(void *opened, source_call *call, const char *query, failure *why)
 {
     session *self = opened;
     if (!begin(self, call, why))
         return NULL;
     sqlite3_stmt *statement = prepare(self, call, query, why);
-    bytes *rows = statement ? read_rows(self, call, statement, why) : NULL;
+    bytes *rows = statement && bind_values(statement, &call->values, why)
+                      ? read_rows(self, call, statement, why)
+                      : NULL;
     if (!check_unchanged(self, why))
         bytes_release(&rows);
     finalize(self, statement);
@@ -357,6 +387,7 @@ const driver sqlite_driver = {
     .close = close_session,
     .idle = go_idle,
     .allow_files = allow_files,
+    .marks = MARKS_NUMBERED,
     .check = check_query,
     .query = run_query,
     .introspect = introspect,

@@ -34,10 +34,17 @@ void relay_new_key(exchange *http, const message *reply)
     respond_with_fields(http, reply, MHD_HTTP_CREATED);
 }
 
+void relay_accepted(exchange *http, const message *reply)
+{
+    respond_with_fields(http, reply, MHD_HTTP_ACCEPTED);
+}
+
 static void respond_with_subject(exchange *http, const message *reply, unsigned status)
 {
-    json_t *source = field(reply->head, "source");
-    json_auto_t *subject = json_copy(source ? source : field(reply->head, "tenant"));
+    static const char *const names[] = {"source", "tenant", "saved", "schedule", "delivery", NULL};
+    json_auto_t *subject = NULL;
+    for (const char *const *name = names; *name && !subject; name++)
+        subject = json_copy(field(reply->head, *name));
     fields_copy(subject, reply->head, (const char *[]){"warnings", NULL});
     exchange_respond(http, response_json(status, subject));
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include "gateway/http/exchange.h"
 
-enum { RELAY_FIELDS_MAX = 8 };
+enum { RELAY_FIELDS_MAX = 12 };
 
 typedef struct {
     const char *type;
@@ -15,8 +15,9 @@ void relay_start(const relay *self, exchange *http);
 
 reply_handler relay_fields;    /* 200: the reply's fields */
 reply_handler relay_new_key;   /* 201: the same */
-reply_handler relay_changed;   /* 200: the reply's source or tenant, with its warnings */
+reply_handler relay_changed;   /* 200: the reply's source, tenant or the like, with its warnings */
 reply_handler relay_created;   /* 201: the same */
+reply_handler relay_accepted;  /* 202: the reply's fields */
 reply_handler relay_nothing;   /* 204 */
 reply_handler relay_document;  /* 200: part 0, which is JSON */
 reply_handler relay_databases; /* 200: {"databases"} */

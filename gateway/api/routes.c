@@ -8,6 +8,7 @@
 #include "gateway/api/probes.h"
 #include "gateway/api/relay.h"
 #include "gateway/api/runs.h"
+#include "gateway/api/saved.h"
 #include "gateway/mcp/over_http.h"
 #include <string.h>
 
@@ -61,6 +62,28 @@ static const route routes[] = {
     {"GET",    "/reviews/{name}",             .relay = {"review.get", relay_fields, {0}}},
     {"DELETE", "/reviews/{name}",             .relay = {"review.remove", relay_nothing, {0}}},
     {"POST",   "/reviews/{name}/correct",     .handler = notes_correct_review},
+    {"GET",    "/saved",                      .handler = saved_list},
+    {"POST",   "/saved",                      .relay = {"saved.add", relay_created,
+                                                        {"name", "description", "db", "sql", "plan",
+                                                         "from_run", "params", "shared", "replace",
+                                                         "row_cap", "timeout"}}},
+    {"GET",    "/saved/{name}",               .relay = {"saved.show", relay_changed, {0}}},
+    {"PATCH",  "/saved/{name}",               .relay = {"saved.set", relay_changed, {"shared"}}},
+    {"DELETE", "/saved/{name}",               .relay = {"saved.remove", relay_nothing, {0}}},
+    {"POST",   "/saved/{name}/run",           .handler = runs_ask_saved},
+    {"GET",    "/schedules",                  .handler = schedules_list},
+    {"POST",   "/schedules",                  .relay = {"schedule.add", relay_created,
+                                                        {"saved", "cron", "timezone", "params",
+                                                         "emails", "webhooks", "when",
+                                                         "idempotency_key"}}},
+    {"DELETE", "/schedules/{id}",             .relay = {"schedule.remove", relay_nothing, {0}}},
+    {"POST",   "/schedules/{id}/pause",       .relay = {"schedule.pause", relay_changed, {0}}},
+    {"POST",   "/schedules/{id}/resume",      .relay = {"schedule.resume", relay_changed, {0}}},
+    {"POST",   "/schedules/{id}/run",         .relay = {"schedule.run", relay_accepted, {0}}},
+    {"GET",    "/deliveries",                 .handler = deliveries_list},
+    {"POST",   "/deliveries/{id}/retry",      .relay = {"delivery.retry", relay_changed, {0}}},
+    {"GET",    "/webhook/secret",             .relay = {"webhook.secret", relay_fields, {0}}},
+    {"POST",   "/webhook/secret",             .handler = webhook_renew_secret},
 
     {"GET",    "/keys",                       .relay = {"key.list", relay_fields, {0}}},
     {"POST",   "/keys",                       .relay = {"key.create", relay_new_key,

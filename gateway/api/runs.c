@@ -67,11 +67,15 @@ static void on_stored(exchange *http, const message *reply)
     respond_with_run(http, reply, MHD_HTTP_ACCEPTED);
 }
 
-static void submit(exchange *http, bool wait)
+/* `saved` is the question that the path names, or NULL. */
+static void submit(exchange *http, const char *saved, bool wait)
 {
-    json_auto_t *body = input_object(http, NULL);
+    bool is_bare = saved && exchange_body(http)->size == 0;
+    json_auto_t *body = is_bare ? json_object() : input_object(http, NULL);
     if (!body)
         return;
+    if (saved)
+        field_set_text(body, "saved", saved);
     AUTO_MESSAGE message *request = signed_request(http, "submit");
     field_set(request->head, "request", body);
     field_set_flag(request->head, "wait", wait);
@@ -81,12 +85,17 @@ static void submit(exchange *http, bool wait)
 
 void runs_ask(exchange *http)
 {
-    submit(http, true);
+    submit(http, NULL, true);
+}
+
+void runs_ask_saved(exchange *http)
+{
+    submit(http, exchange_argument(http), true);
 }
 
 void runs_submit(exchange *http)
 {
-    submit(http, false);
+    submit(http, NULL, false);
 }
 
 static void on_page(exchange *http, const message *reply)

@@ -3,6 +3,7 @@
 #include "gateway/http/exchange.h"
 
 exchange_handler runs_ask;
+exchange_handler runs_ask_saved;
 exchange_handler runs_submit;
 exchange_handler runs_list;
 exchange_handler runs_get;

@@ -1,11 +1,12 @@
 #include "gateway/mcp/rpc.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "gateway/mcp/saved_tools.h"
 #include "gateway/mcp/tools.h"
 
 #define META "io.modelcontextprotocol/"
 
-enum { LIST_LIFETIME_MS = 3600 * 1000 };
+enum { DISCOVERY_LIFETIME_MS = 3600 * 1000, TOOLS_LIFETIME_MS = 60 * 1000 };
 
 /* Newest first. */
 static const char *const handshake_versions[] = {"2025-11-25", "2025-06-18", "2025-03-26",
@@ -106,12 +107,12 @@ static json_t *initialize(const json_t *request)
     return rpc_result(request, result);
 }
 
-/* The same for every caller, so any cache may keep it. */
-static json_t *cacheable_result(const json_t *request, json_t *result)
+static json_t *cacheable_result(const json_t *request, json_t *result, const char *scope,
+                                int lifetime_ms)
 {
     if (rpc_stated_version(request)) {
-        field_set_integer(result, "ttlMs", LIST_LIFETIME_MS);
-        field_set_text(result, "cacheScope", "public");
+        field_set_integer(result, "ttlMs", lifetime_ms);
+        field_set_text(result, "cacheScope", scope);
     }
     return rpc_result(request, result);
 }
@@ -120,7 +121,20 @@ static json_t *discover(const json_t *request)
 {
     json_t *result = introduction();
     json_object_set_new(result, "supportedVersions", all_versions());
-    return cacheable_result(request, result);
+    return cacheable_result(request, result, "public", DISCOVERY_LIFETIME_MS);
+}
+
+/* It holds the caller's saved questions, so no cache may give it to another. */
+json_t *rpc_tool_list(const json_t *request, json_t *tools)
+{
+    return cacheable_result(request, json_pack("{so}", "tools", tools), "private",
+                            TOOLS_LIFETIME_MS);
+}
+
+json_t *rpc_unknown_tool(const json_t *request)
+{
+    return rpc_error(request, RPC_INVALID_PARAMS, "unknown tool '%.100s'",
+                     field_text_or(field(request, "params"), "name", ""));
 }
 
 /* An error, or NULL when the request keeps the rules of its generation. */
@@ -143,9 +157,8 @@ static json_t *check_tool_call(const json_t *request)
 {
     const json_t *params = field(request, "params");
     const json_t *arguments = field(params, "arguments");
-    if (!tools_find(field_text(params, "name")))
-        return rpc_error(request, RPC_INVALID_PARAMS, "unknown tool '%.100s'",
-                         field_text_or(params, "name", ""));
+    if (!tools_find(field_text(params, "name")) && !saved_tool_question(field_text(params, "name")))
+        return rpc_unknown_tool(request);
     if (arguments && !json_is_object(arguments))
         return rpc_error(request, RPC_INVALID_PARAMS, "arguments must be an object");
     return NULL;
@@ -157,7 +170,7 @@ static json_t *answer_method(const json_t *request, const char *method)
     if (text_equal(method, "tools/call"))
         return check_tool_call(request);
     if (text_equal(method, "tools/list"))
-        return cacheable_result(request, json_pack("{sO}", "tools", tools_all()));
+        return NULL;
     if (text_equal(method, "server/discover"))
         return discover(request);
     if (!stateless && text_equal(method, "initialize"))

@@ -23,7 +23,7 @@ bool rpc_is_handshake_version(const char *version);
 typedef enum {
     RPC_ANSWERED,  /* *answer is a new response */
     RPC_NO_ANSWER, /* a notification, or a response of the client's */
-    RPC_TOOL_CALL, /* a valid tools/call */
+    RPC_TOOL_CALL, /* a valid tools/call or tools/list, which needs the broker */
 } rpc_outcome;
 
 rpc_outcome rpc_read(const json_t *request, json_t **answer);
@@ -32,6 +32,9 @@ rpc_outcome rpc_read(const json_t *request, json_t **answer);
 json_t *rpc_result(const json_t *request, json_t *result);
 __attribute__((format(printf, 3, 4))) json_t *rpc_error(const json_t *request, int code,
                                                         const char *format, ...);
+/* Takes `tools`. */
+json_t *rpc_tool_list(const json_t *request, json_t *tools);
+json_t *rpc_unknown_tool(const json_t *request);
 json_t *rpc_unsupported_version(const json_t *request, const char *version);
 /* A new notification; NULL when the request did not ask for progress. */
 json_t *rpc_progress(const json_t *request, int64_t count, const char *text);

@@ -8,6 +8,7 @@
 #include "gateway/mcp/abridge.h"
 #include "gateway/mcp/description.h"
 #include "gateway/mcp/rpc.h"
+#include "gateway/mcp/saved_tools.h"
 #include "gateway/mcp/tools.h"
 #include <stdlib.h>
 
@@ -20,6 +21,8 @@ struct tool_call {
     char *key;
     json_t *request;
     json_t *arguments;
+    json_t *question; /* the saved one that it runs, or NULL */
+    json_t *listed;   /* the saved ones, for a list of tools */
     tool_call_listener *tell;
     void *context;
     int64_t call;
@@ -175,10 +178,11 @@ static void on_run(tool_call *self, const message *reply)
 /* The caller is a model, so a database's privacy setting decides whether it may see results. */
 static void submit_if_permitted(tool_call *self, const message *reply)
 {
+    const json_t *subject = self->question ? self->question : self->arguments;
     AUTO_SOURCES source_list sources = sources_of_reply(reply);
     for (size_t i = 0; i < sources.count; i++) {
         const listed_source *source = &sources.items[i];
-        if (text_equal(source->name, field_text(self->arguments, "db")) &&
+        if (text_equal(source->name, field_text(subject, "db")) &&
             source->options.privacy != PRIVACY_LEVEL_RESULTS) {
             failure why;
             fail(&why, KIND_UNAUTHORIZED,
@@ -188,10 +192,59 @@ static void submit_if_permitted(tool_call *self, const message *reply)
             return;
         }
     }
+    json_t *request = self->question ? json_pack("{sO sO}", "saved", field(self->question, "name"),
+                                                 "params", self->arguments)
+                                     : json_incref(self->arguments);
     /* Progress is how the run's id gets known, in case the call is cancelled. */
     ask_broker(self, "submit",
-               json_pack("{sO sb sb}", "request", self->arguments, "wait", true, "progress", true),
-               on_run);
+               json_pack("{so sb sb}", "request", request, "wait", true, "progress", true), on_run);
+}
+
+/* Takes `answer`, and may destroy the call. */
+static void respond(tool_call *self, json_t *answer)
+{
+    self->tell(self->context, answer, true);
+    json_decref(answer);
+}
+
+/* Takes `fields`. The handler gets a refusal too. */
+static void try_broker(tool_call *self, const char *type, json_t *fields, call_handler *handler)
+{
+    message *request = message_with(type, fields);
+    self->call = calls_start(self->broker, self->key, &request, handler, self);
+}
+
+static void on_saved_question(void *context, const message *reply)
+{
+    tool_call *self = context;
+    self->question = json_incref(field(reply->head, "saved"));
+    failure why;
+    if (reply_accepted(reply, &why))
+        ask_broker(self, "source.list", NULL, submit_if_permitted);
+    else if (failure_is(&why, KIND_NOT_FOUND))
+        respond(self, rpc_unknown_tool(self->request));
+    else
+        finish_refused(self, &why);
+}
+
+static void list_tools(void *context, const message *reply)
+{
+    tool_call *self = context;
+    AUTO_SOURCES source_list sources = sources_of_reply(reply);
+    json_t *tools = json_copy(tools_all());
+    saved_tools_append(tools, self->listed, &sources);
+    respond(self, rpc_tool_list(self->request, tools));
+}
+
+/* With no broker, or an older one, the other tools are still listed. */
+static void on_saved_questions(void *context, const message *reply)
+{
+    tool_call *self = context;
+    self->listed = json_incref(field(reply->head, "saved"));
+    if (json_array_size(self->listed) > 0)
+        try_broker(self, "source.list", NULL, list_tools);
+    else
+        list_tools(self, reply);
 }
 
 tool_call *tool_call_new(calls *broker, const char *key, json_t *request, tool_call_listener *tell,
@@ -208,7 +261,8 @@ tool_call *tool_call_new(calls *broker, const char *key, json_t *request, tool_c
         .context = context,
         .images = json_array(),
     };
-    if (field(given, "db_id") && !field(given, "db")) {
+    bool is_own_tool = tools_find(field_text(field(request, "params"), "name")) != NULL;
+    if (is_own_tool && field(given, "db_id") && !field(given, "db")) {
         field_set(self->arguments, "db", field(given, "db_id"));
         json_object_del(self->arguments, "db_id");
     }
@@ -219,7 +273,12 @@ void tool_call_start(tool_call *self)
 {
     const char *name = field_text(field(self->request, "params"), "name");
     failure why;
-    if (!tools_check_arguments(tools_find(name), self->arguments, &why))
+    if (text_equal(field_text(self->request, "method"), "tools/list"))
+        try_broker(self, "saved.list", NULL, on_saved_questions);
+    else if (saved_tool_question(name))
+        try_broker(self, "saved.show", json_pack("{ss}", "name", saved_tool_question(name)),
+                   on_saved_question);
+    else if (!tools_check_arguments(tools_find(name), self->arguments, &why))
         finish_refused(self, &why);
     else if (text_equal(name, "list_databases"))
         ask_broker(self, "source.list", NULL, on_databases);
@@ -243,6 +302,8 @@ void tool_call_destroy(tool_call **self)
     calls_forget(ended->broker, ended->call);
     json_decref(ended->request);
     json_decref(ended->arguments);
+    json_decref(ended->question);
+    json_decref(ended->listed);
     json_decref(ended->run);
     json_decref(ended->images);
     description_destroy(&ended->describing);

@@ -1,4 +1,4 @@
-/* One `tools/call`, from its arguments through the broker to its result. */
+/* One `tools/call` or `tools/list`, from its arguments through the broker to its result. */
 #pragma once
 #include "gateway/calls.h"
 

@@ -1,6 +1,7 @@
 #include "sql/parse/respell.h"
 #include "common/memory.h"
 #include "sql/edit.h"
+#include "sql/marks.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -195,6 +196,11 @@ static void write_level(writer *self, const sql_token *token, const sql_token *e
     for (; token < end; token++) {
         follow_clauses(self, &here, token);
         start_token(self, token);
+        if (sql_token_starts_param(token)) {
+            buffer_append_text(&self->out.text, sql_token_is(token - 1, "in") ? "($1)" : "$1");
+            start_token(self, ++token);
+            continue;
+        }
         const sql_token *interval_end = respell_interval_end(token);
         if (interval_end) {
             buffer_append_text(&self->out.text, "''");

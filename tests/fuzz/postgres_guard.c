@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool in_doubt;
     if (!query_text_check(buffer_text(&query), size, &why))
         return 0;
-    if (postgres_guard_for(guard, buffer_text(&query), &in_doubt, &why))
+    if (postgres_guard_for(guard, buffer_text(&query), 0, &in_doubt, &why))
         assert(postgres_guard(buffer_text(&query), size, &why));
     else
         assert(failure_is(&why, KIND_INVALID_SQL) && why.message[0]);

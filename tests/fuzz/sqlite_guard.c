@@ -76,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_BUFFER buffer second = {0};
     run(&guards[0], buffer_text(&query), &first);
     run(&guards[1], buffer_text(&query), &second);
-    if (sqlite_mirror_check(mirror, buffer_text(&query), true, &why) && !may_vary(query.data))
+    if (sqlite_mirror_check(mirror, buffer_text(&query), 0, true, &why) && !may_vary(query.data))
         assert(text_equal(buffer_text(&first), buffer_text(&second)));
     return 0;
 }

@@ -39,3 +39,8 @@ planted_bug(sim_loses_votes proto/vote.c
 
 # In this seed, a run comes to hold results while another of its queries waits for memory.
 add_test(NAME sim_short_of_memory COMMAND sim 63)
+
+planted_bug(sim_makes_up_every_time broker/schedules/firing.c
+  "due_s * SECOND, NULL" "due_s ? late->due : 0, NULL" "a run too many|has no run")
+planted_bug(sim_piles_runs_up broker/schedules/firing.c
+  "if (is_running(self, late))" "if (late->is_firing)" "a run too many|piled up")

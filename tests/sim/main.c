@@ -10,6 +10,8 @@ enum { STEP = 50 * MS, FAULTY_STEPS = 700, PATIENCE_STEPS = 3000 };
 enum { QUIET_STEPS = 240 };
 enum { FAULTY_RUNS = TENANT_COUNT * (QUESTION_QUOTA + 5), CALM_RUNS = TENANT_COUNT * 10 };
 
+enum { MINUTE = 60 * SECOND, DUE_PATIENCE_STEPS = 900, LOOK_STEPS = 30 };
+
 world sim;
 static broker *current;
 static store_batch *under_way[CHANNEL_COUNT];
@@ -60,6 +62,7 @@ static void restart_broker(void)
     broker_destroy(&current);
     broker_config config = config_from_settings();
     config.owner_key = "owner";
+    config.webhook_hosts = WEBHOOK_HOST;
     config.lease = 3 * SECOND;
     config.source_patience = SOURCE_PATIENCE;
     config.held_bytes = 6 << 20;
@@ -80,6 +83,7 @@ void world_step(void)
     owner_step();
     client_step();
     workers_step();
+    courier_step();
     network_deliver(broker_is_ready(current) ? current : NULL);
     broker_tick(current, sim.now);
     for (channel which = 0; which < CHANNEL_COUNT; which++) {
@@ -148,12 +152,64 @@ static void succeed_afterwards(void)
     leftovers_check();
 }
 
+/* The broker is away until `offset` from so many minutes on. Gives that minute. */
+static int64_t skip_minutes(int64_t count, int64_t offset)
+{
+    int64_t minute = sim.now - sim.now % MINUTE + count * MINUTE;
+    sim.now = minute + offset > sim.now ? minute + offset : sim.now;
+    restart_broker();
+    return minute;
+}
+
+static void wait_for_schedules(bool and_deliveries)
+{
+    for (int count = 0; !schedules_have_run(and_deliveries); count++) {
+        require(count < DUE_PATIENCE_STEPS / LOOK_STEPS, "a due time was never %s",
+                and_deliveries ? "delivered" : "run");
+        take_steps(LOOK_STEPS);
+    }
+}
+
+static void meet_faults_at(int64_t minute)
+{
+    schedules_expect(minute);
+    sim.faults = true;
+    for (int count = 0; count < 4; count++) {
+        take_steps(random_below(30));
+        restart_broker();
+    }
+    take_steps(60);
+    sim.faults = false;
+    wait_for_schedules(true);
+}
+
+static void keep_schedules(void)
+{
+    skip_minutes(1, 0);
+    schedules_set_up();
+    meet_faults_at(skip_minutes(1, -SECOND));
+    meet_faults_at(skip_minutes(1, -SECOND));
+    meet_faults_at(skip_minutes(90, 0));
+
+    sim.workers_stall = true;
+    schedules_expect(skip_minutes(1, 0));
+    wait_for_schedules(false);
+    skip_minutes(1, 0);
+    take_steps(LOOK_STEPS);
+    int64_t latest = skip_minutes(1, 0);
+    take_steps(LOOK_STEPS);
+    sim.workers_stall = false;
+    meet_faults_at(latest);
+    schedules_check();
+}
+
 static void simulate(unsigned seed)
 {
     sim = (world){.seed = seed, .random_state = seed, .now = 1700000000 * SECOND};
     owner_set_up();
     meet_faults();
     succeed_afterwards();
+    keep_schedules();
 
     owner_clear();
     memset((void *)under_way, 0, sizeof under_way);

@@ -76,6 +76,8 @@ void network_deliver(broker *target)
             client_receive(current->content);
         else if (!current->to_broker && current->peer == OWNER_PEER)
             owner_receive(current->content);
+        else if (!current->to_broker && current->peer == COURIER_PEER)
+            courier_receive(current->content);
         else if (!current->to_broker)
             workers_receive(current->peer - FIRST_WORKER_PEER, current->content);
         discard(current);

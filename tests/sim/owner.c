@@ -15,8 +15,7 @@ static void send_call(const char *type, int id, json_t *fields)
     network_to_broker(OWNER_PEER, sent);
 }
 
-/* Runs the world until the reply, which is borrowed. `fields` is handed over. */
-static const json_t *call(const char *type, json_t *fields)
+const json_t *owner_call(const char *type, json_t *fields)
 {
     last_id++;
     for (int steps = 0; field_integer(last_reply, "id", -1) != last_id; steps++) {
@@ -51,14 +50,14 @@ sim_tenant *tenant_of(const message *task)
 void owner_set_up(void)
 {
     for (int tenant = 0; tenant < TENANT_COUNT; tenant++) {
-        call("tenant.create",
-             json_pack("{sos{sisisi}}", "name", tenant_name(tenant), "limits", "questions",
-                       QUESTION_QUOTA, "tokens", TOKEN_QUOTA, "requests_per_minute", 0));
-        const json_t *created =
-            call("key.create", json_pack("{soss}", "tenant", tenant_name(tenant), "name", "ann"));
+        owner_call("tenant.create",
+                   json_pack("{sos{sisisi}}", "name", tenant_name(tenant), "limits", "questions",
+                             QUESTION_QUOTA, "tokens", TOKEN_QUOTA, "requests_per_minute", 0));
+        const json_t *created = owner_call(
+            "key.create", json_pack("{soss}", "tenant", tenant_name(tenant), "name", "ann"));
         sim.tenants[tenant].key = text_copy(field_text(created, "key"));
         for (int source = 0; source < SOURCE_COUNT; source++)
-            call("source.add", source_fields(tenant, source));
+            owner_call("source.add", source_fields(tenant, source));
     }
 }
 
@@ -105,15 +104,15 @@ void owner_receive(const message *received)
 void owner_lift_quotas(void)
 {
     for (int tenant = 0; tenant < TENANT_COUNT; tenant++)
-        call("tenant.set", json_pack("{sos{snsn}}", "name", tenant_name(tenant), "limits",
-                                     "questions", "tokens"));
+        owner_call("tenant.set", json_pack("{sos{snsn}}", "name", tenant_name(tenant), "limits",
+                                           "questions", "tokens"));
 }
 
 void owner_set_paused(bool is_paused)
 {
     sim.is_paused = false;
     for (int tenant = 0; tenant < TENANT_COUNT; tenant++)
-        call(is_paused ? "source.pause" : "source.resume", source_fields(tenant, 0));
+        owner_call(is_paused ? "source.pause" : "source.resume", source_fields(tenant, 0));
     sim.is_paused = is_paused;
 }
 

@@ -147,6 +147,8 @@ void workers_step(void)
             continue;
         if (sim.now >= self->next_heartbeat)
             send_heartbeat(index);
+        if (sim.workers_stall)
+            continue;
         for (held_task *each = self->held; each < self->held + HELD_MAX; each++)
             if (each->task && each->due <= sim.now && each->needs_permit)
                 ask_permit(index, each);

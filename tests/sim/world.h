@@ -2,14 +2,14 @@
  * owner and the clients of several tenants. Everything follows from the seed, so a failure replays.
  *
  * One wave of runs meets the faults, and may fail but never lie. A second comes once the faults
- * have stopped, and must succeed. */
+ * have stopped, and must succeed. Then schedules meet faults and downtime. */
 #pragma once
 #include "broker/core/broker.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
 
-enum { CLIENT_PEER, OWNER_PEER, FIRST_WORKER_PEER, WORKER_COUNT = 6 };
+enum { CLIENT_PEER, OWNER_PEER, COURIER_PEER, FIRST_WORKER_PEER, WORKER_COUNT = 6 };
 /* The quotas are each tenant's. Its last source is removed while the faults last. */
 enum { TENANT_COUNT = 3, SOURCE_COUNT = 3, QUESTION_QUOTA = 20, TOKEN_QUOTA = 1600 };
 
@@ -27,6 +27,7 @@ typedef struct {
     int64_t now;
     bool faults;    /* off while the world is set up, and while it heals */
     bool is_paused; /* each tenant's first source, for certain */
+    bool workers_stall;
     sim_tenant tenants[TENANT_COUNT];
 } world;
 
@@ -81,6 +82,8 @@ char *groups_answer_in(bytes *part);
 
 /* owner.c */
 void owner_set_up(void);
+/* Runs the world until the reply, which is borrowed. `fields` is handed over. */
+const json_t *owner_call(const char *type, json_t *fields);
 void owner_step(void);
 void owner_receive(const message *received);
 void owner_lift_quotas(void);
@@ -89,6 +92,17 @@ void owner_set_paused(bool is_paused);
 void owner_clear(void);
 /* The tenant of a task's source, whose name is "db" and two digits: the tenant's and its own. */
 sim_tenant *tenant_of(const message *task);
+
+/* schedules.c */
+#define WEBHOOK_HOST "hooks.example"
+void schedules_set_up(void);
+/* Each schedule must make a run for this time, and none for a time that is not named. */
+void schedules_expect(int64_t minute);
+bool schedules_have_run(bool and_delivered);
+/* Checks all of their runs, and forgets them. */
+void schedules_check(void);
+void courier_receive(const message *received);
+void courier_step(void);
 
 /* client.c */
 /* Begins a wave of runs. If faults are off, each must succeed. */

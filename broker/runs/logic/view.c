@@ -247,6 +247,11 @@ static json_t *common_view(const run *self, const broker_config *config, bool wi
         field_set_text(view, "waiting_for", waiting_for(self));
     field_set_text(view, "db", self->request.db);
     field_set_text(view, "question", self->request.question);
+    if (self->request.saved) {
+        field_set_text(view, "saved", self->request.saved);
+        field_set_text(view, "description", self->request.description);
+        field_set_text(view, "schedule", self->request.schedule);
+    }
     field_set_text(view, "user", self->user);
     field_set(view, "follows", field(followed, "id"));
     field_set_text(view, "created_at", clock_format(self->created).text);
@@ -314,6 +319,8 @@ json_t *run_view(const run *self, const broker_config *config)
     const candidate *shown = shown_candidate(self);
     json_t *view = common_view(self, config, true);
     set_new(view, "plan", plan_view(self, shown));
+    if (self->request.params)
+        field_set(view, "params", self->request.params);
     json_t *blocks = json_array();
     for (int64_t number = shown->first_block; number < candidate_end(shown); number++)
         json_array_append_new(blocks, block_view(self, shown, number));

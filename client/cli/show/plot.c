@@ -1,6 +1,6 @@
 #include "client/cli/show/plot.h"
-#include "client/cli/show/figure.h"
 #include "client/console/terminal.h"
+#include "client/figure.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include <math.h>

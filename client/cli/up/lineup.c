@@ -20,6 +20,7 @@ static const struct {
     {"sandbox", "sandboxes", FOR_SANDBOX},
     {"executor", "executors", FOR_EXECUTOR},
     {"planner", "planners", FOR_PLANNER},
+    {"courier", "couriers", FOR_COURIER},
 };
 
 /* The pointer is good until the next addition. */
@@ -62,6 +63,11 @@ static bool add_redis(lineup *self, failure *why)
     return true;
 }
 
+static bool may_deliver(void)
+{
+    return setting_text("webhook_hosts") || setting_text("mail_domains");
+}
+
 static bool add_workers(lineup *self, failure *why)
 {
     for (size_t index = 0; index < COUNT_OF(roles); index++) {
@@ -70,6 +76,8 @@ static bool add_workers(lineup *self, failure *why)
             return fail(why, KIND_USAGE, "--%s may be at most %d", roles[index].count_setting,
                         WORKERS_MAX);
         }
+        if (roles[index].program == FOR_COURIER && !may_deliver())
+            continue;
         for (int number = 1; number <= count; number++) {
             const char *role = roles[index].role;
             AUTO_FREE char *name = text_format("%s-%d", role, number);

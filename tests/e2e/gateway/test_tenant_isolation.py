@@ -41,6 +41,8 @@ def furnish(system, model, mark):
 def victim(system, model):
     """Its runs are two finished ones and `open`, which waits for the model."""
     owned = furnish(system, model, "walrus")
+    saved = {"name": "private", "db": "private", "sql": "SELECT 'walrus'", "shared": True}
+    owned.team.admin.post("/saved", saved).ok()
     model.script("SELECT 1", hold=threading.Event())
     request = {"db": "private", "question": "walrus waits"}
     owned.open = owned.team.admin.post("/runs", request).ok()["id"]
@@ -97,6 +99,10 @@ def bodies_for(template, victim):
         "/databases/{name}/grants": [{"group": "planted"}],
         "/reviews": [{"run": victim.asked}],
         "/reviews/{name}/correct": [{"question": "Planted?", "sql": "SELECT 1"}],
+        "/saved": [{"name": "copy", "from_run": victim.asked}],
+        "/saved/{name}": [{"shared": False}],
+        "/saved/{name}/run": [{}],
+        "/schedules": [{"saved": "private", "cron": "0 0 29 2 *"}],
         "/mcp/messages": [{"jsonrpc": "2.0", "id": 1, "method": "ping"}],
         "/keys": [{"name": "planted", "tenant": victim.team.name}],
         "/tenants": [{"name": victim.team.name}],

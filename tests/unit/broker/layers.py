@@ -11,7 +11,10 @@ from pathlib import Path
 
 BROKER = Path(__file__).resolve().parents[3] / "broker"
 # Each may include those before it.
-ORDER = ["base", "store", "calls", "accounts", "queue", "sources", "runs", "core", "server"]
+ORDER = [
+    *["base", "calendar", "store", "calls", "accounts", "queue", "sources", "runs"],
+    *["deliveries", "saved", "schedules", "core", "server"],
+]
 
 
 def includes():

@@ -1,6 +1,6 @@
 """Draws an answer as a picture. `askq --chart` runs this in the sandbox, with a call to draw.
 
-A chart comes ready to draw, as client/cli/show/figure.h describes it. Anything else comes as rows.
+A chart comes ready to draw, as client/figure.h describes it. Anything else comes as rows.
 """
 
 import json

@@ -1,4 +1,4 @@
-#include "client/cli/show/figure.h"
+#include "client/figure.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "proto/chart/period.h"
