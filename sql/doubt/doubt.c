@@ -12,10 +12,23 @@ static void doubt_no_table(const sql_answer *answer, doubt_list *found)
         doubt_add(found, DOUBT_NO_TABLE_READ, "The query reads no table.");
 }
 
+/* The catalog cannot tell, so the table is asked, unless the answer shows that it has rows. */
+static bool lets_asker_see_nothing(const sql_answer *answer, const catalog_table *entry)
+{
+    return entry->by_person && entry->has_row_security &&
+           (answer->query->sources.count > 1 || answer_is_hollow(answer)) &&
+           look_in_table(&answer->looker, entry->sql_name, NULL) == LOOK_NOTHING;
+}
+
 static void doubt_row_security(const sql_answer *answer, doubt_list *found)
 {
     for (size_t i = 0; i < answer->query->sources.count; i++) {
         const sql_source *source = answer->query->sources.items[i];
+        if (source->table && lets_asker_see_nothing(answer, source->table))
+            doubt_add(found, DOUBT_ROW_SECURITY,
+                      "Row-level security lets you see no row of %s, so this answer treats that "
+                      "table as empty. An attribute that its policy reads may be missing.",
+                      source->table->name);
         if (!source->table || !source->table->rows_hidden)
             continue;
         /* The policies may have changed since the catalog was read. */

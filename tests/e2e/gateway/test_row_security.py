@@ -86,7 +86,7 @@ def rows_of(api, sql, db="crm", **options):
     return run["answer"]["rows"]
 
 
-def test_the_policy_picks_each_persons_rows_on_one_connection(owner, member):
+def test_the_policy_picks_each_persons_rows_on_one_connection(owner, model, member):
     settings = "SELECT current_user, current_setting('askq.user'),"
     settings += " current_setting('askq_attribute.region', true)"
     emea, nowhere, ann = (
@@ -96,7 +96,11 @@ def test_the_policy_picks_each_persons_rows_on_one_connection(owner, member):
     )
     assert rows_of(emea, CLIENTS) == [["Adler"]]
     assert rows_of(nowhere, settings) == [["rls_sales", "eve", None]]
-    assert rows_of(nowhere, CLIENTS) == []
+    model.script(["SELECT count(*) FROM deals", "SELECT id FROM deals WHERE id < 0"])
+    question = {"question": "How many deals?", "caption": False, "options": {"repairs": 0}}
+    nothing = nowhere.ask("crm", **question).ok()
+    assert (nothing["answer"]["rows"], nothing["warnings"][0]["cause"]) == ([[0]], "row_security")
+    assert emea.ask("crm", **question).ok()["warnings"] == []
     assert rows_of(ann, CLIENTS) == [["Adler"], ["Falke"]]
     odd = "x'; RESET ROLE; --\\ é"
     assert rows_of(member("sales", region=odd), settings) == [["rls_sales", "eve", odd]]
