@@ -1,5 +1,6 @@
 // Starts the application: signs in, then shows the page that the address names.
 import { chatPage } from "./chat/page.js";
+import { acting } from "./core/acting.js";
 import { api, isUnauthorized } from "./core/api.js";
 import { fill, h } from "./core/dom.js";
 import { language, t } from "./core/i18n.js";
@@ -12,6 +13,7 @@ import { emptyState } from "./pages/parts.js";
 import { SECTIONS } from "./pages/sections.js";
 import { createShell } from "./pages/shell.js";
 import { signInPage } from "./pages/sign-in.js";
+import { actingStrip } from "./pages/view-as.js";
 
 /** @import { Identity, Page } from "./core/types.js" */
 
@@ -64,6 +66,7 @@ function showShell(me) {
   const shell = createShell(me, () => showShell(me).then(focusLanguage));
   signedIn = { me, shell };
   showScreen(shell.element);
+  shell.element.before(actingStrip() ?? "");
   return showPage();
 }
 
@@ -92,7 +95,7 @@ async function start(offered = "") {
     const me = await api.get("/me", { key });
     if (stored && key !== stored) history.replaceState(null, "", location.pathname);
     session.begin(key, me);
-    await showShell(me);
+    await showShell(acting.rightsOf(me));
   } catch (error) {
     if (signal.aborted) return;
     if (!isUnauthorized(error)) showAlone(failureView(error, () => start(offered)));

@@ -1,4 +1,5 @@
 // The gateway's HTTP API. Every request has a time limit, and every failure is an ApiError.
+import { acting } from "./acting.js";
 import { duration } from "./format.js";
 import { t } from "./i18n.js";
 import { session, SESSION_ENDED } from "./session.js";
@@ -6,7 +7,8 @@ import { session, SESSION_ENDED } from "./session.js";
 /** @import { Notice } from "./types.js" */
 
 /**
- * `isHarmless` says that a request which is no GET may be sent twice. `key` replaces the session's.
+ * `isHarmless` says that a request which is no GET may be sent twice. `key` replaces the session's,
+ * and has all its rights.
  * @typedef {{ limitMs?: number, signal?: AbortSignal, isHarmless?: boolean, key?: string }} Options
  */
 
@@ -60,7 +62,7 @@ function checkKey() {
  * @param {string} [key]
  */
 export async function open(url, init, key) {
-  const headers = { "X-API-Key": encodeURI(key ?? session.key()) };
+  const headers = { "X-API-Key": encodeURI(key ?? session.key()), ...(key === undefined && acting.headers()) };
   const response = await fetch(url, { ...init, headers });
   if (response.ok) return response;
   if (response.status === 401 && key === undefined) checkKey();

@@ -2,7 +2,7 @@
 
 /** @typedef {string | number | boolean | null} Cell */
 /** @typedef {{ kind: string, message: string, cause?: string, retry_after_s?: number }} Notice */
-/** @typedef {{ tenant: string, user: string, admin: boolean, owner: boolean }} Identity */
+/** @typedef {{ tenant: string, user: string, admin: boolean, owner: boolean, groups?: string[] }} Identity */
 /** @typedef {{ columns: string[], types: string[], meanings?: string[], rows: Cell[][] }} Table */
 /** @typedef {"line" | "bar" | "pie" | "scatter"} ChartKind */
 
@@ -98,7 +98,7 @@
  *   name: string, type: string, comment?: string, samples?: string[], enum?: string[],
  *   secret?: boolean, stored_as?: string, layout?: string, earliest?: string, latest?: string,
  *   range_sampled?: boolean, paths?: { keys: string[], values?: string[] }[],
- *   values?: string[], cells?: string[],
+ *   values?: string[], cells?: string[], personal?: string[],
  * }} Column
  */
 
@@ -107,12 +107,14 @@
  *   name: string, kind?: string, comment?: string, row_count?: number | null,
  *   primary_key?: string[], columns: Column[], row_count_estimated?: boolean, definition?: string,
  *   foreign_keys: { columns: string[], table: string, references: string[], inferred?: boolean }[],
+ *   by_person?: boolean,
  * }} SchemaTable
  */
 
 /**
  * @typedef {{
- *   name: string, dialect: string, table_count: number, refreshed_at: string, target?: string,
+ *   name: string, dialect: string, table_count: number | null,
+ *   refreshed_at: string, target?: string,
  *   state?: string, options?: { privacy?: string, allow?: string[], deny?: string[] },
  *   tables?: SchemaTable[], warnings?: Notice[],
  * }} Database
@@ -129,7 +131,9 @@
  * reached from other pages.
  * @typedef {{
  *   name: string, page: Page, group: "main" | "activity" | "admin",
- *   link?: { icon: import("./icons.js").IconName, title: () => string },
+ *   link?: {
+ *     icon: import("./icons.js").IconName, title: () => string, isFor?: (me: Identity) => boolean,
+ *   },
  * }} Section
  */
 

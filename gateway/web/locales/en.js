@@ -327,6 +327,8 @@ export const en = {
   "kind.cancelled": "Cancelled",
   "kind.mended": "The model’s query was mended",
   "kind.repaired": "The model changed its query",
+  "kind.personal_data": "Personal data is kept out of samples",
+  "kind.row_security_bypassed": "A policy does not bind this grant",
   "kind.row_security": "A table looks empty to this role",
   "doubt.title": "This answer may be wrong: {cause}",
   "cause.other": "check the working",

@@ -331,6 +331,8 @@ export const fr = {
   "kind.cancelled": "Annulé",
   "kind.mended": "La requête du modèle a été retouchée",
   "kind.repaired": "Le modèle a modifié sa requête",
+  "kind.personal_data": "Des données personnelles sont exclues des exemples",
+  "kind.row_security_bypassed": "Une politique ne s’applique pas à cet accès",
   "kind.row_security": "Une table paraît vide pour ce rôle",
   "doubt.title": "Réponse peut-être fausse\u00a0: {cause}",
   "cause.other": "vérifiez le raisonnement",

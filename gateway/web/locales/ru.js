@@ -332,6 +332,8 @@ export const ru = {
   "kind.cancelled": "Отменено",
   "kind.mended": "Запрос модели исправлен",
   "kind.repaired": "Модель изменила запрос",
+  "kind.personal_data": "Персональные данные исключены из примеров",
+  "kind.row_security_bypassed": "Политика не действует на этот доступ",
   "kind.row_security": "Для этой роли таблица выглядит пустой",
   "doubt.title": "Ответ может быть неверным: {cause}",
   "cause.other": "проверьте решение",

@@ -19,7 +19,7 @@ function tab({ name, dialect, table_count: count, state }, chosen) {
     "a",
     { class: "card", href: path`#/databases/${name}`, "aria-current": name === chosen && "true" },
     h("strong", {}, name),
-    h("small", {}, `${term("dialect", dialect)} · ${t("databases.tables", { count })}`),
+    h("small", {}, term("dialect", dialect), count !== null && ` · ${t("databases.tables", { count })}`),
     state === "paused" && h("small", { class: "doubt" }, t("databases.paused")),
     state === "unavailable" && h("small", { class: "doubt" }, t("databases.unavailable")),
   );

@@ -12,7 +12,10 @@ export const mayOpen = ({ group }, me) => group !== "admin" || me.admin;
 /** @param {Identity} me @param {Section["group"]} wanted */
 const linksOf = (me, wanted) =>
   SECTIONS.filter((section) => section.group === wanted && mayOpen(section, me)).flatMap(
-    ({ name, link }) => (link ? h("a", { href: `#/${name}` }, icon(link.icon), link.title()) : []),
+    ({ name, link }) =>
+      link && (link.isFor?.(me) ?? true)
+        ? h("a", { href: `#/${name}` }, icon(link.icon), link.title())
+        : [],
   );
 
 /** @param {Identity} me @param {"activity" | "admin"} group */

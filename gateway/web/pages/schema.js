@@ -3,9 +3,9 @@ import { draftQuestion } from "../chat/composer.js";
 import { disclosure, plainTable } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
 import { folded } from "../core/format.js";
-import { t, term } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
 import { preferences } from "../core/preferences.js";
+import { t, term } from "../locales/access.js";
 
 /** @import { Column, Database, SchemaTable } from "../core/types.js" */
 
@@ -40,7 +40,8 @@ function factsOf(column) {
     ...(column.paths ?? []).map(pathText),
   ].filter(Boolean);
   const samples = facts.length === 0 && column.samples?.slice(0, SAMPLES_SHOWN).join(", ");
-  return [column.comment || samples, ...facts].filter(Boolean);
+  const personal = column.personal && t("schema.personal");
+  return [column.comment || samples, personal, ...facts].filter(Boolean);
 }
 
 /** @param {SchemaTable} table @param {Column} column @param {string} wanted */
@@ -79,6 +80,7 @@ function tableView(table, columns, wanted, open) {
   const headings = [t("schema.column"), t("schema.type"), t("schema.about")];
   const view = disclosure("card schema-table", summary, () => [
     table.comment && h("p", {}, table.comment),
+    table.by_person && h("p", {}, t("schema.byPerson")),
     table.definition && h("p", {}, h("code", {}, table.definition)),
     plainTable(
       table.name,

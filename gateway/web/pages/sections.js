@@ -3,9 +3,12 @@ import { knowledgeSection } from "../knowledge/page.js";
 import { connectSection } from "./connect.js";
 import { databasesSection } from "./databases.js";
 import { evaluationSection } from "./evaluation.js";
+import { grantsSection } from "./grants.js";
+import { peopleSection } from "./people.js";
 import { queuesSection } from "./queues.js";
 import { reviewSection } from "./review.js";
 import { usageSection } from "./usage.js";
+import { viewAsSection } from "./view-as.js";
 
 /** @type {import("../core/types.js").Section[]} */
 export const SECTIONS = [
@@ -14,8 +17,11 @@ export const SECTIONS = [
 
   queuesSection,
   usageSection,
+  viewAsSection,
 
   reviewSection,
   connectSection,
+  peopleSection,
+  grantsSection,
   evaluationSection,
 ];
