@@ -123,3 +123,18 @@ def test_an_upgrade_needs_only_a_restart(start_system, model):
     system.down()
     install(RELEASE / "build", prefix)
     assert "written by a newer askq" in system.run("up", "--detach").stderr
+
+
+def test_no_task_under_a_grant_goes_to_an_older_executor(mixed):
+    mixed.add_sqlite("granted", SHOP)
+    grant = ["grant", "add", "-d", "granted", "--group", "sales", "--deny", "orders.region"]
+    assert "no executor worker that knows grants" in mixed.run(*grant).stderr
+    keys = {"ASKQ_FERNET_KEYS_FILE": mixed.home / "fernet.key"}
+    newer = mixed.spawn("askq-executor", env=keys)
+    wait_until(lambda: mixed.run(*grant).status == 0)
+    newer.terminate()
+    newer.wait()
+    run = mixed.json("sql", "-d", "granted", "--as", "sales", "--detach", BY_REGION)["id"]
+    wait_until(lambda: mixed.json("get", run).get("waiting") == "no executor worker is connected")
+    assert rows_of(mixed.json("sql", "-d", "shop", BY_REGION)) == TOTALS
+    assert mixed.json("cancel", run)["error"]["kind"] == "cancelled"
