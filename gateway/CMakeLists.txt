@@ -1,7 +1,7 @@
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 
 askq_library(askq_gateway)
-target_link_libraries(askq_gateway PUBLIC askq_client PkgConfig::microhttpd)
+target_link_libraries(askq_gateway PUBLIC askq_workbook PkgConfig::microhttpd)
 askq_program(askq-gateway main.c askq_gateway)
 askq_fuzzer(mcp_message askq_gateway)
 

@@ -109,6 +109,7 @@ void document_link_run(json_t *run)
     if (token) {
         json_object_set_new(answer, "csv_url", link_to("exports/csv", token));
         json_object_set_new(answer, "json_url", link_to("exports/json", token));
+        json_object_set_new(answer, "xlsx_url", link_to("exports/xlsx", token));
         json_object_del(answer, "export_token");
     }
 }

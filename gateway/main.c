@@ -4,6 +4,7 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "gateway/api/assets.h"
+#include "gateway/api/excel.h"
 #include "gateway/api/routes.h"
 #include "gateway/http/server.h"
 #include "gateway/mcp/over_stdio.h"
@@ -25,6 +26,8 @@ static bool serve_http(failure *why)
 int main(int argc, char **argv)
 {
     json_allocator_install();
+    if (argc == 2 && text_equal(argv[1], EXCEL_WRITER_ARGUMENT))
+        return excel_writer_main();
     /* Only the stdio server is a client in its own right, and so only it loads a user's key. */
     bool stdio = argc > 1 && text_equal(argv[1], "mcp");
     if (stdio)

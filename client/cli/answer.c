@@ -1,4 +1,5 @@
 #include "client/cli/answer.h"
+#include "client/cli/excel.h"
 #include "client/cli/figures.h"
 #include "client/cli/groups.h"
 #include "client/cli/progress.h"
@@ -188,24 +189,36 @@ static void print_for_person(invocation *call, const json_t *run, const table *r
     print_summary(run);
 }
 
-static bool print_csv(invocation *call, const message *reply, const table *rows)
+/* An export must not pass for the whole answer when it is less. */
+static void judge_export(invocation *call, const json_t *run, const table *rows, const char *noun)
 {
-    const json_t *run = field(reply->head, "run");
-    if (!rows) {
-        if (!field(run, "error")) {
-            say(stderr, STYLE_PLAIN, "askq: the run has no answer; its state is %s\n",
-                field_text_or(run, "state", ""));
-            call->exit_status = EXIT_REFUSED;
-        }
-        return true;
-    }
-    AUTO_ROW_TEXT row_text *text = row_text_csv();
-    if (!groups_print(call->broker, reply, text, &call->why))
-        return false;
-    if (table_truncated(rows) && call->exit_status == 0) {
-        say(stderr, STYLE_WARNING, "askq: this CSV is truncated; --row-cap allows more rows\n");
+    if (!rows && !field(run, "error")) {
+        say(stderr, STYLE_PLAIN, "askq: the run has no answer; its state is %s\n",
+            field_text_or(run, "state", ""));
+        call->exit_status = EXIT_REFUSED;
+    } else if (rows && table_truncated(rows) && call->exit_status == 0) {
+        say(stderr, STYLE_WARNING, "askq: this %s is truncated; --row-cap allows more rows\n",
+            noun);
         call->exit_status = EXIT_PARTIAL;
     }
+}
+
+static bool print_csv(invocation *call, const message *reply, const table *rows)
+{
+    AUTO_ROW_TEXT row_text *text = row_text_csv();
+    if (rows && !groups_print(call->broker, reply, text, &call->why))
+        return false;
+    judge_export(call, field(reply->head, "run"), rows, "CSV");
+    return true;
+}
+
+static bool save_workbook(invocation *call, const message *reply, const table *rows)
+{
+    if (rows && !excel_save(call, reply))
+        return false;
+    if (rows && !call->json)
+        say(stderr, STYLE_PLAIN, "Saved %s.\n", field_text(call->flags, "xlsx"));
+    judge_export(call, field(reply->head, "run"), rows, "workbook");
     return true;
 }
 
@@ -241,7 +254,8 @@ static void print_plan(const json_t *plan)
 /* Whether no flag asks for a form that programs read. */
 static bool shows_for_person(const invocation *call)
 {
-    return !call->json && !field_flag(call->flags, "csv") && !field_flag(call->flags, "plan_only");
+    return !call->json && !field_flag(call->flags, "csv") && !field(call->flags, "xlsx") &&
+           !field_flag(call->flags, "plan_only");
 }
 
 /* If the reply has no rows, the run's end will tell. */
@@ -293,6 +307,9 @@ static bool show_rest_of_run(invocation *call, const message *reply, const shown
             return false;
     }
     call->exit_status = exit_status_of(call, run, rows);
+    bool wants_workbook = field(call->flags, "xlsx") != NULL;
+    if (wants_workbook && !save_workbook(call, reply, rows))
+        return false;
     if (call->json) {
         if (!print_run_json(call, reply, rows))
             return false;
@@ -304,7 +321,7 @@ static bool show_rest_of_run(invocation *call, const message *reply, const shown
         if (!print_csv(call, reply, rows))
             return false;
     } else {
-        if (rows && !shown->rows && !print_rows(call, reply, rows))
+        if (rows && !wants_workbook && !shown->rows && !print_rows(call, reply, rows))
             return false;
         print_for_person(call, run, rows);
     }

@@ -1,5 +1,6 @@
 #include "client/cli/arguments.h"
 #include "client/cli/commands.h"
+#include "client/cli/excel.h"
 #include "client/cli/flags.h"
 #include "common/json.h"
 #include "common/memory.h"
@@ -147,6 +148,8 @@ static bool parse_for_command(invocation *call, cursor line, const char *const *
     call->json = field_flag(call->flags, "json");
     if (call->json && field_flag(call->flags, "csv"))
         return fail(&call->why, KIND_USAGE, "choose one of --json and --csv");
+    if (!excel_check_flags(call))
+        return false;
     size_t name_words = strchr(call->command->name, ' ') ? 2 : 1;
     if (!take_arguments(call, words + name_words, count - name_words))
         return false;

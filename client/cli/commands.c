@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include <string.h>
 
-#define ANSWER "json csv chart"
+#define ANSWER "json csv xlsx chart"
 #define RUNNING "row-cap timeout deadline idempotency-key webhook detach " ANSWER
 #define SUBMISSION "db " RUNNING
 #define SOURCE                                                                                     \

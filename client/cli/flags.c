@@ -81,6 +81,7 @@ static const flag flags[] = {
     {"force", 0, FLAG_SWITCH, NULL, "Set aside the data that the home already has"},
     {"json", 0, FLAG_SWITCH, NULL, "Print JSON"},
     {"csv", 0, FLAG_SWITCH, NULL, "Print the answer as CSV"},
+    {"xlsx", 0, FLAG_TEXT, "FILE", "Save the answer as an Excel file"},
     {"chart", 0, FLAG_TEXT, "FILE", "Save the answer as a .png or .svg picture"},
     {"help", 'h', FLAG_SWITCH, NULL, "Show this help"},
     {"version", 0, FLAG_SWITCH, NULL, "Show the version"},

@@ -28,9 +28,10 @@ static void print_commands(const char *group)
             print_entry(term, row->summary);
         }
     }
-    printf("\n`askq COMMAND --help` shows a command's flags.\n"
-           "Exit status: 0 success, 1 failed or refused, 2 wrong usage, 3 partial or a cut CSV,\n"
-           "4 no broker reached.\n");
+    printf(
+        "\n`askq COMMAND --help` shows a command's flags.\n"
+        "Exit status: 0 success, 1 failed or refused, 2 wrong usage, 3 partial or a cut export,\n"
+        "4 no broker reached.\n");
 }
 
 static void print_flag(const flag *row)

@@ -2,6 +2,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "gateway/api/excel.h"
 #include "gateway/api/input.h"
 #include "gateway/http/row_stream.h"
 #include <ctype.h>
@@ -71,6 +72,17 @@ static row_text *as_csv(const exchange *http)
     return row_text_spreadsheet(text_equal(mark, "comma") ? DECIMAL_COMMA : DECIMAL_POINT);
 }
 
+/* A CSV has nowhere to say that it was cut, so its name does. */
+static void send_export(exchange *http, const json_t *run, response outgoing, const char *extension)
+{
+    bool cut = field_flag(field(run, "answer"), "truncated");
+    AUTO_FREE char *name = text_format("askq-%s%s.%s", field_text_or(run, "id", ""),
+                                       cut ? "-truncated" : "", extension);
+    name_download(outgoing, "attachment", name);
+    response_set_header(outgoing, "X-Askq-Truncated", cut ? "true" : "false");
+    exchange_respond(http, outgoing);
+}
+
 static void export_answer(exchange *http, const message *reply, bool is_csv)
 {
     const json_t *run = field(reply->head, "run");
@@ -83,15 +95,22 @@ static void export_answer(exchange *http, const message *reply, bool is_csv)
     if (!row_stream_open(http, reply, is_csv ? as_csv(http) : as_json(answer),
                          exchange_argument(http), &writer))
         return;
-    /* A CSV has nowhere to say that it was cut, so its name does. */
-    bool cut = field_flag(answer, "truncated");
-    AUTO_FREE char *name = text_format("askq-%s%s.%s", field_text_or(run, "id", ""),
-                                       cut ? "-truncated" : "", is_csv ? "csv" : "json");
     response outgoing =
         exchange_stream(http, is_csv ? "text/csv; charset=utf-8" : MEDIA_JSON, writer);
-    name_download(outgoing, "attachment", name);
-    response_set_header(outgoing, "X-Askq-Truncated", cut ? "true" : "false");
-    exchange_respond(http, outgoing);
+    send_export(http, run, outgoing, is_csv ? "csv" : "json");
+}
+
+static void send_workbook(exchange *http, const json_t *run, response file)
+{
+    send_export(http, run, file, "xlsx");
+}
+
+static void on_xlsx(exchange *http, const message *reply)
+{
+    if (field(field(reply->head, "run"), "answer") && message_part(reply, 0))
+        excel_export(http, reply, send_workbook);
+    else
+        refuse_other_kind(http);
 }
 
 static void on_csv(exchange *http, const message *reply)
@@ -135,4 +154,9 @@ void downloads_csv(exchange *http)
 void downloads_json(exchange *http)
 {
     redeem(http, on_json);
+}
+
+void downloads_xlsx(exchange *http)
+{
+    redeem(http, on_xlsx);
 }

@@ -5,3 +5,4 @@
 exchange_handler downloads_artifact;
 exchange_handler downloads_csv;
 exchange_handler downloads_json;
+exchange_handler downloads_xlsx;

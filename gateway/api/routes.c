@@ -112,6 +112,7 @@ static const route routes[] = {
     {"GET",    "/artifacts/{token}",          .handler = downloads_artifact, .keyless = true},
     {"GET",    "/exports/csv/{token}",        .handler = downloads_csv,      .keyless = true},
     {"GET",    "/exports/json/{token}",       .handler = downloads_json,     .keyless = true},
+    {"GET",    "/exports/xlsx/{token}",       .handler = downloads_xlsx,     .keyless = true},
     {"GET",    "/healthz",                    .handler = probes_alive,       .keyless = true},
     {"GET",    "/readyz",                     .handler = probes_ready,       .keyless = true},
     {"GET",    "/metrics",                    .handler = probes_metrics,     .keyless = true},

@@ -2,6 +2,7 @@
  * calls the broker; the connection is suspended until a later function responds. */
 #pragma once
 #include "gateway/calls.h"
+#include "gateway/http/children.h"
 #include "gateway/http/response.h"
 
 /* What all exchanges share. */
@@ -9,6 +10,7 @@ typedef struct {
     calls *broker;
     const broker_link *link; /* the one under `broker` */
     char *url;               /* where this process listens */
+    children *offspring;
 } gateway;
 
 typedef struct exchange exchange;

@@ -221,6 +221,7 @@ static void wait_for_work(const server *self)
         {waiting_room_fd(self->room), POLLIN, 0},
         {self->stop_fd, POLLIN, 0},
         {linger_fd(self->refused), POLLIN, 0},
+        {children_fd(self->shared.offspring), POLLIN, 0},
     };
     poll(sources, COUNT_OF(sources), timeout_ms);
 }
@@ -234,6 +235,7 @@ static void turn(server *self)
 {
     waiting_room_sweep(self->room);
     linger_run(self->refused);
+    children_reap(self->shared.offspring);
     if (clock_monotonic_ms() >= self->tick_at_ms) {
         self->tick_at_ms = clock_monotonic_ms() + TICK_MS;
         waiting_room_visit(self->room, tick);
@@ -271,6 +273,7 @@ bool server_run(broker_link **link, exchange_handler *handler, failure *why)
 {
     server self = {
         .shared.link = *link,
+        .shared.offspring = children_new(),
         .handler = handler,
         .stop_fd = stop_signal_watch(),
         .room = waiting_room_new(),
@@ -288,6 +291,7 @@ bool server_run(broker_link **link, exchange_handler *handler, failure *why)
     }
     if (self.daemon)
         MHD_stop_daemon(self.daemon);
+    children_destroy(&self.shared.offspring);
     linger_destroy(&self.refused);
     waiting_room_destroy(&self.room);
     calls_destroy(&self.shared.broker);

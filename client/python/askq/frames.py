@@ -88,7 +88,7 @@ def as_lengths_of_time(pieces: Pieces) -> Any:
     lengths = as_objects(pieces, None)
     longest = pd.Timedelta.max.floor("D").to_pytimedelta()
     fit = (x is None or (isinstance(x, timedelta) and abs(x) <= longest) for x in lengths)
-    return pd.to_timedelta(lengths).array if all(fit) else None
+    return pd.to_timedelta(lengths).astype("timedelta64[ns]").array if all(fit) else None
 
 
 def typed_array(pieces: Pieces, zone: str | None) -> Any:

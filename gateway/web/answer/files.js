@@ -36,6 +36,7 @@ function linksOf({ answer, artifacts = [] }) {
   const files = artifacts.map(({ name, url }) => [name, url]);
   return [
     ["CSV", answer?.csv_url && forSpreadsheet(answer.csv_url)],
+    ["Excel", answer?.xlsx_url],
     ["JSON", answer?.json_url],
     ...files,
   ];

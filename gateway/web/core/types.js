@@ -18,7 +18,7 @@
  *   format: string, row_count: number, truncated: boolean, sql?: string, rationale?: string,
  *   tables_used?: string[], caption?: string, confidence?: number | null,
  *   confidence_source?: string, verified?: boolean, csv_url?: string, json_url?: string,
- *   chart?: Chart, timezone?: string, definitions?: string[],
+ *   xlsx_url?: string, chart?: Chart, timezone?: string, definitions?: string[],
  * }} Answer
  */
 

@@ -74,7 +74,7 @@ def test_ask_gives_the_same_run_as_the_command(api, system, model):
     model.script(BY_REGION)
     run = api.post("/ask", {"db_id": "shop", "question": "Totals?", "caption": False}).ok()
     assert run["answer"]["rows"] == [["north", 12], ["south", 7]]
-    del run["answer"]["csv_url"], run["answer"]["json_url"]
+    del run["answer"]["csv_url"], run["answer"]["json_url"], run["answer"]["xlsx_url"]
     assert run == system.json("get", run["id"])
 
 
