@@ -100,7 +100,9 @@ def test_the_policy_picks_each_persons_rows_on_one_connection(owner, model, memb
     question = {"question": "How many deals?", "caption": False, "options": {"repairs": 0}}
     nothing = nowhere.ask("crm", **question).ok()
     assert (nothing["answer"]["rows"], nothing["warnings"][0]["cause"]) == ([[0]], "row_security")
-    assert emea.ask("crm", **question).ok()["warnings"] == []
+    assert [each["kind"] for each in emea.ask("crm", **question).ok()["warnings"]] == [
+        "empty_result"
+    ]
     assert rows_of(ann, CLIENTS) == [["Adler"], ["Falke"]]
     odd = "x'; RESET ROLE; --\\ é"
     assert rows_of(member("sales", region=odd), settings) == [["rls_sales", "eve", odd]]
