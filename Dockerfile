@@ -1,7 +1,7 @@
 # The default command is the whole system. Every program of askq can also be run on its own.
 FROM debian:13-slim AS build
 WORKDIR /source
-COPY deploy/install-deps deploy/packages.txt deploy/
+COPY deploy/install-deps deploy/install-duckdb deploy/packages.txt deploy/
 RUN deploy/install-deps dpkg-dev file
 COPY . .
 RUN cmake -S . -B /build \
@@ -10,6 +10,7 @@ RUN cmake -S . -B /build \
 
 FROM debian:13-slim
 COPY --from=build /package/*.deb /tmp/
+COPY --from=build /usr/local/lib/askq /usr/local/lib/askq
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends /tmp/*.deb ca-certificates tini \
     && rm -rf /tmp/*.deb /var/lib/apt/lists/* \

@@ -229,7 +229,10 @@ static void finish_task(slot *self, order_report *report, const channel_parts *p
 
 static void connect_resolved(slot *self, const order_report *report)
 {
-    assert(report->target);
+    self->language = dialect_find(report->dialect);
+    assert(report->target && self->language);
+    free(self->given.source->dialect);
+    self->given.source->dialect = text_copy(report->dialect);
     free(self->given.source->target);
     self->given.source->target = text_copy(report->target);
     if (!self->given.password)

@@ -27,6 +27,9 @@ foreach(script choose fetch install-llama)
   install(PROGRAMS ${model}/${script} DESTINATION share/askq/model)
 endforeach()
 
+configure_file(${root}/deploy/install-duckdb ${PROJECT_BINARY_DIR}/share/askq/install-duckdb COPYONLY)
+install(PROGRAMS ${root}/deploy/install-duckdb DESTINATION share/askq)
+
 install(DIRECTORY ${root}/docs DESTINATION share/doc/askq)
 install(FILES ${root}/README.md DESTINATION share/doc/askq OPTIONAL)
 install(FILES ${root}/LICENSE DESTINATION share/doc/askq RENAME copyright)

@@ -1,6 +1,7 @@
 #include "proto/dialect.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "proto/file_format.h"
 #include <assert.h>
 #include <string.h>
 
@@ -52,7 +53,7 @@ const dialect *dialect_or_sql(const char *name)
 static bool takes_target(const dialect *self, const char *target)
 {
     if (target[0] == '/' || !strstr(target, "://"))
-        return self->is_file;
+        return self->is_file && self->reads_formats == (file_format_of(target) != FILE_NONE);
     for (const char *const *scheme = self->schemes; scheme && *scheme; scheme++)
         if (text_starts_with(target, *scheme))
             return true;
@@ -82,6 +83,6 @@ const dialect *dialect_of_target(const char *target, failure *why)
             return &dialects[i];
     /* The target is not quoted, for it may hold a password. */
     AUTO_FREE char *schemes = dialect_list_schemes();
-    fail(why, KIND_INVALID_REQUEST, "a source is a SQLite path or a %s URL", schemes);
+    fail(why, KIND_INVALID_REQUEST, "a source is a path or a %s URL", schemes);
     return NULL;
 }

@@ -17,6 +17,7 @@ typedef struct {
 
     const char *const *schemes; /* of its targets; NULL when a target is a path */
     bool is_file;               /* its executors must see this machine's files */
+    bool reads_formats;         /* those of proto/file_format.h, and no other file */
     bool takes_lists;           /* the options allow, deny and functions are enforced */
     bool takes_role;            /* a grant may name a role, in which its queries run */
     bool needs_no_ability;      /* an executor that announces no abilities has it all the same */
@@ -30,5 +31,6 @@ const dialect *dialect_find(const char *name);
 const dialect *dialect_or_sql(const char *name);
 /* For a message: "postgres://, mysql:// or ...". The caller frees it. */
 char *dialect_list_schemes(void);
-/* By the target's scheme. A target with no scheme is a path. */
+/* By the target's scheme. A target with no scheme is a path, which goes by its ending until an
+ * executor has seen what is there. */
 const dialect *dialect_of_target(const char *target, failure *why);

@@ -5,6 +5,8 @@
 enum { OPTIONS_MAX_BYTES = 64 << 10 };
 
 const char *const privacy_level_names[] = {"schema", "samples", "results", NULL};
+static const char *const decimal_names[] = {"auto", "point", "comma", NULL};
+static const char *const date_order_names[] = {"auto", "dmy", "mdy", "ymd", NULL};
 
 static const shape_field list_fields[] = {
     {"allow", AS_TEXTS(grant_lists, allow)},
@@ -38,6 +40,12 @@ static const shape_field option_fields[] = {
     {"immutable", AS_FLAG(source_options, immutable)},
     {"personal", AS_TEXTS(source_options, personal)},
     {"grants", AS_OPTIONAL(source_options, grants, grant_terms_shape)},
+    {"delimiter", AS_TEXT(source_options, files.delimiter)},
+    {"encoding", AS_TEXT(source_options, files.encoding)},
+    {"decimal", AS_CHOICE(source_options, files.decimal, decimal_names)},
+    {"date_order", AS_CHOICE(source_options, files.date_order, date_order_names)},
+    {"header_row", AS_INTEGER(source_options, files.header_row), .fallback = HEADER_ROW_UNSAID,
+     .max = HEADER_ROW_MAX},
 };
 const shape source_options_shape = {SHAPE_OF(source_options, option_fields),
                                     KEEPS_ORIGINAL(source_options, given)};

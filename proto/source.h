@@ -30,6 +30,19 @@ typedef struct {
 
 extern const shape task_asker_shape;
 
+typedef enum { DECIMAL_UNSAID, DECIMAL_POINT, DECIMAL_COMMA } decimal_option;
+typedef enum { DATE_ORDER_UNSAID, DATE_ORDER_DMY, DATE_ORDER_MDY, DATE_ORDER_YMD } date_order;
+enum { HEADER_ROW_UNSAID = -1, HEADER_ROW_MAX = 100 };
+
+/* What settles how a CSV file or a worksheet is read. */
+typedef struct {
+    char *delimiter;
+    char *encoding;
+    decimal_option decimal;
+    date_order date_order;
+    int64_t header_row; /* 0 when there is no header */
+} file_options;
+
 /* A view of `given`. A ceiling of 0 is none. */
 typedef struct {
     text_list allow;
@@ -42,6 +55,7 @@ typedef struct {
     int64_t max_concurrent;
     char *site;
     bool immutable;
+    file_options files;
     text_list personal;  /* patterns of the columns whose personal data may be sampled */
     grant_terms *grants; /* NULL for the whole source. Only the broker sets it */
     json_t *given;       /* every option as it was sent, known or not; NULL for none */

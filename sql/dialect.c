@@ -53,6 +53,17 @@ static const sql_dialect dialects[] = {
         .subquery_needs_alias = true,
         .nulls_sort_low = true,
     },
+    {
+        .name = "duckdb",
+        .name_quotes = "\"",
+        .has_postgres_tokens = true,
+        .plain_words = SQL_WORDS("current_role", "current_user", "grant", "session_user",
+                                 "system_user", "user"),
+        .row_ids = SQL_WORDS(NULL),
+        .default_schema = "main",
+        .has_loose_aliases = true,
+        .has_whole_rows = true,
+    },
 };
 
 const sql_dialect *sql_dialect_find(const char *name)

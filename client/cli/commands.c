@@ -8,8 +8,7 @@
 #define SUBMISSION "db " RUNNING
 #define SOURCE                                                                                     \
     "password-stdin password-prompt allow deny function personal privacy timezone max-timeout "    \
-    "max-rows "                                                                                    \
-    "max-concurrent site immutable json"
+    "max-rows max-concurrent site immutable delimiter encoding decimal date-order header-row json"
 #define LIMITS "questions tokens connections descriptions requests-per-minute result-bytes json"
 
 /* A row with no handler belongs to a sibling program, which main.c starts. */
@@ -18,7 +17,7 @@ static const command commands[] = {
     {"down", "", "", command_down, "Stop it, and keep its data"},
     {"restart", "[PART]", "", command_restart, "Restart its parts one by one, as after an upgrade"},
     {"db add", "NAME TARGET", SOURCE, command_db_add,
-     "Add a SQLite path, or a URL such as postgres://HOST/DB"},
+     "Add a file or a folder, or a URL such as postgres://HOST/DB"},
     {"db set", "NAME", SOURCE " unset", command_db_set, "Change a database's options or password"},
     {"db list", "", "json", command_db_list, "List the databases"},
     {"db show", "NAME", "json", command_db_show, "Show a database's tables and keys"},

@@ -10,6 +10,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "proto/dialect.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -80,6 +81,26 @@ static void print_source(const char *verb, const message *reply)
     }
 }
 
+/* What the cells of a file were taken to be is worth a look before the first question. */
+static void print_tables_of_files(invocation *call, const message *added)
+{
+    enum { TABLES_SHOWN = 20 };
+    AUTO_SOURCE listed_source source = source_of_reply(added);
+    if (!dialect_or_sql(source.dialect)->reads_formats)
+        return;
+    AUTO_MESSAGE message *reply =
+        invocation_request(call, "source.show", invocation_fields(call, "name", NO_NAMES));
+    source_catalog catalog;
+    if (!reply || !catalog_of_reply(reply, &catalog, &call->why))
+        return;
+    for (size_t index = 0; index < catalog.tables.count && index < TABLES_SHOWN; index++)
+        print_table_types(&catalog.tables.items[index]);
+    if (catalog.tables.count > TABLES_SHOWN)
+        say(stdout, STYLE_DIM, "`askq db show %s` lists the other tables.\n", source.name);
+    catalog_release(&catalog);
+    fflush(stdout);
+}
+
 static bool change_source(invocation *call, const char *type, json_t *fields, const char *verb)
 {
     AUTO_MESSAGE message *reply = invocation_request(call, type, json_copy(fields));
@@ -99,6 +120,8 @@ static bool change_source(invocation *call, const char *type, json_t *fields, co
         print_json(source);
     } else {
         print_source(verb, reply);
+        if (!text_equal(type, "source.pause") && !text_equal(type, "source.resume"))
+            print_tables_of_files(call, reply);
         print_warnings(field(reply->head, "warnings"));
         misfits_print(misfits, call->arguments[0]);
     }

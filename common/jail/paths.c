@@ -56,6 +56,7 @@ bool paths_allow(int rules, int fd, paths_access access)
 {
     uint64_t rights =
         access == PATHS_WRITE ? (READ | WRITE) & all_access(paths_landlock_version()).files : READ;
+    rights |= access == PATHS_RUN ? LANDLOCK_ACCESS_FS_EXECUTE : 0;
     struct stat status;
     bool is_folder = fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
     struct landlock_path_beneath_attr rule = {

@@ -65,7 +65,8 @@ static struct sock_fprog program = {.filter = instructions};
 /* libseccomp leaves out a call that this architecture lacks. */
 static int allow(scmp_filter_ctx filter, const syscall_rule *rule)
 {
-    return seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(rule->name),
+    uint32_t action = rule->value && !rule->mask ? SCMP_ACT_ERRNO(rule->value) : SCMP_ACT_ALLOW;
+    return seccomp_rule_add(filter, action, seccomp_syscall_resolve_name(rule->name),
                             rule->mask ? 1 : 0,
                             SCMP_CMP(rule->argument, SCMP_CMP_MASKED_EQ, rule->mask, rule->value));
 }

@@ -1,12 +1,13 @@
 /* Which system calls a jail may make: a seccomp allow-list. Every jail may compute, and use the
- * files that Landlock leaves it; none has sockets, signals, threads or children. Failures leave
+ * files that Landlock leaves it; none has sockets, signals or children. Failures leave
  * errno set. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Allows a call when `argument & mask` is `value`, which with no mask is always. */
+/* Allows a call when `argument & mask` is `value`, which with no mask is always. With a
+ * value and no mask, the call fails instead, with that value as its errno. */
 typedef struct {
     const char *name;
     unsigned argument;

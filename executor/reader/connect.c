@@ -4,15 +4,31 @@
 #include "executor/source/options.h"
 #include <string.h>
 
+static const dialect *dialect_of_path(const dialect *by_ending, const char *path)
+{
+    for (size_t i = 0; i < dialect_count(); i++) {
+        const driver *engine = driver_of(dialect_at(i));
+        if (engine->claims && engine->claims(path))
+            return dialect_at(i);
+    }
+    return by_ending;
+}
+
 bool connect_resolve(const order *given, order_report *report, failure *why)
 {
-    const driver *engine = driver_of(dialect_find(given->source->dialect));
+    const dialect *language = dialect_find(given->source->dialect);
+    const driver *engine = driver_of(language);
     if (!engine->parse_target(given->source->target, &report->target, &report->password, why))
         return false;
     if (report->password && !text_is_utf8(report->password, strlen(report->password)))
         return fail(why, KIND_INVALID_REQUEST, "the password is not UTF-8");
-    return given->any_path || !engine->confine ||
-           engine->confine(report->target, &given->folders, why);
+    if (!given->any_path && engine->confine &&
+        !engine->confine(report->target, &given->folders, why))
+        return false;
+    if (language->is_file)
+        language = dialect_of_path(language, report->target);
+    report->dialect = text_copy(language->name);
+    return true;
 }
 
 static bytes *pack_catalog(const source_catalog *catalog)

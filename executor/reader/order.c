@@ -73,6 +73,7 @@ static const shape_field report_fields[] = {
     {"wants_new_jail", AS_FLAG(order_report, wants_new_jail)},
     {"group_rows", AS_INTEGER(order_report, group_rows)},
     {"target", AS_TEXT(order_report, target)},
+    {"dialect", AS_TEXT(order_report, dialect)},
     {"password", AS_TEXT(order_report, password)},
 
     {"error", AS_FAILURE(order_report, error)},

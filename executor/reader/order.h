@@ -79,6 +79,7 @@ typedef struct {
     bool wants_new_jail;
     int64_t group_rows; /* above 0, this is only a row group, and the order goes on */
     char *target;       /* resolved */
+    char *dialect;
     char *password;
 } order_report;
 

@@ -29,6 +29,8 @@ typedef struct {
     /* Refuses a parsed target that uses this machine's files outside `folders`, for an admin who is
      * not the owner. NULL when a target can name no file. */
     bool (*confine)(const char *target, const text_list *folders, failure *why);
+    /* Whether a confined path is this dialect's, though its ending does not say so. May be NULL. */
+    bool (*claims)(const char *path);
 
     /* The guard with no source at hand, for `askq check`; NULL when it needs one. Queries are at
      * most QUERY_MAX_BYTES of valid UTF-8 with no NUL inside and one at query[size]. */

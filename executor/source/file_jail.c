@@ -4,6 +4,8 @@
 #include "common/text.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -25,12 +27,48 @@ static const syscall_rule file_calls[] = {
     {.name = "sysinfo"},
 };
 
+#define THREAD_BITS (CLONE_VM | CLONE_THREAD | CLONE_FILES)
+
+/* A thread is in the jail of its maker. */
+static const syscall_rule thread_calls[] = {
+    {"clone", 0, THREAD_BITS, THREAD_BITS},
+    /* A filter cannot see its flags. On this error, glibc uses clone. */
+    {.name = "clone3", .value = ENOSYS},
+    /* pthread_join waits for the kernel, which does not wake a private futex. */
+    {"futex", 1, ALL_BITS & ~FUTEX_CLOCK_REALTIME, FUTEX_WAIT_BITSET},
+    {.name = "set_robust_list"},
+    {.name = "rseq"},
+    {.name = "sched_getaffinity"},
+    {.name = "getcpu"},
+    {"madvise", 2, ALL_BITS, MADV_FREE},
+    {.name = "flock"},
+    {.name = "rename"},
+    {.name = "renameat"},
+};
+
+/* What the loader asks for. The program is in the same jail. */
+static const syscall_rule program_calls[] = {
+    {.name = "execve"},          {.name = "arch_prctl"}, {.name = "set_tid_address"},
+    {.name = "set_robust_list"}, {.name = "rseq"},       {.name = "rename"},
+    {.name = "renameat"},
+};
+
 /* An errno, until the filter has been built. */
 static int filter_error = EINPROGRESS;
 
 void file_jail_prepare(void)
 {
     filter_error = syscalls_compile(file_calls, COUNT_OF(file_calls)) ? 0 : errno;
+}
+
+/* Gives 0 or an errno. */
+static int compile_with(const syscall_rule *further, size_t count)
+{
+    size_t total = COUNT_OF(file_calls) + count;
+    AUTO_FREE syscall_rule *rules = memory_new(total, sizeof *rules);
+    memcpy(rules, file_calls, sizeof file_calls);
+    memcpy(rules + COUNT_OF(file_calls), further, count * sizeof *rules);
+    return syscalls_compile(rules, total) ? 0 : errno;
 }
 
 int open_without_links(const char *path, int flags, mode_t mode)
@@ -99,6 +137,10 @@ static void wipe_environment(void)
 jail_outcome file_jail_enter(file_jail *self, failure *why)
 {
     wipe_environment();
+    if (self->needs == NEEDS_THREADS)
+        filter_error = compile_with(thread_calls, COUNT_OF(thread_calls));
+    else if (self->needs == NEEDS_PROGRAM)
+        filter_error = compile_with(program_calls, COUNT_OF(program_calls));
     AUTO_CLOSE int rules = self->rules;
 #ifdef __SANITIZE_ADDRESS__
     __sanitizer_set_report_fd((void *)STDERR_FILENO); /* a report's own file would not open */

@@ -5,7 +5,14 @@
 #include "common/jail/paths.h"
 #include <sys/types.h>
 
+typedef enum {
+    NEEDS_FILES,
+    NEEDS_THREADS, /* too, and a scratch folder that it keeps in order */
+    NEEDS_PROGRAM, /* to replace itself with one */
+} jail_needs;
+
 typedef struct {
+    jail_needs needs;
     int rules;
     int error; /* the first errno met in making them */
 } file_jail;

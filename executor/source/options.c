@@ -28,6 +28,17 @@ static bool check_list(const text_list *list, const char *name, const dialect *l
                 language->name, name);
 }
 
+static bool check_file_options(const file_options *files, const dialect *language, failure *why)
+{
+    bool has_any = files->delimiter || files->encoding || files->decimal || files->date_order ||
+                   files->header_row != HEADER_ROW_UNSAID;
+    return !has_any || language->reads_formats ||
+           fail(why, KIND_INVALID_REQUEST,
+                "the options delimiter, encoding, decimal, date_order and header_row are for CSV "
+                "files and workbooks, and not for a %s source",
+                language->name);
+}
+
 static bool check_grants(const grant_terms *terms, const dialect *language, failure *why)
 {
     for (size_t i = 0; i < terms->lists.count; i++)
@@ -40,7 +51,7 @@ static bool check_grants(const grant_terms *terms, const dialect *language, fail
 
 bool options_check(const source_options *options, const dialect *language, failure *why)
 {
-    if (!check_types(options, why))
+    if (!check_types(options, why) || !check_file_options(&options->files, language, why))
         return false;
     if (options->timezone && !clock_check_zone(options->timezone, why))
         return false;
@@ -64,6 +75,21 @@ int64_t options_sample_rows(const source_options *options)
         return 0;
     int64_t rows = setting_integer("sample_rows");
     return options->max_rows > 0 && options->max_rows < rows ? options->max_rows : rows;
+}
+
+bool path_parse_target(const char *given, char **target, char **password, failure *why)
+{
+    (void)password;
+    if (given[0] != '/') {
+        AUTO_FREE char *schemes = dialect_list_schemes();
+        return fail(why, KIND_INVALID_REQUEST,
+                    "a source is the absolute path of a file or a folder, or a %s URL", schemes);
+    }
+    /* A missing file is reported when it is opened, once the tenant's folders have been checked. */
+    *target = realpath(given, NULL);
+    if (!*target)
+        *target = text_copy(given);
+    return true;
 }
 
 bool path_confine(const char *path, const text_list *folders, failure *why)

@@ -23,21 +23,6 @@ typedef struct {
     digest schema;          /* another file may have the same version */
 } session;
 
-static bool parse_target(const char *given, char **target, char **password, failure *why)
-{
-    (void)password;
-    if (given[0] != '/') {
-        AUTO_FREE char *schemes = dialect_list_schemes();
-        return fail(why, KIND_INVALID_REQUEST,
-                    "a source is the absolute path of a SQLite file, or a %s URL", schemes);
-    }
-    /* A missing file is reported when it is opened, once the tenant's folders have been checked. */
-    *target = realpath(given, NULL);
-    if (!*target)
-        *target = text_copy(given);
-    return true;
-}
-
 static void *open_session(const source_config *config, source_call *call, failure *why)
 {
     (void)call;
@@ -381,7 +366,7 @@ static bool probe(void *opened, source_call *call, json_t *checks, failure *why)
 }
 
 const driver sqlite_driver = {
-    .parse_target = parse_target,
+    .parse_target = path_parse_target,
     .confine = path_confine,
     .open = open_session,
     .close = close_session,

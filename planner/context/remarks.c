@@ -147,6 +147,11 @@ void append_path_expression(buffer *out, const dialect *language, const catalog_
         AUTO_FREE char *rooted = text_format("$.%s", text);
         buffer_printf(out, "%s->>", column->sql_name);
         excerpt_append_literal(out, rooted, '\'', KEY_MAX_BYTES);
+    } else if (text_equal(language->name, "duckdb") && has_plain_keys(path)) {
+        AUTO_FREE char *rooted = text_format("$.%s", text);
+        buffer_printf(out, "json_extract_string(%s, ", column->sql_name);
+        excerpt_append_literal(out, rooted, '\'', KEY_MAX_BYTES);
+        buffer_append_char(out, ')');
     } else if (text_equal(language->name, "mysql") && has_plain_keys(path)) {
         AUTO_FREE char *rooted = text_format("$.%s", text);
         buffer_printf(out, "json_value(%s, ", column->sql_name);

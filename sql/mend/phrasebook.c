@@ -222,6 +222,8 @@ const phrasebook *phrasebook_of(const sql_dialect *language)
 {
     if (text_equal(phrasebook_mysql.dialect, language->name))
         return &phrasebook_mysql;
+    if (text_equal(phrasebook_duckdb.dialect, language->name))
+        return &phrasebook_duckdb;
     for (size_t i = 0; i < COUNT_OF(books); i++)
         if (text_equal(books[i].dialect, language->name))
             return &books[i];

@@ -59,6 +59,7 @@ typedef struct {
     bool lacks_bracketed_arms;
 } phrasebook;
 
+extern const phrasebook phrasebook_duckdb;
 extern const phrasebook phrasebook_mysql;
 
 const phrasebook *phrasebook_of(const sql_dialect *language);

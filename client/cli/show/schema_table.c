@@ -98,6 +98,22 @@ static void append_code_rows(buffer *out, const catalog_table *entry)
     }
 }
 
+void print_table_types(const catalog_table *entry)
+{
+    say(stdout, STYLE_SERIES, "\n%s", entry->name);
+    if (entry->row_count != COUNT_UNKNOWN)
+        say(stdout, STYLE_PLAIN, ": %lld row%s", (long long)entry->row_count,
+            entry->row_count == 1 ? "" : "s");
+    say(stdout, STYLE_PLAIN, "\n");
+    for (size_t i = 0; i < entry->columns.count; i++) {
+        const catalog_column *column = &entry->columns.items[i];
+        say(stdout, STYLE_DIM, "  %-13s", column->type ? column->type : "");
+        say(stdout, STYLE_PLAIN, "  %s", column->name);
+        say(stdout, STYLE_DIM, "%s%s\n", column->comment ? "  " : "",
+            column->comment ? column->comment : "");
+    }
+}
+
 void print_schema_table(const catalog_table *entry)
 {
     say(stdout, STYLE_SERIES, "\n%s", entry->name);

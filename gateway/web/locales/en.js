@@ -185,6 +185,7 @@ export const en = {
   "databases.noneMember": "Ask your admin to connect one.",
   "dialect.sqlite": "SQLite",
   "dialect.postgres": "PostgreSQL",
+  "dialect.duckdb": "DuckDB",
   "dialect.mysql": "MySQL",
   "dialect.kql": "Kusto",
   "dialect.esql": "Elasticsearch",
@@ -212,7 +213,7 @@ export const en = {
   "connect.name": "Name",
   "connect.target": "Address",
   "connect.targetHint":
-    "A URL such as postgres://, mysql://, kusto:// or elasticsearch://, or the full path of a SQLite file on the server.",
+    "A URL such as postgres://, mysql://, kusto:// or elasticsearch://, or the full path of a file or a folder on the server.",
   "connect.password": "Password",
   "connect.passwordHint": "If it needs one. It is encrypted before it is stored.",
   "connect.privacy": "What a model may see",
@@ -301,6 +302,8 @@ export const en = {
   "miss.wrong_values": "Wrong values",
   "miss.wrong_row_count": "Wrong number of rows",
 
+  "kind.file_tidied": "A file was tidied",
+  "kind.file_doubtful": "Check the file",
   "kind.offline": "askq cannot be reached",
   "kind.no_reply": "askq does not answer",
   "kind.old_link": "That sign-in link no longer works",

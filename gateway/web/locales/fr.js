@@ -186,6 +186,7 @@ export const fr = {
   "databases.noneMember": "Demandez à votre administrateur d’en connecter une.",
   "dialect.sqlite": "SQLite",
   "dialect.postgres": "PostgreSQL",
+  "dialect.duckdb": "DuckDB",
   "dialect.mysql": "MySQL",
   "dialect.kql": "Kusto",
   "dialect.esql": "Elasticsearch",
@@ -215,7 +216,7 @@ export const fr = {
   "connect.name": "Nom",
   "connect.target": "Adresse",
   "connect.targetHint":
-    "Une URL telle que postgres://, mysql://, kusto:// ou elasticsearch://, ou le chemin complet d’un fichier SQLite sur le serveur.",
+    "Une URL telle que postgres://, mysql://, kusto:// ou elasticsearch://, ou le chemin complet d’un fichier ou d’un dossier sur le serveur.",
   "connect.password": "Mot de passe",
   "connect.passwordHint": "Si nécessaire. Il est chiffré avant d’être enregistré.",
   "connect.privacy": "Ce qu’un modèle peut voir",
@@ -305,6 +306,8 @@ export const fr = {
   "miss.wrong_values": "Valeurs erronées",
   "miss.wrong_row_count": "Nombre de lignes erroné",
 
+  "kind.file_tidied": "Un fichier a été mis en ordre",
+  "kind.file_doubtful": "Vérifiez le fichier",
   "kind.offline": "askq est injoignable",
   "kind.no_reply": "askq ne répond pas",
   "kind.old_link": "Ce lien de connexion n’est plus valable",

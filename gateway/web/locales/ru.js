@@ -187,6 +187,7 @@ export const ru = {
   "databases.noneMember": "Попросите администратора подключить базу.",
   "dialect.sqlite": "SQLite",
   "dialect.postgres": "PostgreSQL",
+  "dialect.duckdb": "DuckDB",
   "dialect.mysql": "MySQL",
   "dialect.kql": "Kusto",
   "dialect.esql": "Elasticsearch",
@@ -216,7 +217,7 @@ export const ru = {
   "connect.name": "Название",
   "connect.target": "Адрес",
   "connect.targetHint":
-    "URL вида postgres://, mysql://, kusto:// или elasticsearch:// либо полный путь к файлу SQLite на сервере.",
+    "URL вида postgres://, mysql://, kusto:// или elasticsearch:// либо полный путь к файлу или папке на сервере.",
   "connect.password": "Пароль",
   "connect.passwordHint": "Если нужен. Хранится только в зашифрованном виде.",
   "connect.privacy": "Что может видеть модель",
@@ -306,6 +307,8 @@ export const ru = {
   "miss.wrong_values": "Неверные значения",
   "miss.wrong_row_count": "Неверное число строк",
 
+  "kind.file_tidied": "Файл приведён в порядок",
+  "kind.file_doubtful": "Проверьте файл",
   "kind.offline": "Нет связи с askq",
   "kind.no_reply": "askq не отвечает",
   "kind.old_link": "Эта ссылка для входа больше не действует",

@@ -2,6 +2,7 @@
 
 The model writes one query for all of them, so the dialects' differences are left to the mends."""
 
+import csv
 import sqlite3
 from contextlib import closing
 
@@ -81,8 +82,21 @@ def on_mysql(request):
     return server.url(name)
 
 
+def in_csv_files(request):
+    folder = request.getfixturevalue("tmp_path")
+    for name, columns, rows in read_chinook():
+        with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as out:
+            csv.writer(out).writerows([[column for column, _ in columns], *rows])
+    return folder
+
+
 # Each makes a copy of Chinook, and gives the target to add.
-SOURCES = {"sqlite": lambda _: CHINOOK, "postgres": on_postgres, "mysql": on_mysql}
+SOURCES = {
+    "sqlite": lambda _: CHINOOK,
+    "postgres": on_postgres,
+    "mysql": on_mysql,
+    "csv": in_csv_files,
+}
 
 
 def plain(value):

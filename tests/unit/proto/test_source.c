@@ -55,9 +55,8 @@ static void a_target_gives_its_dialect(void **state)
     assert_string_equal(dialect_of_target("/data/a://b.db", &why)->name, "sqlite");
     assert_string_equal(dialect_of_target("postgresql://host/db", &why)->name, "postgres");
     assert_null(dialect_of_target("oracle://user:secret@host", &why));
-    assert_string_equal(why.message,
-                        "a source is a SQLite path or a postgres://, mysql://, kusto:// or "
-                        "elasticsearch:// URL");
+    assert_string_equal(why.message, "a source is a path or a postgres://, mysql://, kusto:// or "
+                                     "elasticsearch:// URL");
     assert_true(dialect_or_sql("oracle")->is_sql);
 }
 
