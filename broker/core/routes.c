@@ -1,6 +1,7 @@
 /* Who may send which call. */
 #include "broker/core/state.h"
 #include "broker/runs/reviews.h"
+#include "broker/runs/sharing.h"
 #include "broker/sources/grants.h"
 #include "common/text.h"
 
@@ -46,6 +47,14 @@ static const route routes[] = {
     {"artifact", ANY_KEY, .runs = on_artifact},
     {"dead.list", ANY_KEY, .runs = on_dead_list},
     {"dead.retry", ADMIN, .runs = on_dead_retry},
+    {"share.add", ANY_KEY, .runs = on_share_add},
+    {"share.list", ANY_KEY, .runs = on_share_list},
+    {"share.get", ANY_KEY, .runs = on_share_get},
+    {"share.run", ANY_KEY, .runs = on_share_run},
+    {"share.remove", ANY_KEY, .runs = on_share_remove},
+    {"pin.add", ANY_KEY, .runs = on_pin_add},
+    {"pin.list", ANY_KEY, .runs = on_pin_list},
+    {"pin.remove", ANY_KEY, .runs = on_pin_remove},
     {"review.add", ANY_KEY, .runs = on_review_add},
     {"review.list", ANY_KEY, .runs = on_review_list},
     {"review.get", ANY_KEY, .runs = on_review_get},

@@ -165,9 +165,11 @@ static void look_up(admission *asking)
 
 static void follow(runs *self, const run *followed, void *state)
 {
-    (void)self;
     admission *asking = state;
     asking->history = run_history_after(followed);
+    /* What came before a shared run may not be shared. */
+    while (json_array_size(asking->history) > 1 && is_visitor_of(self, &asking->who, followed))
+        json_array_remove(asking->history, 0);
     SET_CHARS(asking->followed_source, followed->source_id);
     look_up(asking);
 }
@@ -201,8 +203,8 @@ void admit(runs *self, const identity *who, run_request *request, json_t *warnin
     if (!run_fits_budget(&asking->request, &self->on.env->config, &why))
         turn_away(&why, asking);
     else if (asking->request.follow)
-        run_find(self, &asking->who, asking->request.follow,
-                 (run_receiver){follow, turn_away, asking});
+        run_find_to_read(self, &asking->who, asking->request.follow,
+                         (run_receiver){follow, turn_away, asking});
     else
         look_up(asking);
 }

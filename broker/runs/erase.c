@@ -1,4 +1,5 @@
 /* Erases a run: its record, its results, and what they count against its tenant's quota. */
+#include "broker/runs/bookmarks.h"
 #include "broker/runs/state.h"
 
 payer payer_of_run(const run *owner)
@@ -35,6 +36,7 @@ void run_erase(runs *self, const run *erased)
     store_do(self->on.store, CHANNEL_RECORDS, OP_DELETE, run_key(erased->id).text, NULL);
     quota_keep_bytes(self->on.payers, payer_of_run(erased), -erased->kept_bytes);
     folders_discard_of(self, erased);
+    bookmarks_forget_run(self, erased->id);
 
     erasure *begun = NEW(erasure);
     *begun = (erasure){self, run_entry_member(&entry)};

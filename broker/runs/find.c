@@ -1,4 +1,5 @@
 /* Finds a run, in memory or in the store, for someone who may see it. */
+#include "broker/runs/bookmarks.h"
 #include "broker/runs/logic/record.h"
 #include "broker/runs/state.h"
 
@@ -6,6 +7,7 @@ typedef struct {
     runs *owner;
     const identity *who;
     run_receiver receiver;
+    bool only_reads;
 } search;
 
 static bool belongs_to(const identity *who, const run *shown)
@@ -25,6 +27,16 @@ bool may_see(const runs *self, const identity *who, const run *shown)
     return belongs_to(who, shown) && (run_is_covered(self, who, shown) || has_read_nothing(shown));
 }
 
+static bool may_visit(const runs *self, const identity *who, const run *shown)
+{
+    return run_is_shared(self, shown->id) && run_is_covered(self, who, shown);
+}
+
+bool is_visitor_of(const runs *self, const identity *who, const run *found)
+{
+    return run_is_shared(self, found->id) && !belongs_to(who, found);
+}
+
 void explain_uncovered(failure *why)
 {
     fail(why, KIND_NOT_FOUND,
@@ -34,9 +46,12 @@ void explain_uncovered(failure *why)
 /* A run that is another's looks like one that does not exist. */
 static void deliver(const search *wanted, const run *found)
 {
-    bool exists = found && run_is_kept(wanted->owner, found) &&
-                  (!wanted->who || belongs_to(wanted->who, found));
-    if (exists && (!wanted->who || may_see(wanted->owner, wanted->who, found))) {
+    const runs *self = wanted->owner;
+    const identity *who = wanted->who;
+    bool is_kept = found && run_is_kept(self, found);
+    bool exists = is_kept && (!who || belongs_to(who, found));
+    if ((exists && (!who || may_see(self, who, found))) ||
+        (is_kept && wanted->only_reads && may_visit(self, who, found))) {
         wanted->receiver.found(wanted->owner, found, wanted->receiver.context);
         return;
     }
@@ -100,13 +115,14 @@ static void on_newest(void *state, findings found)
     wanted->receiver.refused(&why, wanted->receiver.context);
 }
 
-void run_find(runs *self, const identity *who, const char *id, run_receiver receiver)
+static void begin_search(search wanted, const char *id)
 {
-    search wanted = {self, who, receiver};
+    runs *self = wanted.owner;
+    const identity *who = wanted.who;
     if (!id) {
         failure why;
         fail(&why, KIND_INVALID_REQUEST, "\"run\" must be a run's id, or last");
-        receiver.refused(&why, receiver.context);
+        wanted.receiver.refused(&why, wanted.receiver.context);
     } else if (who && text_equal(id, "last")) {
         short_text key = run_index_key(who->tenant, who->user);
         short_text future = run_entry_member(&(run_entry){.created = self->on.env->now + 1});
@@ -116,6 +132,16 @@ void run_find(runs *self, const identity *who, const char *id, run_receiver rece
     } else {
         find_by_id(&wanted, id);
     }
+}
+
+void run_find(runs *self, const identity *who, const char *id, run_receiver receiver)
+{
+    begin_search((search){self, who, receiver, .only_reads = false}, id);
+}
+
+void run_find_to_read(runs *self, const identity *who, const char *id, run_receiver receiver)
+{
+    begin_search((search){self, who, receiver, .only_reads = true}, id);
 }
 
 static void refuse_call(const failure *why, void *asked)

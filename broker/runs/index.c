@@ -1,3 +1,4 @@
+#include "broker/runs/bookmarks.h"
 #include "broker/runs/logic/outcome.h"
 #include "broker/runs/state.h"
 
@@ -106,7 +107,8 @@ void run_unlist(runs *self, const char *tenant_name, const run_entry *entry)
 bool run_is_kept(const runs *self, const run *stored)
 {
     int64_t retention = self->on.env->config.retention;
-    if (retention > 0 && stored->finished && self->on.env->now - stored->finished > retention)
+    if (retention > 0 && stored->finished && self->on.env->now - stored->finished > retention &&
+        !bookmark_of(self, stored->id))
         return false;
     for (size_t i = 0; i < stored->steps.count; i++)
         if (!source_with_id(self->on.known, run_source_of(stored, &stored->steps.items[i])))

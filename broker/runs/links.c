@@ -1,6 +1,10 @@
 /* A token is RUN.NUMBER.EXPIRY.SIGNATURE. Once grants have cut anyone off from the run's sources,
- * the count of such cuts comes before the signature. */
+ * the count of such cuts comes before the signature. In a visitor's token, a mark follows NUMBER.
+ */
+#include "broker/runs/bookmarks.h"
 #include "broker/runs/state.h"
+
+#define VISITOR_MARK "v"
 
 typedef struct {
     digest key;
@@ -22,11 +26,12 @@ static digest signature_of(const runs *self, const char *claim, size_t size)
 }
 
 static void set_token(const runs *self, json_t *object, const char *name, const run *shown,
-                      long number)
+                      long number, bool for_visitor)
 {
     const broker_env *env = self->on.env;
     int64_t expiry_s = (env->now + env->config.link_lifetime + SECOND - 1) / SECOND;
-    short_text claim = short_format("%s.%ld.%" PRId64 ".", shown->id, number, expiry_s);
+    short_text claim = short_format("%s.%ld%s.%" PRId64 ".", shown->id, number,
+                                    for_visitor ? VISITOR_MARK : "", expiry_s);
     int64_t cuts = run_cuts(self, shown);
     if (cuts > 0)
         claim = short_format("%s%" PRId64 ".", claim.text, cuts);
@@ -34,14 +39,24 @@ static void set_token(const runs *self, json_t *object, const char *name, const 
     field_set_text(object, name, short_format("%s%s", claim.text, signature.hex).text);
 }
 
-void links_sign(const runs *self, const run *shown, json_t *view)
+static void set_tokens(const runs *self, const run *shown, bool for_visitor, json_t *view)
 {
     size_t index;
     json_t *artifact;
     json_array_foreach (field(view, "artifacts"), index, artifact)
-        set_token(self, artifact, "token", shown, (long)index);
+        set_token(self, artifact, "token", shown, (long)index, for_visitor);
     if (field(view, "answer"))
-        set_token(self, field(view, "answer"), "export_token", shown, LINK_TO_ANSWER);
+        set_token(self, field(view, "answer"), "export_token", shown, LINK_TO_ANSWER, for_visitor);
+}
+
+void links_sign(const runs *self, const run *shown, json_t *view)
+{
+    set_tokens(self, shown, false, view);
+}
+
+void links_sign_for_visitor(const runs *self, const run *shown, json_t *view)
+{
+    set_tokens(self, shown, true, view);
 }
 
 bool link_check(const runs *self, const char *token, failure *why)
@@ -60,7 +75,10 @@ bool link_check(const runs *self, const char *token, failure *why)
 
 bool link_stands(const runs *self, const char *token, const run *linked, failure *why)
 {
-    const char *after_expiry = strchr(strchr(token + RUN_ID_SIZE + 1, '.') + 1, '.') + 1;
+    const char *after_number = strchr(token + RUN_ID_SIZE + 1, '.');
+    if (after_number[-1] == *VISITOR_MARK && !run_is_shared(self, linked->id))
+        return fail(why, KIND_UNAUTHORIZED, "the run is no longer shared");
+    const char *after_expiry = strchr(after_number + 1, '.') + 1;
     int64_t cuts = strchr(after_expiry, '.') ? strtoll(after_expiry, NULL, 10) : 0;
     return cuts == run_cuts(self, linked) ||
            fail(why, KIND_UNAUTHORIZED,

@@ -1,4 +1,5 @@
 /* Replies that carry a run. */
+#include "broker/runs/bookmarks.h"
 #include "broker/runs/logic/view.h"
 #include "broker/runs/state.h"
 
@@ -23,8 +24,14 @@ message *run_message(const runs *self, const char *type, const call *asked, cons
     /* Clients take an answer to have rows, and a progress message has no part for them. */
     if (text_equal(type, "progress"))
         field_set(view, "answer", NULL);
+    /* A trace may have prompts, and those have the conversation before the run. */
+    bool for_visitor = is_visitor_of(self, &asked->who, shown);
+    if (for_visitor)
+        json_object_set_new(view, "trace", json_array());
+    else
+        bookmark_describe(self, shown->id, view);
     if (call_flag(asked, "sign"))
-        links_sign(self, shown, view);
+        (for_visitor ? links_sign_for_visitor : links_sign)(self, shown, view);
     message *made = message_new(type);
     field_set(made->head, "id", call_field(asked, "id"));
     json_object_set_new(made->head, "run", view);

@@ -181,7 +181,8 @@ void on_review_add(runs *self, call *asked)
         refuse(asked, KIND_INVALID_REQUEST, "\"comment\" must be text of at most %d bytes",
                REVIEW_TEXT_MAX_BYTES);
     else
-        run_find(self, &asked->who, call_text(asked, "run"), receiver_for_call(asked, add_review));
+        run_find_to_read(self, &asked->who, call_text(asked, "run"),
+                         receiver_for_call(asked, add_review));
 }
 
 static int newest_first(const void *left, const void *right)

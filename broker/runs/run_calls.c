@@ -11,6 +11,13 @@ static void with_run(runs *self, call *asked, void (*found)(runs *, const run *,
         run_find(self, &asked->who, call_text(asked, "run"), receiver_for_call(asked, found));
 }
 
+static void with_run_to_read(runs *self, call *asked, void (*found)(runs *, const run *, void *))
+{
+    if (check_range(asked))
+        run_find_to_read(self, &asked->who, call_text(asked, "run"),
+                         receiver_for_call(asked, found));
+}
+
 static void acknowledge(runs *self, const run *admitted, void *asked)
 {
     if (call_flag(asked, "wait"))
@@ -41,7 +48,7 @@ static void await(runs *self, const run *found, void *asked)
 
 void on_wait(runs *self, call *asked)
 {
-    with_run(self, asked, await);
+    with_run_to_read(self, asked, await);
 }
 
 static void show(runs *self, const run *found, void *asked)
@@ -62,7 +69,7 @@ static void show(runs *self, const run *found, void *asked)
 
 void on_get(runs *self, call *asked)
 {
-    with_run(self, asked, show);
+    with_run_to_read(self, asked, show);
 }
 
 static void send_next_group(runs *self, const run *found, void *asked)
@@ -72,7 +79,7 @@ static void send_next_group(runs *self, const run *found, void *asked)
 
 void on_rows(runs *self, call *asked)
 {
-    with_run(self, asked, send_next_group);
+    with_run_to_read(self, asked, send_next_group);
 }
 
 static void cancel(runs *self, const run *found, void *context)
@@ -133,7 +140,7 @@ static void send_artifact(runs *self, const run *found, void *asked)
 
 void on_artifact(runs *self, call *asked)
 {
-    with_run(self, asked, send_artifact);
+    with_run_to_read(self, asked, send_artifact);
 }
 
 static void send_linked(runs *self, const run *found, void *asked)

@@ -1,3 +1,4 @@
+#include "broker/runs/bookmarks.h"
 #include "broker/runs/reviews.h"
 #include "broker/runs/state.h"
 
@@ -16,6 +17,8 @@ runs *runs_new(runs_ground ground)
         .loads = zhashx_new(),
         .earliest_deadline = INT64_MAX,
         .reviews = records_open(ground.kept, "review:", &review_shape),
+        .bookmarks = records_open(ground.kept, "bookmark:", &bookmark_shape),
+        .shares = records_open(ground.kept, "share:", &share_shape),
         .signing = records_open(ground.kept, "signing", &signing_shape),
         .sweeps = records_open(ground.kept, "sweep:", &sweep_shape),
         .sweeping = json_object(),

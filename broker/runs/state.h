@@ -60,6 +60,8 @@ struct runs {
     void *loaded_context;
 
     record_set *reviews;
+    record_set *bookmarks;
+    record_set *shares;
     run_watcher *watcher;
     void *watcher_context;
 
@@ -149,7 +151,8 @@ bool state_has_index(const char *state);
 short_text state_index_key(const char *state, const char *tenant_name, const char *user);
 /* Adds a finished run to the indexes of its state, if there are any, or takes it out. */
 void run_index_by_state(runs *self, const run *ended, op_kind kind);
-/* False when a source of it is gone or its time is up, even before a sweep has erased it. */
+/* False when a source of it is gone or its time is up, even before a sweep has erased it. The time
+ * of one that is pinned or shared is never up. */
 bool run_is_kept(const runs *self, const run *stored);
 
 /* folders.c */
@@ -253,6 +256,10 @@ void upload_then(upload *self, upload_handler *handler, call *asked);
 bool may_see(const runs *self, const identity *who, const run *shown);
 /* For a run that is theirs, and that they may not see. */
 void explain_uncovered(failure *why);
+/* As run_find, for reading only: it also finds a run that is shared, if their access covers it. */
+void run_find_to_read(runs *self, const identity *who, const char *id, run_receiver receiver);
+/* Whether they have a run that they have found only because it is shared. */
+bool is_visitor_of(const runs *self, const identity *who, const run *found);
 /* Delivers to `found` with the call as its context, or refuses the call. */
 run_receiver receiver_for_call(call *asked, void (*found)(runs *, const run *, void *));
 
@@ -261,6 +268,8 @@ run_receiver receiver_for_call(call *asked, void (*found)(runs *, const run *, v
 enum { LINK_TO_ANSWER = -1 };
 extern const shape signing_shape;
 void links_open(runs *self);
+/* As links_sign, but the tokens hold only while the run is shared. */
+void links_sign_for_visitor(const runs *self, const run *shown, json_t *view);
 bool link_check(const runs *self, const char *token, failure *why);
 /* False when someone has lost access to the run since the token was made. */
 bool link_stands(const runs *self, const char *token, const run *linked, failure *why);

@@ -1,5 +1,6 @@
 /* Erases runs that have expired or whose source is gone. Readers already treat those as absent, so
  * a sweep can take its time. */
+#include "broker/runs/bookmarks.h"
 #include "broker/runs/logic/record.h"
 #include "broker/runs/reviews.h"
 #include "broker/runs/state.h"
@@ -51,6 +52,8 @@ static bool visit_run(void *state, const char *member)
     bool is_young = retention == 0 || self->on.env->now - at->entry.created <= retention;
     if (is_young && source_with_id(self->on.known, at->entry.source_id))
         return at->removal.hex[0] != '\0';
+    if (!at->removal.hex[0] && bookmark_of(self, at->entry.id))
+        return true;
     sweep *copy = NEW(sweep);
     *copy = *at;
     run_fetch(self, at->entry.id);

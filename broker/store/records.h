@@ -3,7 +3,7 @@
  *   tenant:NAME, plan:NAME, key:SHA256, usage:TENANT:WHO, rate:TENANT:KIND:WHO, report:TENANT,
  *   holding:TENANT:WHO
  *   source:TENANT:NAME, grants:SOURCE, narrowed:SOURCE:GRANTS, cache
- *   review:TENANT:ID, sweep:TENANT, signing, stamp, indexes */
+ *   review:TENANT:ID, bookmark:RUN, share:ID, sweep:TENANT, signing, stamp, indexes */
 #pragma once
 #include "broker/store/storage.h"
 #include "proto/shape.h"

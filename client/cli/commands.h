@@ -33,3 +33,5 @@ command_handler command_status, command_top, command_doctor;
 command_handler command_up, command_down, command_restart, command_rotate_key;
 command_handler command_backup, command_restore;
 command_handler command_help, command_version, command_list_settings;
+command_handler command_share, command_share_list, command_share_show, command_share_run,
+    command_share_remove, command_pin, command_pin_list, command_pin_remove;

@@ -83,6 +83,7 @@ static const flag flags[] = {
     {"result-bytes", 0, FLAG_LIMIT, "N|none", "Bytes of stored results and artifacts"},
     {"interval", 0, FLAG_DURATION, "SECONDS", "Time between updates (default 1)"},
     {"count", 0, FLAG_INTEGER, "N", "Stop after this many updates"},
+    {"conversation", 0, FLAG_SWITCH, NULL, "Also the runs that it follows"},
     {"force", 0, FLAG_SWITCH, NULL, "Set aside the data that the home already has"},
     {"json", 0, FLAG_SWITCH, NULL, "Print JSON"},
     {"csv", 0, FLAG_SWITCH, NULL, "Print the answer as CSV"},

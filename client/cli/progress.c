@@ -61,7 +61,7 @@ message *await_run(invocation *call, const char *type, json_t *fields, const ear
         return NULL;
     field_set_flag(request->head, "wait", true);
     field_set_flag(request->head, "progress", true);
-    if (message_is(request, "submit")) {
+    if (message_is(request, "submit") || message_is(request, "share.run")) {
         /* A second Ctrl-C ends the command at once. The first must not cut a write of rows short.
          */
         struct sigaction once = {.sa_handler = note_interruption,

@@ -9,6 +9,7 @@
 #include "gateway/api/relay.h"
 #include "gateway/api/runs.h"
 #include "gateway/api/saved.h"
+#include "gateway/api/shares.h"
 #include "gateway/mcp/over_http.h"
 #include <string.h>
 
@@ -30,6 +31,16 @@ static const route routes[] = {
     {"DELETE", "/runs/{id}",                  .handler = runs_delete},
     {"GET",    "/runs/{id}/events",           .handler = runs_follow},
     {"POST",   "/runs/{id}/cancel",           .handler = runs_cancel},
+
+    {"GET",    "/shares",                     .relay = {"share.list", shares_send_list, {0}}},
+    {"POST",   "/shares",                     .relay = {"share.add", shares_send_new,
+                                                        {"run", "conversation"}}},
+    {"GET",    "/shares/{name}",              .relay = {"share.get", shares_send_one, {0}}},
+    {"DELETE", "/shares/{name}",              .relay = {"share.remove", relay_nothing, {0}}},
+    {"POST",   "/shares/{name}/run",          .handler = runs_repeat_shared},
+    {"GET",    "/pins",                       .relay = {"pin.list", relay_fields, {0}}},
+    {"POST",   "/runs/{id}/pin",              .relay = {"pin.add", relay_fields, {0}}},
+    {"DELETE", "/runs/{id}/pin",              .relay = {"pin.remove", relay_nothing, {0}}},
 
     {"GET",    "/databases",                  .relay = {"source.list", relay_databases, {0}}},
     {"POST",   "/databases",                  .relay = {"source.add", relay_created,

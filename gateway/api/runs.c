@@ -1,5 +1,6 @@
 #include "gateway/api/runs.h"
 #include "client/run_output.h"
+#include "common/digest.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -96,6 +97,20 @@ void runs_ask_saved(exchange *http)
 void runs_submit(exchange *http)
 {
     submit(http, NULL, false);
+}
+
+void runs_repeat_shared(exchange *http)
+{
+    static const char *const known[] = {"run", "idempotency_key", NULL};
+    json_auto_t *body = exchange_body(http)->size > 0 ? input_object(http, known) : json_object();
+    if (!body || !input_copy_idempotency_key(http, body))
+        return;
+    message *request = input_request(http, "share.run", "name");
+    field_set_flag(request->head, "sign", true);
+    /* The connection sends it again after an outage. */
+    field_set_text(request->head, "idempotency_key", digest_random().hex);
+    fields_copy(request->head, body, known);
+    exchange_call(http, &request, on_stored);
 }
 
 static void on_page(exchange *http, const message *reply)

@@ -5,6 +5,7 @@
 exchange_handler runs_ask;
 exchange_handler runs_ask_saved;
 exchange_handler runs_submit;
+exchange_handler runs_repeat_shared;
 exchange_handler runs_list;
 exchange_handler runs_get;
 exchange_handler runs_follow;

@@ -5,6 +5,7 @@ import { t } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
 import { downloadButtons } from "./files.js";
 import { reportButton, reportedMark } from "./report.js";
+import { keptMarks, pinButton, shareButton } from "./sharing.js";
 import { verifiedMark, verifyButton } from "./verify.js";
 
 /** @import { Child } from "../core/dom.js" */
@@ -47,7 +48,7 @@ function retryButtons({ question, error }, { thread, errors }) {
 }
 
 /** @type {Action[]} */
-export const BUTTONS = [retryButtons, downloadButtons, verifyButton, reportButton];
+export const BUTTONS = [retryButtons, downloadButtons, shareButton, pinButton, verifyButton, reportButton];
 
 /** Lines under the buttons. @type {Action[]} */
-export const MARKS = [verifiedMark, reportedMark];
+export const MARKS = [verifiedMark, reportedMark, keptMarks];

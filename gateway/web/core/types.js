@@ -80,6 +80,10 @@
  * }} Probe
  */
 
+/** @typedef {{ run: string, db: string, user: string, title?: string, created_at: string }} Pin */
+/** @typedef {{ id: string, question?: string, follows: boolean, covered: boolean }} SharedRun */
+/** @typedef {Pin & { id: string, url: string, conversation: boolean, runs?: SharedRun[] }} Share */
+
 /** @typedef {{ name: string, media_type: string, bytes: number, url: string }} Artifact */
 /** @typedef {{ stage: string, ms?: number, model?: string } & Record<string, unknown>} Stage */
 
@@ -89,6 +93,7 @@
  *   created_at: string, finished_at?: string, plan?: Plan,
  *   steps?: Step[], answer?: Answer, artifacts?: Artifact[], warnings?: Notice[], error?: Notice,
  *   usage?: Record<string, number>, trace?: Stage[], waiting_for?: string, waiting?: string,
+ *   pinned?: boolean, shares?: { id: string }[],
  *   probes?: Probe[],
  * }} Run
  */

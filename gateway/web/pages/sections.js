@@ -7,6 +7,7 @@ import { grantsSection } from "./grants.js";
 import { peopleSection } from "./people.js";
 import { queuesSection } from "./queues.js";
 import { reviewSection } from "./review.js";
+import { sharedSection } from "./shared.js";
 import { usageSection } from "./usage.js";
 import { viewAsSection } from "./view-as.js";
 
@@ -14,6 +15,7 @@ import { viewAsSection } from "./view-as.js";
 export const SECTIONS = [
   databasesSection,
   knowledgeSection,
+  sharedSection,
 
   queuesSection,
   usageSection,

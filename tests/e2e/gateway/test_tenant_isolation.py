@@ -97,6 +97,8 @@ def bodies_for(template, victim):
         "/databases/{name}/notes/{kind}/{id}": [{"text": "Planted"}],
         "/databases/{name}/import": [{"hints": ["Planted"]}],
         "/databases/{name}/grants": [{"group": "planted"}],
+        "/shares": [{"run": victim.asked}],
+        "/shares/{name}/run": [{"run": victim.asked}],
         "/reviews": [{"run": victim.asked}],
         "/reviews/{name}/correct": [{"question": "Planted?", "sql": "SELECT 1"}],
         "/saved": [{"name": "copy", "from_run": victim.asked}],

@@ -143,6 +143,16 @@ def test_row_groups_are_joined_and_a_cut_answer_warns(client):
         assert client.sql("shop", "SELECT 1", rowcap=5).value == 1
 
 
+def test_parameters_are_bound_and_a_saved_question_runs(client, shop, pg):
+    params = {"day": date(2024, 2, 28), "price": Decimal("19.99"), "ids": np.array([2, 3])}
+    sql = "SELECT :day + 1, :price * 3, 3 IN (:ids), :at > timestamp '2024-01-01 09:00'"
+    run = client.sql("pg", sql, {**params, "at": pd.Timestamp("2024-01-01 10:00")})
+    assert run.rows == [(date(2024, 2, 29), Decimal("59.97"), True, True)]
+    sql = "SELECT total FROM orders WHERE region = :region"
+    shop.run("saved", "add", "total", "-d", "shop", "--sql", sql, "--param", "region:text").check()
+    assert client.saved("total", {"region": "north"}).value == 5
+
+
 def test_a_question_and_its_follow_up(client, model):
     model.script("SELECT count(*) FROM orders")
     first = client.ask("shop", "How many orders?", caption=False)
