@@ -40,6 +40,8 @@ static const shape_field run_fields[] = {
     {"admin", AS_FLAG(run, asker.admin)},
     {"groups", AS_JSON(run, asker.groups)},
     {"attributes", AS_OBJECT(run, asker.attributes)},
+    {"key", AS_CHARS(run, asker.key_hash.hex)},
+    {"narrowed", AS_FLAG(run, asker.is_narrowed)},
     {"accesses", AS_STRUCTS(run, accesses, source_access_shape)},
     {"request", AS_STRUCT(run, request, run_request_shape)},
     {"warnings", AS_JSON(run, warnings)},

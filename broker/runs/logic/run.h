@@ -72,8 +72,7 @@ typedef struct {
     char tenant[NAME_MAX_BYTES + 1];
     char user[NAME_MAX_BYTES + 1];
     char source_id[SOURCE_ID_SIZE + 1];
-    /* As when it was admitted. Only its tenant, user, admin, groups and attributes are stored. */
-    identity asker;
+    identity asker;                  /* as when it was admitted */
     LIST_OF(source_access) accesses; /* none for its own source when it reads that whole */
     int64_t format;                  /* of its record */
     run_request request;
