@@ -17,6 +17,15 @@ static void withdraw_tasks(active_run *active, const char *source_id)
     }
 }
 
+/* As any other run does: for a worker until its deadline, and for a database with patience. */
+static bool waits_out(const active_run *active, const failure *trouble)
+{
+    const broker_env *env = active->owner->on.env;
+    return failure_is(trouble, KIND_OVERLOADED) ||
+           (failure_is(trouble, KIND_SOURCE_UNAVAILABLE) &&
+            env->now - active->troubled_since < env->config.source_patience);
+}
+
 static void review(active_run *active, const char *source_id, const char *grants,
                    const failure *trouble)
 {
@@ -30,11 +39,16 @@ static void review(active_run *active, const char *source_id, const char *grants
         withdraw_tasks(active, source_id);
     if (!active_awaits_source(active))
         return;
-    /* With no worker a run waits, as any other does, until its deadline. */
-    if (trouble && text_equal(used->grants, grants) && !failure_is(trouble, KIND_OVERLOADED))
+    bool is_troubled = trouble && text_equal(used->grants, grants);
+    if (is_troubled && !active->troubled_since)
+        active->troubled_since = self->on.env->now;
+    if (is_troubled && !waits_out(active, trouble)) {
         active_stop(active, trouble);
-    else
-        step_tasks_start_ready(active);
+        return;
+    }
+    step_tasks_start_ready(active);
+    if (!active_awaits_source(active))
+        active->troubled_since = 0;
 }
 
 void runs_review_access(void *context, const char *source_id, const char *grants,

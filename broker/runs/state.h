@@ -29,6 +29,7 @@ typedef struct active_run {
     TAILQ_ENTRY(active_run) entry;
     bool indexed;
     int outputs_loading;
+    int64_t troubled_since; /* that its narrowed source cannot be read; 0 otherwise */
     call_list waiters;
     size_t waiter_count;
     LIST_OF(held_output) held;

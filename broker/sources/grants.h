@@ -31,7 +31,8 @@ const source *source_of_task(const sources *self, const char *id);
 const source *source_seen(sources *self, call *asked);
 const source *source_seen_named(sources *self, call *asked, const char *name);
 
-/* Hears that a source's grants have changed, or that one of its narrowed sources has come or gone.
+/* Hears that a source's grants have changed or it was resumed, or that one of its narrowed sources
+ * has come or gone.
  * `trouble` is NULL, or why the one under `grants` could not be read. */
 typedef void source_watcher(void *context, const char *source_id, const char *grants,
                             const failure *trouble);

@@ -170,7 +170,11 @@ const source *source_prepare(sources *self, const source_access *used)
     const source *whole = source_with_id(self, used->source_id);
     if (!used->grants)
         return whole;
-    const narrowed *found = use(self, whole, used->grants, NULL);
+    /* A pause keeps every run from the database, and so the reading that one would start. */
+    const narrowed *found = whole->is_paused ? find(self, whole->id, used->grants)
+                                             : use(self, whole, used->grants, NULL);
+    if (!found)
+        return NULL;
     return narrowed_is_current(found) ? &found->seen : NULL;
 }
 
@@ -271,9 +275,8 @@ void narrowed_on_tick(sources *self)
         if (troubled)
             pass_on_trouble(self, troubled);
     }
-    /* Runs that wait for a worker have just tried again, and failed at once. */
-    if (self->any_troubled)
-        self->next_retry = self->env->now + RETRY_AFTER;
+    /* The runs that still wait have just tried again. */
+    self->next_retry = self->env->now + RETRY_AFTER;
 }
 
 const source *source_of_task(const sources *self, const char *id)

@@ -96,6 +96,8 @@ static void set_paused(sources *self, call *asked, bool is_paused)
         record_change(self->by_name, source_record_name(found->tenant, found->name).text);
     changed->is_paused = is_paused;
     outage_set_paused(self->workers, changed->id, is_paused);
+    if (!is_paused)
+        self->watcher(self->watcher_context, changed->id, NULL, NULL);
     reply(asked,
           json_pack("{sos[]}", "source", source_view(self, changed, &asked->who), "warnings"));
 }

@@ -30,8 +30,9 @@ planted_bug(sim_never_sweeps broker/runs/sweep.c "folders_sweep(self);" "" "neve
 # Only the runs that follow the faults show these.
 planted_bug(sim_has_no_patience broker/queue/outages.c
   "if (is_out_of_patience(self, failed))" "if (is_out_of_patience(self, failed) || why)" "did not succeed")
-planted_bug(sim_forgets_pauses broker/sources/sources.c
+planted_bug(sim_forgets_pauses broker/sources/registry.c
   "each->id, true)" "each->id, false)" "a paused source")
+planted_bug(sim_forgets_grants broker/runs/admit.c "if (held.grants)" "if (!subject)" "without its grant")
 planted_bug(sim_refuses_results broker/runs/results.c
   "== expected_outputs(" "> expected_outputs(" "did not succeed")
 planted_bug(sim_loses_votes proto/vote.c

@@ -96,5 +96,7 @@ void leftovers_check(void)
             check_listed_runs_exist(stored);
         sources -= text_starts_with(key, "documents/");
     }
+    json_object_foreach (field(store_contents(), "records"), key, stored)
+        sources += text_starts_with(key, "narrowed:");
     require(sources == 0, "a removed source left its documents behind");
 }

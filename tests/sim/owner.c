@@ -42,6 +42,14 @@ static json_t *source_fields(int tenant, int source)
                      json_sprintf("file%d%d", tenant, source));
 }
 
+/* Every run on a tenant's first source is under a grant. */
+static json_t *grant_fields(int tenant, const char *group)
+{
+    json_t *fields = source_fields(tenant, 0);
+    field_set_text(fields, "group", group);
+    return fields;
+}
+
 sim_tenant *tenant_of(const message *task)
 {
     return &sim.tenants[field_text(field(task->head, "source"), "name")[2] - '0'];
@@ -53,11 +61,13 @@ void owner_set_up(void)
         owner_call("tenant.create",
                    json_pack("{sos{sisisi}}", "name", tenant_name(tenant), "limits", "questions",
                              QUESTION_QUOTA, "tokens", TOKEN_QUOTA, "requests_per_minute", 0));
-        const json_t *created = owner_call(
-            "key.create", json_pack("{soss}", "tenant", tenant_name(tenant), "name", "ann"));
+        const json_t *created =
+            owner_call("key.create", json_pack("{sosss[s]}", "tenant", tenant_name(tenant), "name",
+                                               "ann", "groups", "staff"));
         sim.tenants[tenant].key = text_copy(field_text(created, "key"));
         for (int source = 0; source < SOURCE_COUNT; source++)
             owner_call("source.add", source_fields(tenant, source));
+        owner_call("grant.add", grant_fields(tenant, "staff"));
     }
 }
 

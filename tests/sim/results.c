@@ -94,6 +94,9 @@ message *result_of(int peer_index, const message *task)
     bool is_of_run = text_equal(kind, "plan") || text_equal(kind, "query");
     require(!sim.is_paused || !is_of_run || field_text(source, "name")[3] != '0',
             "a paused source got a %s task", kind);
+    require(!is_of_run || field_text(source, "name")[3] != '0' ||
+                field(field(source, "options"), "grants"),
+            "a %s task came without its grant", kind);
     if (is_away(task)) {
         add_outage(done, source);
     } else if (text_equal(kind, "connect")) {

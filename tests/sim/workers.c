@@ -114,7 +114,8 @@ static void send_heartbeat(int index)
     AUTO_MESSAGE message *heartbeat = message_with(
         "heartbeat", json_pack("{sssssisIso}", "worker", id, "role", roles[index % COUNT_OF(roles)],
                                "slots", SLOTS, "mark", (json_int_t)self->mark, "tasks", tasks));
-    json_object_set_new(heartbeat->head, "abilities", json_pack("[s]", ABILITY_PROBES));
+    json_object_set_new(heartbeat->head, "abilities",
+                        json_pack("[ss]", ABILITY_PROBES, ABILITY_GRANTS));
     network_to_broker(FIRST_WORKER_PEER + index, heartbeat);
     self->next_heartbeat = sim.now + 500 * MS;
 }

@@ -55,6 +55,18 @@ def test_what_is_denied_is_absent_and_refused(system, mysql, database):
     assert hidden["error"]["cause"] == absent["error"]["cause"]
 
 
+def test_a_grants_lists_hold_as_the_sources_do(system, mysql, database):
+    system.add("granted", mysql.url(database))
+    grant = ["grant", "add", "-d", "granted", "--group", "hr"]
+    assert "takes no role" in system.run(*grant, "--role", "hr").stderr
+    system.run(*grant, *DENY).check()
+    shown = system.run("db", "show", "granted", "--as", "hr", "--json").check().stdout
+    assert "Ann" in shown and "987654" not in shown and "marker" not in shown
+    queries = ["SELECT * FROM names", "SELECT salary FROM staff", "SELECT 1 FROM pay_again"]
+    runs = system.batch([{"db": "granted", "sql": sql} for sql in queries], "--as", "hr")
+    assert [run["state"] for run in runs] == ["success", "failed", "failed"]
+
+
 def test_the_lists_go_by_the_schema_as_it_is_now(system, mysql):
     name = mysql.create_database("CREATE TABLE a (n int); CREATE VIEW v AS SELECT n FROM a")
     system.add("live", mysql.url(name), "--deny", "*.ssn")
