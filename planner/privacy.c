@@ -2,6 +2,7 @@
 #include "common/failure.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "common/whole_word.h"
 #include "planner/excerpt.h"
 #include <ctype.h>
 #include <string.h>
@@ -45,19 +46,11 @@ static const char *const python_other_errors[] = {
     "could not convert", "unsupported operand", NULL,
 };
 
-static bool is_word_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || (byte & 0x80);
-}
-
 /* Whether `known` holds the piece, and not only inside a longer word. */
 static bool is_known(const char *piece, size_t size, const char *known)
 {
     AUTO_FREE char *sought = text_copy_size(piece, size);
-    for (const char *at = known; size > 0 && (at = strcasestr(at, sought)); at++)
-        if ((at == known || !is_word_byte(at[-1])) && !is_word_byte(at[size]))
-            return true;
-    return size == 0;
+    return size == 0 || whole_word_find(known, sought);
 }
 
 static bool opens_quote(const char *text, const char *at)

@@ -1,17 +1,12 @@
 #include "executor/guard/cause.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include <ctype.h>
+#include "common/whole_word.h"
 #include <string.h>
 
 bool cause_is_missing_object(const failure *why)
 {
     return why->cause == CAUSE_UNKNOWN_TABLE || why->cause == CAUSE_UNKNOWN_COLUMN;
-}
-
-static bool is_name_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || (byte & 0x80);
 }
 
 static bool set_name(const char *start, size_t size, failure *why)
@@ -20,22 +15,12 @@ static bool set_name(const char *start, size_t size, failure *why)
     return failure_explain(why, why->cause, name);
 }
 
-/* As a whole word, in any case; NULL when it is not there. */
-static const char *find_name(const char *query, const char *name)
-{
-    size_t size = strlen(name);
-    for (const char *at = query; size > 0 && (at = strcasestr(at, name)); at++)
-        if ((at == query || !is_name_byte(at[-1])) && !is_name_byte(at[size]))
-            return at;
-    return NULL;
-}
-
 bool cause_name_if_written(const char *query, const char *name, failure *why)
 {
-    const char *found = find_name(query, name);
+    const char *found = whole_word_find(query, name);
     if (!found && strchr(name, '.')) {
         name = strrchr(name, '.') + 1;
-        found = find_name(query, name);
+        found = whole_word_find(query, name);
     }
     return found && set_name(found, strlen(name), why);
 }
@@ -69,7 +54,7 @@ bool cause_name_at_offset(const char *query, failure *why)
         return false;
     const char *start = query + why->offset;
     const char *end = start;
-    for (bool quoted = false; *end && (quoted || is_name_byte(*end) || strchr(".\"", *end)); end++)
+    for (bool quoted = false; *end && (quoted || is_word_byte(*end) || strchr(".\"", *end)); end++)
         quoted ^= *end == '"';
     return set_name(start, (size_t)(end - start), why);
 }

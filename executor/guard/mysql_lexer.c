@@ -1,6 +1,7 @@
 #include "executor/guard/mysql_lexer.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "common/whole_word.h"
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -9,11 +10,6 @@
 #define SPACES " \t\n\v\f\r"
 
 enum { MARGIN = 2, WORD_MAX_BYTES = 40 };
-
-static bool is_name_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || (byte & 0x80);
-}
 
 static const char *here(const cursor *in)
 {
@@ -98,7 +94,7 @@ static bool take_number(cursor *in)
 {
     size_t start = in->at;
     in->at += number_size(here(in));
-    return (!is_name_byte(*here(in)) && *here(in) != '.') ||
+    return (!is_word_byte(*here(in)) && *here(in) != '.') ||
            cursor_refuse(in, CAUSE_SYNTAX, start,
                          "put a space after this number, or backticks round a name that starts "
                          "with a digit");
@@ -111,10 +107,10 @@ static bool take_dot(cursor *in, const mysql_token *before)
     char previous = in->at > 0 ? here(in)[-1] : '\0';
     char next = cursor_peek(in, 1);
     bool follows_name = mysql_token_is_name(before) &&
-                        (is_name_byte(previous) || previous == '`') &&
+                        (is_word_byte(previous) || previous == '`') &&
                         !mysql_token_in(before, " select from join straight_join table as where "
                                                 "having by ");
-    bool leads_name = next == '*' || next == '`' || (is_name_byte(next) && !isdigit(next & 0xFF));
+    bool leads_name = next == '*' || next == '`' || (is_word_byte(next) && !isdigit(next & 0xFF));
     if (!follows_name || !leads_name)
         return cursor_refuse(in, CAUSE_SYNTAX, in->at,
                              "a dot must join two names with no space; put backticks round a name "
@@ -139,7 +135,7 @@ static bool take_symbol(cursor *in, const mysql_token *before)
 
 static bool sees_number(const cursor *in)
 {
-    bool touches_name = in->at > 0 && (is_name_byte(here(in)[-1]) || here(in)[-1] == '`');
+    bool touches_name = in->at > 0 && (is_word_byte(here(in)[-1]) || here(in)[-1] == '`');
     return cursor_peek_in(in, cursor_sees(in, ".") && !touches_name, DIGITS);
 }
 
@@ -157,9 +153,9 @@ static bool take_token(cursor *in, const mysql_token *before, mysql_token *token
     if (sees_number(in)) {
         token->kind = MYSQL_TOKEN_NUMBER;
         taken = take_number(in);
-    } else if (is_name_byte(*here(in)) && !cursor_sees(in, "$")) { /* $$ opens a string in MySQL */
+    } else if (is_word_byte(*here(in)) && !cursor_sees(in, "$")) { /* $$ opens a string in MySQL */
         token->kind = mysql_token_is(before, ".") ? MYSQL_TOKEN_NAME : MYSQL_TOKEN_WORD;
-        while (is_name_byte(*here(in)))
+        while (is_word_byte(*here(in)))
             in->at++;
     } else {
         token->kind = MYSQL_TOKEN_SYMBOL;

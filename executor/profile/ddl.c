@@ -1,6 +1,7 @@
 #include "executor/profile/ddl.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "common/whole_word.h"
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -18,11 +19,6 @@ static const char *skip_blanks(const char *at)
             return at;
         }
     }
-}
-
-static bool is_word_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || (byte & 0x80);
 }
 
 static const char *quoted_end(const char *opening)
