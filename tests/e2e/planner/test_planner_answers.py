@@ -4,19 +4,16 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from planning import SHOP, ask, ask_many, is_repair, python_plan, question_of, rows, stages
+from planning import ask, ask_many, is_repair, python_plan, question_of, rows, stages
 
 from harness import Reply, case_id, cases
+
+pytestmark = pytest.mark.usefixtures("shop")
 
 
 @pytest.fixture(scope="module")
 def system_options():
     return {"sandboxes": 1}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def shop(system):
-    return system.add_sqlite("shop", SHOP)
 
 
 # test_planner_trust.py has those that are to be flagged.

@@ -11,6 +11,8 @@ from schema_recall import measure_recall
 
 from harness import Reply, case_id, cases
 
+pytestmark = pytest.mark.usefixtures("shop")
+
 FILLER = "".join(f"CREATE TABLE filler_{n} (id INTEGER, widget TEXT);" for n in range(30))
 # Words that the stand-in embedding model takes to mean the same.
 MEANINGS = [("customers", "clients", "клиентов"), ("orders", "commandes", "заказов")]
@@ -22,11 +24,6 @@ def meaning(text):
 
 def answer_or_embed(request):
     return embeddings(request, meaning) if is_embedding(request) else "SELECT 1"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def shop(system):
-    system.add_sqlite("shop", SHOP)
 
 
 def test_a_card_has_types_keys_counts_and_samples(system, model):

@@ -22,11 +22,6 @@ def system_options():
     return {"planners": 0}
 
 
-@pytest.fixture(scope="module", autouse=True)
-def shop(system):
-    system.add_sqlite("shop", SHOP)
-
-
 def chat_completion(content=ANSWER, finish="stop"):
     choice = {"message": {"role": "assistant", "content": content}, "finish_reason": finish}
     return {"choices": [choice], "usage": {"prompt_tokens": 30, "completion_tokens": 5}}
@@ -400,6 +395,8 @@ def test_the_doctor_calls_each_model(system, model):
 
 BRIDGE = """
 import json, os, sys, time
+
+pytestmark = pytest.mark.usefixtures("shop")
 question = json.load(sys.stdin)["messages"][-1]["content"].split()[-1]
 if question == "fail":
     sys.exit("no route to the mainframe")

@@ -3,20 +3,17 @@
 import json
 
 import pytest
-from planning import SHOP, ask, rows, stages
+from planning import ask, rows, stages
 from providing import doctor, error, planners
 
 from harness import Reply
+
+pytestmark = pytest.mark.usefixtures("shop")
 
 
 @pytest.fixture(scope="module")
 def system_options():
     return {"planners": 0}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def shop(system):
-    system.add_sqlite("shop", SHOP)
 
 
 def mistral_error(status, kind, message):

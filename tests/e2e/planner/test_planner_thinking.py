@@ -6,15 +6,12 @@ from providing import doctor, error, planners
 
 from harness import Reply
 
+pytestmark = pytest.mark.usefixtures("shop")
+
 
 @pytest.fixture(scope="module")
 def system_options():
     return {"planners": 0}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def shop(system):
-    system.add_sqlite("shop", SHOP)
 
 
 DRAFT = "Perhaps\n```sql\nSELECT 0\n```"

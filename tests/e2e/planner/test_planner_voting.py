@@ -6,17 +6,14 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
-from planning import SHOP, ask, is_repair, question_of, rows
+from planning import ask, is_repair, question_of, rows
+
+pytestmark = pytest.mark.usefixtures("shop")
 
 
 @pytest.fixture(scope="module")
 def system_options():
     return {"env": {"ASKQ_LLM_VOTE_MODELS": "second"}}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def shop(system):
-    system.add_sqlite("shop", SHOP)
 
 
 def vote(system, model, queries, **fields):
@@ -89,7 +86,8 @@ def test_recorded_candidates(system, model, shared_data):
         system.add(name, path)
     by_question = {item["question"]: item["candidates"] for item in recorded}
     model.script(lambda call: {"sql": by_question[question_of(call)][seat(call)]["sql"]})
-    settings = {"mode": "accurate", "candidates": 6, "caption": False, "options": {"repairs": 0}}
+    vote_alone = {"repairs": 0, "mend": False, "doubts": False}
+    settings = {"mode": "accurate", "candidates": 6, "caption": False, "options": vote_alone}
     runs = system.batch(
         {"db": item["db_id"], "question": item["question"], "row_cap": 1_000_000, **settings}
         for item in recorded
