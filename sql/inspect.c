@@ -52,3 +52,13 @@ bool sql_is_link(const sql_expr *expr)
     return left->kind == SQL_COLUMN && right->kind == SQL_COLUMN && left->source && right->source &&
            left->source != right->source;
 }
+
+bool sql_origin_is_key(sql_origin stored)
+{
+    if (text_list_has(&stored.table->primary_key, stored.column->name))
+        return true;
+    for (size_t i = 0; i < stored.table->foreign_keys.count; i++)
+        if (text_list_has(&stored.table->foreign_keys.items[i].columns, stored.column->name))
+            return true;
+    return false;
+}

@@ -17,3 +17,5 @@ const sql_expr *sql_enclosing_aggregate(const sql_expr *expr);
 sql_exprs sql_conditions(const sql_select *select);
 /* Whether it is `column = column`, of two different sources. */
 bool sql_is_link(const sql_expr *expr);
+/* Whether a stored column is part of its table's primary key, or of a foreign key. */
+bool sql_origin_is_key(sql_origin stored);

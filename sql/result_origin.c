@@ -11,16 +11,6 @@ static const char *const passing_calls[] = {
 static const char *const numbering_calls[] = {"row_number", "rank", "dense_rank", "ntile", NULL};
 static const char *const date_part_calls[] = {"extract", "date_part", "strftime", "to_char", NULL};
 
-static bool is_key(sql_origin stored)
-{
-    if (text_list_has(&stored.table->primary_key, stored.column->name))
-        return true;
-    for (size_t i = 0; i < stored.table->foreign_keys.count; i++)
-        if (text_list_has(&stored.table->foreign_keys.items[i].columns, stored.column->name))
-            return true;
-    return false;
-}
-
 static bool passes_its_argument(const sql_expr *expr)
 {
     return expr->args.count > 0 && (expr->kind == SQL_CAST ||
@@ -62,7 +52,7 @@ static column_origin origin_of(const sql_expr *written, int depth)
     if (!written || depth > DEPTH_MAX)
         return (column_origin){0};
     if (written->origin.column)
-        return (column_origin){is_key(written->origin) ? ORIGIN_KEY : ORIGIN_UNKNOWN,
+        return (column_origin){sql_origin_is_key(written->origin) ? ORIGIN_KEY : ORIGIN_UNKNOWN,
                                written->origin.column->name};
     const sql_expr *expr = sql_definition(written);
     if (expr != written)

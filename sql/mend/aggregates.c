@@ -1,6 +1,7 @@
 #include "sql/mend/aggregates.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include <strings.h>
 
 static bool is_plain_aggregate(const sql_expr *expr)
 {
@@ -59,7 +60,31 @@ static const sql_token *clause_token(const mender *self, const sql_select *selec
     return token;
 }
 
-/* With a GROUP BY, a condition on an aggregate can only be about the groups. */
+static bool is_grouped(const sql_select *select, const sql_expr *column)
+{
+    for (size_t i = 0; i < select->group_by.count; i++) {
+        const sql_expr *key = select->group_by.items[i];
+        if (key->output && !key->source)
+            key = key->output->expr;
+        if (key->kind == SQL_COLUMN && key->source == column->source &&
+            strcasecmp(key->name.text, column->name.text) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool reads_single_rows(const sql_expr *expr)
+{
+    if (expr->kind == SQL_COLUMN && expr->source)
+        return !is_grouped(expr->select, expr);
+    for (size_t i = 0; !is_plain_aggregate(expr) && i < expr->args.count; i++)
+        if (reads_single_rows(expr->args.items[i]))
+            return true;
+    return false;
+}
+
+/* With a GROUP BY, a condition on an aggregate is about the groups, unless it reads single rows
+ * too, as `price > avg(price)` does. */
 static void mend_where(mender *self, const sql_select *select)
 {
     if (!select->where || select->group_by.count == 0 || select->sources.count == 0 ||
@@ -68,10 +93,14 @@ static void mend_where(mender *self, const sql_select *select)
     sql_exprs terms = sql_conditions(select);
     AUTO_BUFFER buffer of_rows = {0};
     AUTO_BUFFER buffer of_groups = {0};
-    for (size_t i = 0; i < terms.count; i++)
-        if (terms.items[i]->clause == SQL_IN_WHERE)
-            append_term(self, holds_aggregate(terms.items[i]) ? &of_groups : &of_rows,
-                        terms.items[i]);
+    bool is_mixed = false;
+    for (size_t i = 0; i < terms.count; i++) {
+        const sql_expr *term = terms.items[i];
+        if (term->clause != SQL_IN_WHERE)
+            continue;
+        is_mixed |= holds_aggregate(term) && reads_single_rows(term);
+        append_term(self, holds_aggregate(term) ? &of_groups : &of_rows, term);
+    }
     free(terms.items);
     if (select->having)
         append_term(self, &of_groups, select->having);
@@ -81,7 +110,7 @@ static void mend_where(mender *self, const sql_select *select)
         self, select, SQL_WORDS("having", "window", "order", "limit", "offset", "fetch"));
     const sql_token *tail =
         clause_token(self, select, SQL_WORDS("window", "order", "limit", "offset", "fetch"));
-    if (having <= group)
+    if (is_mixed || having <= group)
         return;
     if (sql_replace(&self->edits, (sql_span){select->from.end, tail[-1].span.end},
                     "%s%s %.*s HAVING %s", of_rows.size ? " WHERE " : "", buffer_text(&of_rows),

@@ -6,6 +6,7 @@
 #include "sql/mend/spelling.h"
 #include "sql/names.h"
 #include "sql/scope.h"
+#include <strings.h>
 
 typedef LIST_OF(const sql_source *) source_list;
 
@@ -143,10 +144,33 @@ static bool mend_ambiguous(mender *self, const sql_expr *column, const source_li
                    "which the join makes equal to the others of that name");
 }
 
+static bool is_selected(const mender *self, const sql_select *select, place wanted)
+{
+    for (size_t i = 0; i < select->items.count; i++) {
+        const sql_expr *item = select->items.items[i].expr;
+        if (item->kind == SQL_COLUMN && item->source == wanted.source &&
+            sql_same_name(self->language, item->name.text, wanted.name))
+            return true;
+    }
+    return false;
+}
+
+/* Nobody means to select a column twice, or to have a subquery give the outer row's own value. */
+static bool would_be_idle(const mender *self, const sql_expr *column, const sql_source *owner)
+{
+    if (column->clause != SQL_IN_OUTPUT)
+        return false;
+    return owner->select != column->select ||
+           (!column->parent &&
+            is_selected(self, column->select, (place){owner, column->name.text}));
+}
+
 /* Moving it must not leave a column compared with itself, or a join that joins nothing. */
 static bool mend_wrong_alias(mender *self, const sql_expr *column, const source_list *owners)
 {
     const sql_source *owner = choose_owner(self, column, owners);
+    if (!owner || would_be_idle(self, column, owner))
+        return false;
     const sql_expr *other = other_side(column);
     if (other && other->kind == SQL_COLUMN &&
         (column->clause == SQL_IN_ON
@@ -187,6 +211,10 @@ static bool mend_near_miss(mender *self, const sql_expr *column, const sql_sourc
     const sql_field *field = choice.best;
     if (!field || choice.level < least)
         return false;
+    const sql_expr *other = other_side(column);
+    if (other && other->source == field->source &&
+        sql_same_name(self->language, other->name.text, field->name))
+        return false; /* it would be compared with itself */
     bool is_stored = field->source->table && field->source->renames.count == 0;
     AUTO_FREE char *name =
         is_stored ? text_copy(field->origin.column->sql_name) : sql_quote(field->name, '"');
@@ -222,6 +250,19 @@ static bool mend_qualifier(mender *self, const sql_expr *column, const source_li
            mend_wrong_alias(self, column, owners);
 }
 
+/* Whether the source has a column that may be the one meant: owner_name or first_name for `name`.
+ * A key to another table is none, as product_id is no `id`. */
+static bool has_rival(const sql_source *source, const char *name)
+{
+    for (size_t i = 0; source && i < source->fields.count; i++) {
+        const char *own = source->fields.items[i].name;
+        if (own && (near_name(name, own, source->table) != NEAR_NOT ||
+                    (near_is_kind_of(own, name) && strcasecmp(name, "id") != 0)))
+            return true;
+    }
+    return false;
+}
+
 static bool mend_unknown(mender *self, const sql_expr *column, const source_list *owners)
 {
     const sql_source *source = sql_scope_labelled(self->query, column, column->qualifier.text);
@@ -231,17 +272,15 @@ static bool mend_unknown(mender *self, const sql_expr *column, const source_list
     if (mend_near_miss(self, column, source, NEAR_LAYOUT) ||
         (meant && mend_key_name(self, column, meant)))
         return true;
-    if (source &&
-        (mend_wrong_alias(self, column, owners) || mend_join_condition(self, column, source)))
+    /* There are two readings if a column here has nearly the name of one elsewhere. */
+    bool is_disputed = has_rival(meant, column->name.text);
+    if (source && ((!is_disputed && mend_wrong_alias(self, column, owners)) ||
+                   mend_join_condition(self, column, source)))
         return true;
     /* A real column of another table is no slip of the pen. */
     if (tables_with(self->catalog, column->name.text) == 0)
         return mend_near_miss(self, column, source, NEAR_TYPO);
-    /* Nor is there one reading if a column here has nearly that name. */
-    near_choice rival = {0};
-    if (meant)
-        offer_fields(&rival, meant, column->name.text);
-    return rival.level == NEAR_NOT && mend_missing_join(self, column, source);
+    return !is_disputed && mend_missing_join(self, column, source);
 }
 
 static bool names_an_output(const mender *self, const sql_expr *column)

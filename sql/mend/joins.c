@@ -35,6 +35,12 @@ bool mend_key_name(mender *self, const sql_expr *column, const sql_source *sourc
     return sql_replace(&self->edits, column->span, "%s", mended);
 }
 
+/* A join on an attribute, such as a city, is no attempt at the key. */
+static bool is_attribute(const sql_expr *side)
+{
+    return side->origin.column && !sql_origin_is_key(side->origin);
+}
+
 bool mend_join_condition(mender *self, const sql_expr *column, const sql_source *source)
 {
     const sql_expr *equality = column->parent;
@@ -44,7 +50,8 @@ bool mend_join_condition(mender *self, const sql_expr *column, const sql_source 
     const sql_expr *side = equality->args.items[equality->args.items[0] == column];
     const sql_source *other =
         side->source ? side->source : sql_scope_labelled(self->query, side, side->qualifier.text);
-    if (!other || !other->table || !source->table || other->table == source->table)
+    if (!other || !other->table || !source->table || other->table == source->table ||
+        is_attribute(side))
         return false;
     key_hops hops = hops_from(self->catalog, source->table);
     AUTO_FREE char *from = mender_label(self, source);
@@ -146,29 +153,17 @@ static size_t place_for_join(const mender *self, const sql_source *start)
     return token[-1].span.end;
 }
 
-static bool may_find_nothing(const key_hop *hop)
-{
-    for (size_t i = 0; i < hop->from_columns->count; i++) {
-        const catalog_column *column = sql_column_named(hop->from, hop->from_columns->items[i]);
-        if (column->nullable && (column->null_count != 0 || hop->from->is_sampled))
-            return true;
-    }
-    return !hop->is_forward;
-}
-
-/* LEFT JOIN where a plain one would lose rows. */
+/* A plain join would lose the rows whose key is NULL or leads nowhere, as it may where the key is
+ * inferred or not enforced, or where row-level security hides its other end. */
 static void add_joins(mender *self, const route *way, bool needs_inner)
 {
     AUTO_FREE char *start = mender_label(self, way->start);
-    bool is_outer = way->start->is_optional;
     for (size_t i = 0; i < way->length; i++) {
         const key_hop *hop = &way->hops[i];
-        is_outer |= may_find_nothing(hop);
         AUTO_BUFFER buffer condition = {0};
         hop_append_condition(&condition, hop, i ? hop->from->sql_name : start, hop->to->sql_name);
         sql_replace(&self->edits, SQL_AT(place_for_join(self, way->start)), " %s %s ON %s",
-                    is_outer && !needs_inner ? "LEFT JOIN" : "JOIN", hop->to->sql_name,
-                    buffer_text(&condition));
+                    needs_inner ? "JOIN" : "LEFT JOIN", hop->to->sql_name, buffer_text(&condition));
         mender_say(self, "joined %s on %s", hop->to->sql_name, buffer_text(&condition));
     }
 }

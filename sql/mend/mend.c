@@ -34,7 +34,7 @@ static bool names_hidden(const sql_query *query, const sql_hidden *hidden)
         if (expr->fault == SQL_UNKNOWN_QUALIFIER && is_hidden(hidden, expr->qualifier.text))
             return true;
         if (expr->fault != SQL_SOUND && expr->fault != SQL_AMBIGUOUS && !spelling_is_unit(expr) &&
-            is_hidden(hidden, expr->name.text))
+            !strings_is_stored_value(expr) && is_hidden(hidden, expr->name.text))
             return true;
     }
     return false;

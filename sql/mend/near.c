@@ -4,6 +4,7 @@
 #include "sql/names.h"
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 /* In a shorter word, one letter makes another word: date and rate, dept and debt. */
 enum { TYPO_WORD_MIN = 5 };
@@ -52,6 +53,34 @@ static bool is_letter(char character)
     return isalpha((unsigned char)character);
 }
 
+/* Words of schemas that are one letter from another such word. Whoever wrote one meant it. */
+static const char *const real_words[] = {
+    "change",  "charge", "chart", "contact", "content", "context", "contract", "contest", "count",
+    "country", "county", "court", "expert",  "export",  "grace",   "grade",    "grand",   "grant",
+    "lease",   "modal",  "model", "place",   "plane",   "plant",   "plate",    "payer",   "player",
+    "price",   "prime",  "prize", "quota",   "quote",   "scale",   "score",    "scope",   "shape",
+    "share",   "stack",  "stage", "stars",   "start",   "state",   "stats",    "status",  "stock",
+    "store",   "story",  "trace", "track",   "trail",   "train",   "trial",    "truck",   NULL};
+
+/* Whether the word round `at` is one in its own right, or another role: employee and employer. */
+static bool is_another_word(const char *written, const char *real, size_t at)
+{
+    size_t start = at;
+    while (start > 0 && is_letter(written[start - 1]))
+        start--;
+    size_t end = at;
+    while (is_letter(written[end]))
+        end++;
+    AUTO_FREE char *letters = text_copy_size(written + start, end - start);
+    AUTO_FREE char *word = squeezed(letters);
+    for (const char *const *known = real_words; *known; known++)
+        if (text_equal(word, *known) || is_plural_of(word, *known))
+            return true;
+    bool is_ending = at > 0 && tolower((unsigned char)written[at - 1]) == 'e' &&
+                     (end == at + 1 || (end == at + 2 && written[at + 1] == 's'));
+    return is_ending && real[at] && strchr("edrEDR", written[at]) && strchr("edrEDR", real[at]);
+}
+
 /* A first letter or a digit that differs tells columns apart: fname and lname, line1 and line2. */
 static bool is_typo(const char *written, const char *real)
 {
@@ -70,7 +99,8 @@ static bool is_typo(const char *written, const char *real)
         end++;
     bool is_swap =
         written[at] && real[at] && written[at] == real[at + 1] && written[at + 1] == real[at];
-    return at > start && end - start + is_swap >= TYPO_WORD_MIN;
+    return at > start && end - start + is_swap >= TYPO_WORD_MIN &&
+           !is_another_word(written, real, at);
 }
 
 nearness near_name(const char *written, const char *real, const catalog_table *table)
@@ -82,6 +112,17 @@ nearness near_name(const char *written, const char *real, const catalog_table *t
     if (same_noun(left, right) || adds_table(left, right, table) || adds_table(right, left, table))
         return NEAR_FORM;
     return is_typo(written, real) ? NEAR_TYPO : NEAR_NOT;
+}
+
+bool near_is_kind_of(const char *real, const char *written)
+{
+    size_t size = strlen(real);
+    size_t tail = strlen(written);
+    if (size <= tail || strcasecmp(real + size - tail, written) != 0)
+        return false;
+    const char *word = real + size - tail;
+    return !is_letter(word[-1]) ||
+           (isupper((unsigned char)word[0]) && islower((unsigned char)word[-1]));
 }
 
 bool near_names_table(const char *column, const catalog_table *table)

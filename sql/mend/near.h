@@ -12,6 +12,8 @@ typedef enum {
 
 /* `table` is that of a column, and may be NULL. */
 nearness near_name(const char *written, const char *real, const catalog_table *table);
+/* Whether `real` only adds words before `written`, as first_name does before name. */
+bool near_is_kind_of(const char *real, const char *written);
 /* Whether a column's name holds the table's, as customer_id does that of customers. */
 bool near_names_table(const char *column, const catalog_table *table);
 

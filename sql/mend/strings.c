@@ -45,6 +45,12 @@ static bool is_stored(const catalog_column *column, const char *text)
                       lists(&column->labels, text));
 }
 
+bool strings_is_stored_value(const sql_expr *expr)
+{
+    const sql_expr *other = is_quoted_unknown(expr) ? compared_with(expr) : NULL;
+    return other && is_stored(other->origin.column, expr->name.text);
+}
+
 /* More widely than a mend would dare: one slip in four letters. */
 static bool resembles(const char *text, const char *name, const catalog_table *table)
 {
@@ -122,7 +128,7 @@ static bool is_string(const mender *self, const sql_expr *expr)
     const sql_expr *other = compared_with(expr);
     if (other && other->fault != SQL_SOUND)
         return false; /* that is mended first, and may then tell */
-    if (other && is_stored(other->origin.column, text))
+    if (strings_is_stored_value(expr))
         return true;
     bool fits =
         is_unlike_a_name(text, other != NULL) ? expr->parent != NULL : may_be_value(expr, other);

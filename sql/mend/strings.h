@@ -3,3 +3,5 @@
 #include "sql/mend/mender.h"
 
 void mend_strings(mender *self);
+/* Whether a name in double quotes is compared with a column that holds that very text. */
+bool strings_is_stored_value(const sql_expr *expr);

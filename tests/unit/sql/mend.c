@@ -14,7 +14,7 @@ static bool is_hidden(const void *context, const char *name)
 {
     (void)context;
     return strcasecmp(name, "totals") == 0 || strcasecmp(name, "salary") == 0 ||
-           strcasecmp(name, "product") == 0;
+           strcasecmp(name, "product") == 0 || strcasecmp(name, "county") == 0;
 }
 
 static void check(const char *dialect, const pair *cases, size_t count, const sql_hidden *hidden)
@@ -59,6 +59,11 @@ static void a_column_moves_to_its_table(void **state)
         {"SELECT 1 FROM trips t JOIN regions r ON t.region = r.region_id", NULL},
         {"SELECT 1" JOINED " WHERE c.total > o.total", NULL},
         {"SELECT total FROM orders", NULL},
+        {"SELECT o.name, c.name" JOINED, NULL},
+        {"SELECT 1 FROM orders o JOIN customers c ON c.country = o.country", NULL},
+        {"SELECT 1 FROM customers WHERE country IN (SELECT p.country FROM products p)", NULL},
+        {"SELECT o.name FROM (SELECT id, status AS last_name FROM orders) o, products", NULL},
+        {"SELECT o.price FROM (SELECT total AS prices FROM orders) o, products", NULL},
     };
     CHECK("sqlite", cases);
     CHECK("postgres", cases);
@@ -69,12 +74,14 @@ static void one_many_to_one_key_is_joined(void **state)
     (void)state;
     static const pair cases[] = {
         {"SELECT id, country FROM orders WHERE total > 1",
-         "SELECT orders.id, customers.country FROM orders JOIN customers ON orders.customer_id = "
+         "SELECT orders.id, customers.country FROM orders LEFT JOIN customers ON "
+         "orders.customer_id = "
          "customers.id WHERE total > 1"},
         {"SELECT * FROM orders o, trips WHERE customers.name = 'a'",
-         "SELECT o.*, trips.* FROM orders o JOIN customers ON o.customer_id = customers.id, trips "
+         "SELECT o.*, trips.* FROM orders o LEFT JOIN customers ON o.customer_id = customers.id, "
+         "trips "
          "WHERE customers.name = 'a'"},
-        {"SELECT o.zone FROM orders o", "SELECT regions.zone FROM orders o JOIN customers ON "
+        {"SELECT o.zone FROM orders o", "SELECT regions.zone FROM orders o LEFT JOIN customers ON "
                                         "o.customer_id = customers.id LEFT JOIN "
                                         "regions ON customers.region_id = regions.region_id"},
         {"SELECT total FROM customers", NULL},
@@ -97,6 +104,10 @@ static void a_near_miss_is_read_as_the_one_name_it_is_near(void **state)
         {"SELECT Tax Rate (%) FROM regions", "SELECT \"Tax Rate (%)\" FROM regions"},
         {"SELECT code FROM group", "SELECT code FROM \"group\""},
         {"SELECT lname FROM customers", NULL},
+        {"SELECT county FROM customers", NULL},
+        {"SELECT prize FROM products", NULL},
+        {"SELECT employee_id FROM (SELECT 1 AS employer_id) jobs", NULL},
+        {"SELECT 1 FROM orders WHERE total > totl", NULL},
         {"SELECT shipped_at FROM orders", NULL},
         {"WITH product_ AS (SELECT 1) SELECT * FROM product", NULL},
     };
@@ -142,6 +153,8 @@ static void a_hidden_name_becomes_nothing_else(void **state)
         {"SELECT totals FROM orders", NULL},
         {"SELECT 1 FROM customers WHERE name = \"salary\"", NULL},
         {"SELECT 1 FROM product", NULL},
+        {"SELECT 1 FROM customers WHERE country = \"County\"",
+         "SELECT 1 FROM customers WHERE country = 'County'"},
         {"SELECT totl FROM orders", "SELECT total FROM orders"},
     };
     check("sqlite", cases, COUNT_OF(cases), &(sql_hidden){is_hidden, NULL});
@@ -248,6 +261,8 @@ static void sqlite_gives_the_values_that_were_meant(void **state)
         {"SELECT max(count(*)) AS most FROM orders GROUP BY status", "2"},
         {"SELECT status FROM orders WHERE count(*) > 1 AND id > 0 GROUP BY status ORDER BY 1",
          "sent"},
+        {"SELECT status FROM orders WHERE count(*) > 1 OR status = 'x' GROUP BY 1", "sent"},
+        {"SELECT status FROM orders WHERE id >= avg(id) GROUP BY status", ""},
         {OF_FIRST("YEAR(due)"), ""},
         {OF_FIRST("YEAR(id)"), ""},
         {OF_FIRST("TO_CHAR(ordered_on, 'Month')"), ""},
