@@ -20,6 +20,7 @@ static const sql_dialect dialects[] = {
         .has_loose_joins = true,
         .has_loose_aliases = true,
         .has_loose_ctes = true,
+        .has_loose_types = true,
         .divides_integers = true,
         .nulls_sort_low = true,
         .folds_ascii_only = true,

@@ -25,6 +25,7 @@ typedef struct {
     bool names_outputs_by_call; /* count(*) with no alias is the column `count` */
     bool has_whole_rows;        /* the name of a table is also a value: its row */
 
+    bool has_loose_types;  /* each value has its own, and dates are text or numbers */
     bool divides_integers; /* 5 / 2 is 2 */
     bool nulls_sort_low;   /* first in ascending order */
     bool folds_ascii_only; /* in LIKE, lower() and upper() */

@@ -326,7 +326,7 @@ char *find_query(const char *text, const dialect *language)
 }
 
 /* Whether the words between two queries present the second in place of the first. */
-static bool announces_revision(const fence *first, const fence *second)
+static bool announces_revision(const char *first_end, const char *second_start)
 {
     static const char *const phrases[] = {
         "correct",     "fix",         "instead", "alternativ", "simpl",   "final", "better",
@@ -334,7 +334,7 @@ static bool announces_revision(const fence *first, const fence *second)
         "another way", "same result", "combin",  "together",   "however", "but ",  "or,",
         "or:",         "or you",      "if you",  NULL,
     };
-    AUTO_FREE char *between = copy_trimmed(first->rest, second->tag);
+    AUTO_FREE char *between = copy_trimmed(first_end, second_start);
     return contains_any(between, phrases);
 }
 
@@ -351,11 +351,31 @@ bool drops_a_query(const char *text, const dialect *language)
             AUTO_FREE char *earlier = copy_trimmed(last.start, last.end);
             AUTO_FREE char *later = copy_trimmed(each.start, each.end);
             earlier[strcspn(earlier, ";")] = '\0';
-            drops = !announces_revision(&last, &each) && (drops || !strstr(later, earlier));
+            drops = !announces_revision(last.rest, each.tag) && (drops || !strstr(later, earlier));
         }
         last = each;
     }
     return drops;
+}
+
+/* An explanation may begin a line with a piece of the query. */
+bool drops_a_later_query(const char *text, const char *query, const dialect *language)
+{
+    const char *start = strstr(text, query);
+    if (!start || !language->is_sql || memmem(text, (size_t)(start - text), FENCE, strlen(FENCE)))
+        return false;
+    const char *end = start + strlen(query);
+    for (const char *line = end; *(line = skip_space(strchrnul(line, '\n')));) {
+        if (!starts_statement(line, language))
+            continue;
+        const char *later_end = bare_query_end(line, language, false);
+        AUTO_FREE char *later = copy_trimmed(line, later_end);
+        later[strcspn(later, ":;")] = '\0';
+        if (strcasestr(later, "from") && !strstr(query, later) && !strstr(later, query))
+            return !announces_revision(end, line);
+        line = later_end;
+    }
+    return false;
 }
 
 char *find_python(const char *text)

@@ -9,6 +9,8 @@ bool starts_statement(const char *at, const dialect *language);
 char *find_query(const char *text, const dialect *language);
 /* Whether find_query passes over a fenced query that is no draft of the one that it takes. */
 bool drops_a_query(const char *text, const dialect *language);
+/* Whether `query`, which find_query found outside any fence, is followed by another. */
+bool drops_a_later_query(const char *text, const char *query, const dialect *language);
 /* The last fence of Python. */
 char *find_python(const char *text);
 /* Cuts off the Python that a model wrote after the query's semicolon, in the same fence. */

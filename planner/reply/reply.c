@@ -284,10 +284,12 @@ static bool read_text_answer(const char *text, const dialect *language, step_res
     if (query) {
         if (!check_declining_label(query, why))
             return false;
-        if (drops_a_query(text, language))
+        bool drops_earlier = drops_a_query(text, language);
+        if (drops_earlier || drops_a_later_query(text, query, language))
             doubt_add(&result->doubts, DOUBT_PART_DROPPED,
-                      "The model wrote more than one query and only the last was run, so this may "
-                      "answer only a part of the question. One query has to give all the parts.");
+                      "The model wrote more than one query and only the %s was run, so this may "
+                      "answer only a part of the question. One query has to give all the parts.",
+                      drops_earlier ? "last" : "first");
         AUTO_FREE char *code = split_off_python(query, language);
         if (!code)
             code = find_python(text);

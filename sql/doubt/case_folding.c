@@ -9,9 +9,26 @@ static bool changes_case(const sql_expr *expr)
     return expr_calls(expr, SQL_WORDS("lower", "upper")) && expr->args.count == 1;
 }
 
-static const sql_expr *as_stored(const sql_expr *expr)
+static bool is_nocase(const sql_query *query, const sql_expr *expr)
 {
-    return changes_case(expr) ? expr->args.items[0] : expr;
+    return expr->kind == SQL_OTHER && expr->args.count == 1 &&
+           sql_token_is(sql_token_at(&query->tokens, expr->span.end - 1), "nocase");
+}
+
+static const sql_expr *as_stored(const sql_query *query, const sql_expr *expr)
+{
+    return changes_case(expr) || is_nocase(query, expr) ? expr->args.items[0] : expr;
+}
+
+static bool ignores_case(const sql_query *query, const sql_expr *test)
+{
+    if (test->args.count < 2)
+        return false;
+    if (test->kind == SQL_LIKE)
+        return text_equal(test->text, "like");
+    return sql_is_operator(test, "=") &&
+           (changes_case(test->args.items[0]) || is_nocase(query, test->args.items[0]) ||
+            is_nocase(query, test->args.items[1]));
 }
 
 static void append_letter(buffer *out, utf8proc_int32_t letter)
@@ -47,15 +64,14 @@ static bool append_glob(buffer *out, const char *text, bool is_pattern)
 
 static bool misses_rows(const sql_answer *answer, const sql_expr *test)
 {
-    const sql_expr *value = as_stored(test->args.items[0]);
-    const sql_expr *sought = as_stored(test->args.items[1]);
+    const sql_query *query = answer->query;
+    const sql_expr *value = as_stored(query, test->args.items[0]);
+    const sql_expr *sought = as_stored(query, test->args.items[1]);
     AUTO_BUFFER buffer glob = {0};
     if (sought->kind != SQL_STRING || !append_glob(&glob, sought->text, test->kind == SQL_LIKE))
         return false;
-    if (value->kind != SQL_COLUMN || !value->source || value->source->kind != SQL_TABLE)
+    if (value->kind != SQL_COLUMN || !value->source)
         return true;
-    const sql_query *query = answer->query;
-    AUTO_FREE char *from = sql_span_text(query, value->source->span);
     AUTO_FREE char *quoted = sql_quote(glob.data, '\'');
     /* Other spellings may be searched for beside it. */
     const sql_expr *whole =
@@ -63,7 +79,7 @@ static bool misses_rows(const sql_answer *answer, const sql_expr *test)
     AUTO_FREE char *missed =
         text_format("%.*s GLOB %s AND %s(%.*s)", SQL_TEXT(query, value->span), quoted,
                     test->is_negated ? "" : "NOT ", SQL_TEXT(query, whole->span));
-    return look_in_table(&answer->looker, from, missed) != LOOK_NOTHING;
+    return look_in_source(&answer->looker, query, value->source, missed) != LOOK_NOTHING;
 }
 
 void doubt_case_folding(const sql_answer *answer, doubt_list *found)
@@ -71,10 +87,7 @@ void doubt_case_folding(const sql_answer *answer, doubt_list *found)
     const sql_query *query = answer->query;
     for (size_t i = 0; query->dialect->folds_ascii_only && i < query->exprs.count; i++) {
         const sql_expr *test = query->exprs.items[i];
-        bool ignores_case = test->args.count >= 2 &&
-                            ((test->kind == SQL_LIKE && text_equal(test->text, "like")) ||
-                             (sql_is_operator(test, "=") && changes_case(test->args.items[0])));
-        if (!ignores_case || !misses_rows(answer, test))
+        if (!ignores_case(query, test) || !misses_rows(answer, test))
             continue;
         doubt_add(found, DOUBT_CASE_FOLDING,
                   "%s misses rows that are written in another case, because this database ignores "

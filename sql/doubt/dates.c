@@ -62,13 +62,12 @@ static bool call_misreads(const sql_answer *answer, const sql_expr *call, const 
                 return false;
         return true;
     }
-    if (!date->source || date->source->kind != SQL_TABLE)
+    if (!date->source)
         return false;
-    AUTO_FREE char *from = sql_span_text(answer->query, date->source->span);
     AUTO_FREE char *unread =
         text_format("%.*s <> '' AND %.*s IS NULL", SQL_TEXT(answer->query, date->span),
                     SQL_TEXT(answer->query, call->span));
-    return look_in_table(&answer->looker, from, unread) == LOOK_FOUND;
+    return look_in_source(&answer->looker, answer->query, date->source, unread) == LOOK_FOUND;
 }
 
 static const sql_expr *stored_argument(const sql_expr *expr, size_t index)
@@ -79,7 +78,7 @@ static const sql_expr *stored_argument(const sql_expr *expr, size_t index)
 
 static void check_call(const sql_answer *answer, const sql_expr *call, doubt_list *found)
 {
-    if (!text_equal(answer->query->dialect->name, "sqlite") ||
+    if (!answer->query->dialect->has_loose_types ||
         !expr_calls(call, SQL_WORDS("strftime", "date", "datetime", "julianday", "unixepoch")))
         return;
     const sql_expr *date = stored_argument(call, sql_is_call(call, "strftime"));
@@ -93,6 +92,27 @@ static bool is_iso_value(const sql_expr *expr)
            expr_calls(expr, SQL_WORDS("date", "datetime"));
 }
 
+static bool sorts_out_of_time(const sql_expr *date)
+{
+    const catalog_column *column = date && date->kind == SQL_COLUMN ? date->origin.column : NULL;
+    if (!column || column->form != STORED_OTHER_DATE || !column->layout)
+        return false;
+    const char *layout = column->layout;
+    bool is_padded = layout[0] == 'Y' && strstr(layout, "MM") == strchr(layout, 'M');
+    return !is_padded || strstr(layout, " and ") != NULL;
+}
+
+/* `> '6/1/2020'` goes by the alphabet, and `LIKE '2020%'` seeks the year where it is not. */
+static bool compares_out_of_time(const sql_expr *test, const sql_expr *date, const sql_expr *other)
+{
+    if (!sorts_out_of_time(date) || sql_is_operator(test, "="))
+        return false;
+    if (test->kind != SQL_LIKE)
+        return (other->kind == SQL_STRING && other->text[0]) || sorts_out_of_time(other);
+    return date->origin.column->layout[0] != 'Y' && other->kind == SQL_STRING &&
+           strspn(other->text, "0123456789") == 4;
+}
+
 static void check_comparison(const sql_answer *answer, const sql_expr *test, doubt_list *found)
 {
     bool compares =
@@ -101,17 +121,13 @@ static void check_comparison(const sql_answer *answer, const sql_expr *test, dou
     for (size_t side = 0; compares && test->args.count >= 2 && side < 2; side++) {
         const sql_expr *date = stored_argument(test, side);
         stored_form form = date ? date->origin.column->form : STORED_PLAINLY;
-        if (date && (is_epoch(form) || form == STORED_OTHER_DATE || form == STORED_JULIAN_DAYS) &&
-            is_iso_value(test->args.items[1 - side]))
+        const sql_expr *other = test->args.items[1 - side];
+        bool is_not_iso = is_epoch(form) || form == STORED_OTHER_DATE || form == STORED_JULIAN_DAYS;
+        if (is_not_iso && (is_iso_value(other) || compares_out_of_time(test, date, other))) {
             add_doubt(answer, test, date, "does not compare dates", found);
+            return;
+        }
     }
-}
-
-static bool sorts_out_of_time(const sql_expr *date)
-{
-    const catalog_column *column = date && date->kind == SQL_COLUMN ? date->origin.column : NULL;
-    return column && column->form == STORED_OTHER_DATE && column->layout &&
-           column->layout[0] != 'Y';
 }
 
 static void check_order(const sql_answer *answer, const sql_expr *expr, doubt_list *found)

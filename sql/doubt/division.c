@@ -12,72 +12,96 @@ static bool is_integer_type(const char *type)
            !strcasestr(type, "point") && !strchr(type, '[');
 }
 
+/* One test of whether an expression gives whole numbers. */
+typedef struct {
+    const sql_dialect *language;
+    int visits_left;
+    bool needs_look; /* only the rows can tell */
+} typing;
+
 /* SQLite keeps 1.5 in a column that is declared INTEGER, and 2 as an integer in a NUMERIC one. */
-static bool holds_integers(const catalog_column *column)
+static bool holds_integers(const catalog_column *column, typing *self)
 {
+    bool is_declared = is_integer_type(column->type);
     for (size_t i = 0; i < column->samples.count; i++)
-        if (strchr(column->samples.items[i], '.'))
+        is_declared &= !strchr(column->samples.items[i], '.');
+    if (is_declared || !self->language->has_loose_types)
+        return is_declared;
+    self->needs_look = true;
+    for (const char *const *real = SQL_WORDS("real", "floa", "doub"); *real; real++)
+        if (column->type && strcasestr(column->type, *real))
             return false;
-    return is_integer_type(column->type);
-}
-
-static bool is_whole(const sql_expr *expr, int *visits_left);
-
-static bool are_whole(const sql_expr *expr, size_t first, int *visits_left)
-{
-    for (size_t i = first; i < expr->args.count; i++)
-        if (!is_whole(expr->args.items[i], visits_left))
-            return false;
-    return expr->args.count > first;
-}
-
-static bool case_is_whole(const sql_expr *choice, int *visits_left)
-{
-    for (size_t i = choice->has_subject; i < choice->args.count; i++) {
-        bool is_value = (i - choice->has_subject) % 2 == 1 || i + 1 == choice->args.count;
-        if (is_value && !is_whole(choice->args.items[i], visits_left))
-            return false;
-    }
     return true;
 }
 
-static bool call_is_whole(const sql_expr *call, int *visits_left)
+/* PostgreSQL adds these up as decimals. */
+static bool is_bigint(const sql_expr *expr, typing *self)
+{
+    expr = sql_definition(expr);
+    if (expr->kind == SQL_CAST)
+        return text_in(expr->text, SQL_WORDS("bigint", "int8"));
+    if (expr->kind == SQL_COLUMN)
+        return expr->origin.column && text_equal(expr->origin.column->type, "bigint");
+    bool found = expr_calls(expr, SQL_WORDS("count", "sum", "row_number", "rank"));
+    for (size_t i = 0; !found && i < expr->args.count && --self->visits_left > 0; i++)
+        found = !expr_is_test_of_choice(expr, i) && is_bigint(expr->args.items[i], self);
+    return found;
+}
+
+static bool is_whole(const sql_expr *expr, typing *self);
+
+static bool are_whole(const sql_expr *expr, typing *self)
+{
+    for (size_t i = 0; i < expr->args.count; i++)
+        if (!is_whole(expr->args.items[i], self))
+            return false;
+    return expr->args.count > 0;
+}
+
+static bool case_is_whole(const sql_expr *choice, typing *self)
+{
+    for (size_t i = 0; i < choice->args.count; i++)
+        if (!expr_is_test_of_choice(choice, i) && !is_whole(choice->args.items[i], self))
+            return false;
+    return true;
+}
+
+static bool call_is_whole(const sql_expr *call, typing *self)
 {
     if (expr_calls(call, SQL_WORDS("count", "length", "char_length", "row_number", "rank")))
         return true;
     if (sql_is_call(call, "iif"))
-        return are_whole(call, 1, visits_left);
-    /* PostgreSQL adds up its bigint, which SQLite does not tell from others, as a decimal. */
-    const catalog_column *added = call->args.count == 1 ? call->args.items[0]->origin.column : NULL;
-    if (sql_is_call(call, "sum") && added && text_equal(added->type, "bigint"))
+        return case_is_whole(call, self);
+    if (sql_is_call(call, "sum") && call->args.count == 1 && !self->language->has_loose_types &&
+        is_bigint(call->args.items[0], self))
         return false;
     return expr_calls(call, SQL_WORDS("sum", "min", "max", "abs", "coalesce", "ifnull", "nullif",
                                       "greatest", "least", "lag", "lead")) &&
-           are_whole(call, 0, visits_left);
+           are_whole(call, self);
 }
 
-static bool is_whole(const sql_expr *expr, int *visits_left)
+static bool is_whole(const sql_expr *expr, typing *self)
 {
-    if (--*visits_left < 0)
+    if (--self->visits_left < 0)
         return false;
     expr = sql_definition(expr);
     switch (expr->kind) {
     case SQL_COLUMN:
-        return expr->origin.column && holds_integers(expr->origin.column);
+        return expr->origin.column && holds_integers(expr->origin.column, self);
     case SQL_NUMBER:
         return !strpbrk(expr->text, ".eE");
     case SQL_CAST:
         return is_integer_type(expr->text);
     case SQL_CASE:
-        return case_is_whole(expr, visits_left);
+        return case_is_whole(expr, self);
     case SQL_CALL:
-        return call_is_whole(expr, visits_left);
+        return call_is_whole(expr, self);
     case SQL_SUBQUERY:
         return expr->subquery && expr->subquery->outputs.count == 1 &&
-               is_whole(expr->subquery->outputs.items[0].expr, visits_left);
+               is_whole(expr->subquery->outputs.items[0].expr, self);
     case SQL_OPERATOR:
         if (text_in(expr->text, SQL_WORDS("+", "-", "*", "/", "%")))
-            return are_whole(expr, 0, visits_left);
+            return are_whole(expr, self);
         return text_in(expr->text, SQL_WORDS("=", "<>", "<", ">", "<=", ">="));
     case SQL_NULL:
     case SQL_IN:
@@ -126,9 +150,10 @@ static bool is_meant(const sql_expr *division)
 static look_outcome look_for_remainder(const sql_answer *answer, const sql_expr *division)
 {
     const sql_query *query = answer->query;
-    AUTO_FREE char *test = text_format("(%.*s) %% nullif(%.*s, 0) <> 0",
-                                       SQL_TEXT(query, division->args.items[0]->span),
-                                       SQL_TEXT(query, division->args.items[1]->span));
+    AUTO_FREE char *quotient =
+        text_format("(%.*s) / nullif(%.*s, 0)", SQL_TEXT(query, division->args.items[0]->span),
+                    SQL_TEXT(query, division->args.items[1]->span));
+    AUTO_FREE char *test = text_format("abs(1.0 * %s - %s) > 1e-9", quotient, quotient);
     bool is_of_groups = expr_contains(division, expr_is_group_aggregate);
     /* A condition's own outcome must not decide which rows are looked at. */
     sql_select unfiltered = *division->select;
@@ -138,14 +163,21 @@ static look_outcome look_for_remainder(const sql_answer *answer, const sql_expr 
                           is_of_groups ? (look_for){.having = test} : (look_for){.where = test});
 }
 
+static bool drops_fraction(const sql_answer *answer, const sql_expr *division)
+{
+    typing types = {.language = answer->query->dialect, .visits_left = VISITS_MAX};
+    if (!are_whole(division, &types) || is_meant(division))
+        return false;
+    look_outcome remainder = look_for_remainder(answer, division);
+    return remainder == LOOK_FOUND || (remainder == LOOK_UNKNOWN && !types.needs_look);
+}
+
 void doubt_division(const sql_answer *answer, doubt_list *found)
 {
     const sql_query *query = answer->query;
     for (size_t i = 0; query->dialect->divides_integers && i < query->exprs.count; i++) {
         const sql_expr *each = query->exprs.items[i];
-        if (!sql_is_operator(each, "/") || each->args.count != 2 ||
-            !are_whole(each, 0, &(int){VISITS_MAX}) || is_meant(each) ||
-            look_for_remainder(answer, each) == LOOK_NOTHING)
+        if (!sql_is_operator(each, "/") || each->args.count != 2 || !drops_fraction(answer, each))
             continue;
         doubt_add(found, DOUBT_INTEGER_DIVISION,
                   "%s divides whole numbers, so the database drops the fraction: 3 / 4 gives 0. To "

@@ -20,6 +20,25 @@ static bool lets_asker_see_nothing(const sql_answer *answer, const catalog_table
            look_in_table(&answer->looker, entry->sql_name, NULL) == LOOK_NOTHING;
 }
 
+/* The table itself, or one that a view of it reads. A view may have its owner's rights, so only its
+ * own rows can tell. */
+static const catalog_table *hidden_in(const source_catalog *catalog, const catalog_table *read)
+{
+    for (size_t i = 0; i < read->reads.count; i++) {
+        const catalog_table *beneath = catalog_find_table(catalog, read->reads.items[i].table);
+        if (beneath && beneath->rows_hidden)
+            return beneath;
+    }
+    return read->rows_hidden ? read : NULL;
+}
+
+/* Whether the answer fits a source with no rows. One that is only tested against always does. */
+static bool may_be_empty(const sql_answer *answer, const sql_source *source)
+{
+    bool is_beside_rows = source->is_optional || source->select->outer;
+    return answer_is_hollow(answer) || (is_beside_rows && source->table->rows_hidden);
+}
+
 static void doubt_row_security(const sql_answer *answer, doubt_list *found)
 {
     for (size_t i = 0; i < answer->query->sources.count; i++) {
@@ -29,16 +48,17 @@ static void doubt_row_security(const sql_answer *answer, doubt_list *found)
                       "Row-level security lets you see no row of %s, so this answer treats that "
                       "table as empty. An attribute that its policy reads may be missing.",
                       source->table->name);
-        if (!source->table || !source->table->rows_hidden)
+        const catalog_table *hidden =
+            source->table ? hidden_in(answer->query->catalog, source->table) : NULL;
+        if (!hidden)
             continue;
         /* The policies may have changed since the catalog was read. */
         look_outcome seen = look_in_table(&answer->looker, source->table->sql_name, NULL);
-        if (seen == LOOK_NOTHING ||
-            (seen == LOOK_UNKNOWN && (source->is_optional || answer_is_hollow(answer))))
+        if (seen == LOOK_NOTHING || (seen == LOOK_UNKNOWN && may_be_empty(answer, source)))
             doubt_add(found, DOUBT_ROW_SECURITY,
                       "Row-level security lets askq's database role see no row of %s, so this "
                       "answer treats that table as empty.",
-                      source->table->name);
+                      hidden->name);
     }
 }
 
@@ -46,8 +66,9 @@ void sql_find_doubts(const sql_answer *answer, doubt_list *found)
 {
     /* Looks share one budget, so the rules whose faults are the least visible come first. */
     static doubt_rule *const rules[] = {
-        doubt_no_table,   doubt_fan_out,      doubt_joins,  doubt_division,         doubt_dates,
-        doubt_null_order, doubt_case_folding, doubt_values, doubt_empty_aggregates,
+        doubt_no_table, doubt_fan_out,          doubt_joins,      doubt_division,
+        doubt_dates,    doubt_text_dates,       doubt_null_order, doubt_case_folding,
+        doubt_values,   doubt_empty_aggregates,
     };
     const sql_query *query = answer->query;
     if (query->exprs.count > EXPRESSIONS_MAX || query->sources.count > SOURCES_MAX)

@@ -1,209 +1,97 @@
-/* A sum or an average in which a join repeats the rows that are added up.
- *
- * The rows that the aggregate reads, with the values of GROUP BY, must settle which row of every
- * other source goes with them. A source is settled once a unique key of it equals what is settled.
- */
+/* A sum or an average in which a join repeats the rows that are added up. The join may be in the
+ * aggregate's own FROM, or in a subquery, a CTE or a view that passes its rows on to there. */
+#include "sql/doubt/repeats.h"
 #include "sql/doubt/rules.h"
-#include <stdint.h>
 #include <stdlib.h>
-#include <strings.h>
 
-typedef uint64_t source_set; /* by position in one FROM */
+enum { NESTING_MAX = 6, SOURCES_MAX = 8 * sizeof(source_set) };
 
+/* One SELECT on the way from the aggregate to the tables. */
 typedef struct {
+    const sql_query *query; /* the answer's, or a view's */
     const sql_select *select;
-    sql_exprs conditions;
-    source_set settled;
-} joined_rows;
+    expr_list amounts; /* its columns whose values are added up */
+    expr_list fixed;   /* what has one value within each total */
+    int depth;
+} level;
 
-static source_set set_of(const sql_source *source)
+static void level_release(level *self)
 {
-    return (source_set)1 << source->position;
+    free(self->amounts.items);
+    free(self->fixed.items);
 }
 
-static bool is_test_of_choice(const sql_expr *choice, size_t index)
-{
-    if (expr_calls(choice, SQL_WORDS("iif", "if")))
-        return index == 0;
-    if (choice->kind != SQL_CASE)
-        return false;
-    size_t first_when = choice->has_subject;
-    return index < first_when || ((index - first_when) % 2 == 0 && index + 1 < choice->args.count);
-}
+#define AUTO_LEVEL __attribute__((cleanup(level_release)))
 
-/* The sources whose values are added up. What only decides whether to add is none of them, so a sum
- * of tests, which counts joined rows, has none. */
-static source_set amounts_in(const sql_expr *expr, const sql_select *select)
+/* What only decides whether to add is no amount, so a sum of tests, which counts joined rows, has
+ * none. */
+static void add_amounts(level *self, const sql_expr *expr)
 {
-    if (expr->kind == SQL_COLUMN)
-        return expr->source && expr->source->select == select ? set_of(expr->source) : 0;
+    if (expr->kind == SQL_COLUMN && expr->source && expr->source->select == self->select)
+        *LIST_ADD(&self->amounts) = expr;
     bool is_arithmetic = expr->kind == SQL_OPERATOR &&
                          text_in(expr->text, SQL_WORDS("+", "-", "*", "/", "->>", "->"));
     if (!is_arithmetic && expr->kind != SQL_CALL && expr->kind != SQL_CAST &&
         expr->kind != SQL_CASE)
-        return 0;
-    source_set found = 0;
+        return;
     for (size_t i = 0; i < expr->args.count; i++)
-        if (!is_test_of_choice(expr, i))
-            found |= amounts_in(expr->args.items[i], select);
-    return found;
+        if (!expr_is_test_of_choice(expr, i))
+            add_amounts(self, expr->args.items[i]);
 }
 
-static bool is_column(const sql_expr *expr, const sql_source *source, const char *name)
+static source_set sources_added(const level *self)
 {
-    return expr->kind == SQL_COLUMN && expr->source == source && name && expr->name.text &&
-           strcasecmp(expr->name.text, name) == 0;
+    source_set added = 0;
+    for (size_t i = 0; i < self->amounts.count; i++)
+        added |= source_set_of(self->amounts.items[i]->source);
+    return added;
 }
 
-static bool is_grouped_by(const sql_select *select, const sql_source *source, const char *name)
+/* A column that a star stands for has no text of its own. */
+static void append_fixed(buffer *out, const sql_query *query, const sql_expr *expr)
 {
-    for (size_t i = 0; i < select->group_by.count; i++)
-        if (is_column(sql_behind_alias(select->group_by.items[i]), source, name))
-            return true;
-    return false;
-}
-
-static bool is_settled(const joined_rows *self, const sql_expr *expr)
-{
-    if (expr->kind == SQL_COLUMN && expr->source && expr->source->select == self->select)
-        return (self->settled & set_of(expr->source)) ||
-               is_grouped_by(self->select, expr->source, expr->name.text);
-    for (size_t i = 0; i < expr->args.count; i++)
-        if (!is_settled(self, expr->args.items[i]))
-            return false;
-    return true;
-}
-
-static bool is_pinned(const joined_rows *self, const sql_source *source, const char *name)
-{
-    for (size_t i = 0; i < self->conditions.count; i++) {
-        const sql_expr *each = self->conditions.items[i];
-        for (size_t side = 0; sql_is_operator(each, "=") && side < each->args.count; side++)
-            if (is_column(each->args.items[side], source, name) &&
-                is_settled(self, each->args.items[each->args.count - 1 - side]))
-                return true;
+    if (!expr->is_implicit) {
+        buffer_printf(out, ", (%.*s)", SQL_TEXT(query, expr->span));
+        return;
     }
-    return is_grouped_by(self->select, source, name);
+    const sql_source *source = expr->source;
+    buffer_printf(out, ", %.*s.%s",
+                  SQL_TEXT(query, source->alias.text ? source->alias.span : source->name.span),
+                  source->table ? expr->origin.column->sql_name : expr->name.text);
 }
 
-static bool are_pinned(const joined_rows *self, const sql_source *source, const text_list *key)
+/* The condition under which a row changes the total. */
+static char *counting_rows(const sql_query *query, const sql_expr *total)
 {
-    for (size_t i = 0; i < key->count; i++)
-        if (!is_pinned(self, source, key->items[i]))
-            return false;
-    return key->count > 0;
-}
-
-/* The names of the outputs that tell a subquery's rows apart. None if that is not known. */
-static text_list key_of_subquery(const sql_source *source)
-{
-    const sql_select *inner = source->subquery;
-    text_list key = {0};
-    for (size_t i = 0; inner && i < source->fields.count; i++) {
-        const sql_field *offered = &source->fields.items[i];
-        const sql_expr *value = offered->output ? offered->output->expr : NULL;
-        bool is_part = inner->is_distinct || (inner->group_by.count > 0 && value &&
-                                              !expr_contains(value, expr_is_group_aggregate));
-        if (is_part && offered->name)
-            text_list_add(&key, offered->name);
-    }
-    return key;
-}
-
-static bool gives_one_row(const sql_select *select)
-{
-    return (select->is_aggregated && select->group_by.count == 0) ||
-           (select->limit && text_equal(select->limit->text, "1"));
-}
-
-static bool has_pinned_key(const joined_rows *self, const sql_source *source)
-{
-    const catalog_table *stored = source->table;
-    if (!stored) {
-        AUTO_TEXTS text_list key = key_of_subquery(source);
-        return source->subquery &&
-               (gives_one_row(source->subquery) || are_pinned(self, source, &key));
-    }
-    for (size_t i = 0; i < stored->columns.count; i++)
-        if (catalog_is_unique(stored, &stored->columns.items[i]) &&
-            is_pinned(self, source, stored->columns.items[i].name))
-            return true;
-    for (size_t i = 0; i < stored->unique_keys.count; i++)
-        if (are_pinned(self, source, &stored->unique_keys.items[i].columns))
-            return true;
-    return are_pinned(self, source, &stored->primary_key);
-}
-
-static const sql_source *first_unsettled(joined_rows *self)
-{
-    const sql_source *unsettled = NULL;
-    for (source_set before = 0; before != self->settled;) {
-        before = self->settled;
-        unsettled = NULL;
-        for (size_t i = self->select->sources.count; i-- > 0;) {
-            const sql_source *each = self->select->sources.items[i];
-            if ((self->settled & set_of(each)) || has_pinned_key(self, each))
-                self->settled |= set_of(each);
-            else
-                unsettled = each;
-        }
-    }
-    return unsettled;
-}
-
-/* A source that is joined by a foreign key of its own, and so by the keys has many rows for one. */
-static const sql_source *find_child(const joined_rows *self)
-{
-    for (size_t i = 0; i < self->select->sources.count; i++) {
-        const sql_source *each = self->select->sources.items[i];
-        if ((self->settled & set_of(each)) || !each->table)
-            continue;
-        for (size_t key = 0; key < each->table->foreign_keys.count; key++)
-            if (are_pinned(self, each, &each->table->foreign_keys.items[key].columns))
-                return each;
-    }
-    return NULL;
-}
-
-/* Appends the columns that tell the source's rows apart. False when there are none. */
-static bool append_identity(buffer *out, const sql_query *query, const sql_source *source)
-{
-    const catalog_table *stored = source->table;
-    AUTO_TEXTS text_list names = key_of_subquery(source);
-    for (size_t i = 0; stored && i < stored->primary_key.count; i++) {
-        const catalog_column *part = catalog_find_column(stored, stored->primary_key.items[i]);
-        text_list_add(&names, part ? part->sql_name : stored->primary_key.items[i]);
-    }
-    for (size_t i = 0; stored && names.count == 0 && i < stored->columns.count; i++)
-        if (catalog_is_unique(stored, &stored->columns.items[i]))
-            text_list_add(&names, stored->columns.items[i].sql_name);
-    if (stored && names.count == 0 && query->dialect->row_ids && query->dialect->row_ids[0])
-        text_list_add(&names, query->dialect->row_ids[0]);
-
-    sql_span label = source->alias.text ? source->alias.span : source->name.span;
-    for (size_t i = 0; i < names.count; i++)
-        buffer_printf(out, "%s%.*s.%s", out->size ? ", " : "", SQL_TEXT(query, label),
-                      names.items[i]);
-    return names.count > 0;
+    const sql_expr *amount = total->args.items[0];
+    bool may_add_zero =
+        !sql_is_call(total, "avg") &&
+        (amount->kind == SQL_CASE || expr_calls(amount, SQL_WORDS("coalesce", "ifnull", "iif")));
+    buffer out = {0};
+    buffer_printf(&out, "(%.*s) %s", SQL_TEXT(query, amount->span),
+                  may_add_zero ? "<> 0" : "IS NOT NULL");
+    for (size_t i = 0; !total->is_windowed && i < total->modifiers.count; i++)
+        buffer_printf(&out, " AND (%.*s)", SQL_TEXT(query, total->modifiers.items[i]->span));
+    return buffer_take(&out);
 }
 
 static look_outcome look_for_repeats(const sql_answer *answer, const sql_expr *total,
-                                     source_set added)
+                                     const level *at)
 {
-    const sql_select *select = total->select;
-    AUTO_BUFFER buffer identity = {0};
-    for (size_t i = 0; i < select->sources.count; i++)
-        if ((added & set_of(select->sources.items[i])) &&
-            !append_identity(&identity, answer->query, select->sources.items[i]))
+    sql_select ungrouped = *at->select;
+    ungrouped.group_by.count = 0;
+    source_set added = sources_added(at);
+    AUTO_BUFFER buffer groups = {0};
+    for (size_t i = 0; i < ungrouped.sources.count; i++)
+        if ((added & source_set_of(ungrouped.sources.items[i])) &&
+            !repeats_append_identity(&groups, at->query, ungrouped.sources.items[i]))
             return LOOK_UNKNOWN;
-    const sql_expr *amount = total->args.items[0];
-    bool may_add_zero =
-        amount->kind != SQL_COLUMN && !sql_is_call(total, "avg") &&
-        (amount->kind == SQL_CASE || expr_calls(amount, SQL_WORDS("coalesce", "ifnull", "iif")));
-    AUTO_FREE char *counts = text_format("(%.*s) %s", SQL_TEXT(answer->query, amount->span),
-                                         may_add_zero ? "<> 0" : "IS NOT NULL");
-    return look_in_select(&answer->looker, answer->query, select,
-                          (look_for){counts, identity.data, "count(*) > 1"});
+    for (size_t i = 0; i < at->fixed.count; i++)
+        if (at->fixed.items[i]->kind == SQL_COLUMN || at->fixed.items[i]->args.count > 0)
+            append_fixed(&groups, at->query, at->fixed.items[i]);
+    AUTO_FREE char *counts = at->depth == 0 ? counting_rows(at->query, total) : NULL;
+    return look_in_select(&answer->looker, at->query, &ungrouped,
+                          (look_for){counts, groups.data, "count(*) > 1"});
 }
 
 static const char *name_of(const sql_source *source)
@@ -213,28 +101,96 @@ static const char *name_of(const sql_source *source)
     return source->label ? source->label : "a subquery";
 }
 
-static void check_total(const sql_answer *answer, const sql_expr *total, doubt_list *found)
+static void check_join(const sql_answer *answer, const sql_expr *total, const level *at,
+                       doubt_list *found)
 {
-    source_set added = amounts_in(total->args.items[0], total->select);
-    if (!added)
+    repetition by_keys = repeats_find(at->select, sources_added(at), &at->fixed);
+    if (!by_keys.repeater)
         return;
-    joined_rows rows = {total->select, sql_conditions(total->select), added};
-    const sql_source *repeater = first_unsettled(&rows);
-    const sql_source *child = repeater ? find_child(&rows) : NULL;
-    free(rows.conditions.items);
-    if (!repeater)
+    look_outcome repeats = look_for_repeats(answer, total, at);
+    if (repeats == LOOK_NOTHING || (repeats == LOOK_UNKNOWN && !by_keys.is_child))
         return;
-    look_outcome repeats = look_for_repeats(answer, total, added);
-    if (repeats == LOOK_NOTHING || (repeats == LOOK_UNKNOWN && !child))
-        return;
-    const char *owner = name_of(total->select->sources.items[__builtin_ctzll(added)]);
-    const char *other = name_of(child ? child : repeater);
+    /* A SELECT further out may filter the repeated rows away. */
+    bool is_sure = repeats == LOOK_FOUND && at->depth == 0;
+    const char *other = name_of(by_keys.repeater);
     doubt_add(found, DOUBT_FAN_OUT,
               "%s %s some rows of %s more than once, because the join repeats each for every "
               "matching row of %s. To take each once, aggregate %s in a subquery before the join, "
               "or test it with EXISTS.",
-              excerpt_of(answer->query, total->span).text,
-              repeats == LOOK_FOUND ? "takes" : "may take", owner, other, other);
+              excerpt_of(answer->query, total->span).text, is_sure ? "takes" : "may take",
+              name_of(at->amounts.items[0]->source), other, other);
+}
+
+/* What the SELECT behind a column's source gives for it. */
+static const sql_expr *given_for(const sql_expr *column, const sql_select *inner)
+{
+    if (column->output)
+        return column->output->expr;
+    const catalog_table *view = column->source->table;
+    if (!view || !column->origin.column || view->columns.count != inner->outputs.count)
+        return NULL;
+    return inner->outputs.items[column->origin.column - view->columns.items].expr;
+}
+
+/* Whether the column helps to part the totals, or picks rows by one value. */
+static bool narrows(const level *at, const sql_expr *column)
+{
+    for (const sql_expr *within = column; within; within = within->parent)
+        for (size_t i = 0; i < at->fixed.count; i++)
+            if (at->fixed.items[i] == within)
+                return true;
+    return sql_is_operator(column->parent, "=");
+}
+
+static void check_level(const sql_answer *answer, const sql_expr *total, const level *at,
+                        doubt_list *found);
+
+static void check_within(const sql_answer *answer, const sql_expr *total, const level *at,
+                         doubt_list *found)
+{
+    const sql_source *source = at->amounts.items[0]->source;
+    AUTO_QUERY sql_query *view =
+        source->table ? sql_resolve(source->table->definition, at->query->catalog) : NULL;
+    const sql_select *select = view && sql_is_resolved(view) ? view->root : source->subquery;
+    if (!select || !repeats_passes_rows_on(select) || select->sources.count > SOURCES_MAX)
+        return;
+    AUTO_LEVEL level inner = {view ? view : at->query, select, .depth = at->depth + 1};
+    for (size_t i = 0; i < at->amounts.count; i++) {
+        const sql_expr *given = given_for(at->amounts.items[i], select);
+        if (given)
+            add_amounts(&inner, given);
+    }
+    for (size_t i = 0; i < at->query->exprs.count; i++) {
+        const sql_expr *each = at->query->exprs.items[i];
+        bool is_fixed = each->kind == SQL_COLUMN && each->source == source && narrows(at, each);
+        const sql_expr *given = is_fixed ? given_for(each, select) : NULL;
+        if (given)
+            *LIST_ADD(&inner.fixed) = given;
+    }
+    check_level(answer, total, &inner, found);
+}
+
+static void check_level(const sql_answer *answer, const sql_expr *total, const level *at,
+                        doubt_list *found)
+{
+    if (at->amounts.count == 0)
+        return;
+    check_join(answer, total, at, found);
+    bool has_one_source = sources_added(at) == source_set_of(at->amounts.items[0]->source);
+    if (has_one_source && at->depth < NESTING_MAX && !doubts_have(found, DOUBT_FAN_OUT))
+        check_within(answer, total, at, found);
+}
+
+static void check_total(const sql_answer *answer, const sql_expr *total, doubt_list *found)
+{
+    const sql_select *select = total->select;
+    AUTO_LEVEL level top = {.query = answer->query, .select = select};
+    add_amounts(&top, total->args.items[0]);
+    for (size_t i = 0; i < select->group_by.count; i++)
+        *LIST_ADD(&top.fixed) = sql_behind_alias(select->group_by.items[i]);
+    for (size_t i = 0; total->is_windowed && i < total->modifiers.count; i++)
+        *LIST_ADD(&top.fixed) = total->modifiers.items[i];
+    check_level(answer, total, &top, found);
 }
 
 void doubt_fan_out(const sql_answer *answer, doubt_list *found)
@@ -243,7 +199,7 @@ void doubt_fan_out(const sql_answer *answer, doubt_list *found)
     for (size_t i = 0; i < all->count && !doubts_have(found, DOUBT_FAN_OUT); i++) {
         const sql_expr *each = all->items[i];
         if (expr_calls(each, SQL_WORDS("sum", "avg", "total")) && !each->is_distinct &&
-            !each->is_windowed && each->args.count == 1 && each->select->sources.count > 1)
+            each->args.count == 1 && !(each->is_windowed && each->select->is_aggregated))
             check_total(answer, each, found);
     }
 }

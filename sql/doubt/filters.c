@@ -61,6 +61,23 @@ static bool is_tested(const sql_expr *column)
            (column->parent && column->parent->kind != SQL_STAR);
 }
 
+/* The ON of an outer join removes no row from the side that the join keeps. */
+static bool keeps_every_row(const sql_expr *expr)
+{
+    if (expr->clause != SQL_IN_ON || !expr->source || expr->source->select != expr->select)
+        return false;
+    const sql_expr *whole = expr;
+    while (whole->parent)
+        whole = whole->parent;
+    for (size_t i = 0; i < expr->select->joins.count; i++) {
+        const sql_join *join = &expr->select->joins.items[i];
+        sql_join_kind keeping = expr->source->position < join->middle ? SQL_LEFT : SQL_RIGHT;
+        if (join->on == whole)
+            return join->kind == keeping || join->kind == SQL_FULL;
+    }
+    return false;
+}
+
 static filter_use use_of_term(const sql_query *query, const sql_source *source,
                               const sql_expr *term)
 {
@@ -69,6 +86,8 @@ static filter_use use_of_term(const sql_query *query, const sql_source *source,
     filter_use use = FILTER_IGNORED;
     for (size_t i = 0; i < query->exprs.count; i++) {
         const sql_expr *each = query->exprs.items[i];
+        if (expr_contains(each, keeps_every_row))
+            continue;
         bool is_true = true;
         bool is_condition = (each->clause == SQL_IN_WHERE || each->clause == SQL_IN_ON) &&
                             (!each->parent || each->parent->kind == SQL_AND);

@@ -57,13 +57,23 @@ static bool is_in_a_key(const source_catalog *catalog, place at)
     return is_whole_primary_key(at);
 }
 
+/* The other side of `x = y` or of `x IN (SELECT y ...)`; else NULL. */
+static const sql_expr *equated_with(const sql_expr *condition)
+{
+    if (sql_is_operator(condition, "=") && condition->args.count == 2)
+        return condition->args.items[1];
+    const sql_select *list = condition->kind == SQL_IN ? condition->subquery : NULL;
+    return list && list->outputs.count == 1 ? list->outputs.items[0].expr : NULL;
+}
+
 /* False unless the condition equates stored columns of two sources. */
 static bool read_link(const sql_expr *condition, const sql_expr *ends[2])
 {
-    if (!sql_is_operator(condition, "=") || condition->args.count != 2)
+    const sql_expr *other = equated_with(condition);
+    if (!other)
         return false;
     for (size_t i = 0; i < 2; i++) {
-        ends[i] = without_casts(condition->args.items[i]);
+        ends[i] = without_casts(i == 0 ? condition->args.items[0] : other);
         if (ends[i]->kind != SQL_COLUMN || !ends[i]->origin.column || !ends[i]->source)
             return false;
     }

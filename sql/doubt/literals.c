@@ -73,6 +73,8 @@ sql_sought_texts sql_unconfirmed_texts(const sql_query *query)
         }
         for (size_t at = 1; test->kind == SQL_IN && at < test->args.count; at++)
             consider(&found, test, args[0], args[at]);
+        for (size_t at = 1; test->has_subject && at + 1 < test->args.count; at += 2)
+            consider(&found, test, args[0], args[at]);
         /* A pattern among alternatives, or one that excludes, is often written just in case. */
         if (test->kind == SQL_LIKE && !test->is_negated &&
             !(test->parent && test->parent->kind == SQL_OR))
@@ -102,8 +104,17 @@ look_outcome sql_look_for_text(const sql_looker *looker, const sql_query *query,
     return look_in_table(looker, from, test);
 }
 
+/* A CASE that gives each code a label may well list one that is not in use. */
+static bool is_among_cases(const sql_sought_text *sought)
+{
+    enum { SUBJECT_WHEN_THEN_ELSE = 4 };
+    return sought->test->has_subject && sought->test->args.count > SUBJECT_WHEN_THEN_ELSE;
+}
+
 static bool is_missing(const sql_answer *answer, const sql_sought_text *sought)
 {
+    if (is_among_cases(sought))
+        return false;
     look_outcome seen = sql_look_for_text(&answer->looker, answer->query, sought);
     if (seen != LOOK_UNKNOWN)
         return seen == LOOK_NOTHING;

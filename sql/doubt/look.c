@@ -66,3 +66,12 @@ look_outcome look_in_select(const sql_looker *self, const sql_query *query,
         append_grouping(&sql, query, select, sought);
     return outcome_of(look_at(self, "%s LIMIT 1", sql.data));
 }
+
+look_outcome look_in_source(const sql_looker *self, const sql_query *query,
+                            const sql_source *source, const char *condition)
+{
+    sql_select alone = *source->select;
+    alone.from = source->span;
+    alone.where = NULL;
+    return look_in_select(self, query, &alone, (look_for){.where = condition});
+}

@@ -29,6 +29,9 @@ typedef struct {
 
 look_outcome look_in_select(const sql_looker *self, const sql_query *query,
                             const sql_select *select, look_for sought);
+/* Whether a row of one source meets the condition. It may be a subquery or a CTE. */
+look_outcome look_in_source(const sql_looker *self, const sql_query *query,
+                            const sql_source *source, const char *condition);
 
 /* The expression as the query spells it; for an alias or `ORDER BY 2`, the output that it means. */
 const sql_expr *sql_behind_alias(const sql_expr *expr);

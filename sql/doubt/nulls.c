@@ -113,8 +113,8 @@ void doubt_empty_aggregates(const sql_answer *answer, doubt_list *found)
                       "No row meets the query's conditions, so %s was taken over nothing: its %s "
                       "is not a measured value.",
                       excerpt_of(query, total->span).text, is_null ? "null" : "0");
-        else if (is_null && rows == LOOK_UNKNOWN &&
-                 total == sql_definition(query->root->outputs.items[i].expr))
+        else if (is_null && total == sql_definition(query->root->outputs.items[i].expr) &&
+                 (rows == LOOK_UNKNOWN || expr_calls(total, SQL_WORDS("sum", "avg", "min", "max"))))
             doubt_add(found, DOUBT_NOTHING_AGGREGATED,
                       "%s is null because no row with a value meets the query's conditions.",
                       excerpt_of(query, total->span).text);

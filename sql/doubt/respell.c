@@ -16,6 +16,35 @@ typedef struct {
     bool is_ambiguous;
 } search;
 
+/* Latin, Greek and the Russian letter yo. In other scripts a mark is often a vowel, or makes
+ * another letter. */
+static bool may_bear_accent(utf8proc_int32_t letter)
+{
+    return letter < 0x400 || letter == 0x451 || (letter >= 0x1E00 && letter < 0x2000);
+}
+
+static char *mapped(const char *text, size_t size, utf8proc_option_t change)
+{
+    utf8proc_uint8_t *out = NULL;
+    utf8proc_map((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size, &out,
+                 UTF8PROC_STABLE | UTF8PROC_COMPOSE | change);
+    return (char *)out;
+}
+
+static char *without_accents(const char *text)
+{
+    buffer out = {0};
+    utf8proc_int32_t letter;
+    for (size_t size; *text; text += size) {
+        size = (size_t)utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &letter);
+        AUTO_FREE char *bare =
+            size > 1 && may_bear_accent(letter) ? mapped(text, size, UTF8PROC_STRIPMARK) : NULL;
+        buffer_append(&out, bare ? bare : text, bare ? strlen(bare) : size);
+    }
+    return buffer_take(&out);
+}
+
+/* NULL for what is not UTF-8. */
 static char *plain_form(const char *text)
 {
     size_t size = strlen(text);
@@ -23,10 +52,8 @@ static char *plain_form(const char *text)
         size--;
     for (; size > 0 && isspace((unsigned char)*text); size--)
         text++;
-    utf8proc_uint8_t *plain = NULL;
-    utf8proc_map((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size, &plain,
-                 UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK);
-    return (char *)plain;
+    AUTO_FREE char *folded = mapped(text, size, UTF8PROC_CASEFOLD);
+    return folded ? without_accents(folded) : NULL;
 }
 
 static void offer(search *self, const char *stored)

@@ -60,3 +60,13 @@ bool expr_calls(const sql_expr *expr, const char *const *names)
 {
     return expr && expr->kind == SQL_CALL && text_in(expr->text, names);
 }
+
+bool expr_is_test_of_choice(const sql_expr *choice, size_t index)
+{
+    if (expr_calls(choice, SQL_WORDS("iif", "if")))
+        return index == 0;
+    if (choice->kind != SQL_CASE)
+        return false;
+    size_t first_when = choice->has_subject;
+    return index < first_when || ((index - first_when) % 2 == 0 && index + 1 < choice->args.count);
+}

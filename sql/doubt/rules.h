@@ -10,6 +10,7 @@ doubt_rule doubt_fan_out;
 doubt_rule doubt_joins;
 doubt_rule doubt_division;
 doubt_rule doubt_dates;
+doubt_rule doubt_text_dates;
 doubt_rule doubt_null_order;
 doubt_rule doubt_case_folding;
 doubt_rule doubt_values;
@@ -30,3 +31,5 @@ bool expr_contains(const sql_expr *expr, bool (*test)(const sql_expr *));
 bool expr_is_group_aggregate(const sql_expr *expr);
 /* Whether it calls one of these functions. */
 bool expr_calls(const sql_expr *expr, const char *const *names);
+/* Whether that argument of a CASE or an iif() only decides which other one it gives. */
+bool expr_is_test_of_choice(const sql_expr *choice, size_t index);

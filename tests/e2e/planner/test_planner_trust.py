@@ -11,7 +11,8 @@ STORE = """
 CREATE TABLE customers (id INTEGER PRIMARY KEY, name TEXT, country TEXT, ssn TEXT, deleted_at TEXT);
 CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id INTEGER REFERENCES customers, total INT);
 CREATE TABLE lines (id INTEGER PRIMARY KEY, order_id INTEGER REFERENCES orders, item TEXT);
-INSERT INTO customers VALUES (1, 'Ana', 'Perú', 'x1', NULL), (2, 'Bo', 'Sweden', 'x2', '2024-01-01');
+INSERT INTO customers VALUES (1, 'Ana', 'Perú', 'x1', NULL),
+    (2, 'Bo', 'Sweden', 'x2', '2024-01-01');
 INSERT INTO orders VALUES (1, 1, 10), (2, 2, 5);
 INSERT INTO lines VALUES (1, 1, 'tea'), (2, 1, 'cup'), (3, 2, 'tea');
 """
@@ -89,6 +90,28 @@ def test_an_enum_s_label_is_respelt(system, model, postgres):
     model.script("SELECT count(*) FROM days WHERE mood = 'calm'")
     run = ask(system, db="moods")
     assert (rows(run), kinds(run)) == ([[1]], ["mended"])
+
+
+def test_postgres_is_doubted_by_its_own_rules_and_through_views(system, model, postgres):
+    setup = """CREATE ROLE viewer LOGIN; CREATE TABLE notes AS SELECT 1 AS id;
+        ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+        CREATE VIEW as_caller WITH (security_invoker) AS SELECT id FROM notes;
+        CREATE VIEW as_owner AS SELECT id FROM notes;
+        CREATE TABLE marks AS SELECT * FROM (VALUES (1), (1), (2)) AS given (id);
+        GRANT SELECT ON ALL TABLES IN SCHEMA public TO viewer"""
+    system.add("viewed", postgres.url(postgres.create_database(setup), "viewer"))
+    counts = "SELECT count(*) AS n FROM marks GROUP BY id"
+    expected = {
+        "SELECT count(*) FROM as_caller": ["row_security"],
+        "SELECT count(*) FROM as_owner": [],
+        "SELECT id FROM marks WHERE id NOT IN (SELECT id FROM notes)": ["row_security"],
+        "SELECT sum(id) / count(*) FROM marks": ["integer_division"],
+        f"SELECT sum(n) / count(*) FROM ({counts}) AS counts": [],
+    }
+    for sql, doubts in expected.items():
+        model.script(sql)
+        assert causes(ask(system, db="viewed", options={"repairs": 0})) == doubts, sql
+        assert causes(system.json("sql", "-d", "viewed", sql)) == doubts, sql
 
 
 def test_a_person_s_query_is_doubted_but_never_changed_or_looked_into(system):

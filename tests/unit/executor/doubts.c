@@ -25,7 +25,10 @@ static const char schema[] =
     " (2, 1, 20, 1.5, '2024-10-20', '10/20/2024', 1729382400),"
     " (3, 3, 40, 2.5, '2023-02-21', '2/21/2023', 1676937600);"
     "CREATE TABLE lines (order_id INTEGER REFERENCES orders, item TEXT, amount INTEGER);"
-    "INSERT INTO lines VALUES (1, 'tea', 1), (1, 'cup', 1), (2, 'tea', 3);";
+    "INSERT INTO lines VALUES (1, 'tea', 1), (1, 'cup', 1), (2, 'tea', 3);"
+    "CREATE VIEW sold AS SELECT o.total AS paid, l.* FROM orders o JOIN lines l ON order_id = id;"
+    "CREATE TABLE fees (fee DECIMAL, big bigint, word TEXT, due TEXT);"
+    "INSERT INTO fees VALUES (5, 1, 'दिल', '2024-9-1'), (2.5, 2, 'Ёлка', '2024-10-1');";
 
 static char path[] = "/tmp/askq-doubts-XXXXXX";
 static const driver *engine;
@@ -43,6 +46,7 @@ static void state_facts(void)
     free(us_day->layout);
     us_day->layout = text_copy("M/D/YYYY");
     us_day->form = STORED_OTHER_DATE;
+    catalog_find_column(orders, "day")->form = STORED_ISO_DATE;
     catalog_find_column(orders, "stamp")->form = STORED_EPOCH_SECONDS;
     catalog_find_column(catalog_find_table(&catalog, "people"), "city")->is_complete = true;
 }
@@ -134,12 +138,43 @@ static void a_join_inflates_a_total(void **state)
     judge("SELECT sum(o.total)" WITH_LINES, false, "fan_out");
 }
 
+#define PASSED_ON "WITH j AS (SELECT o.total AS paid, l.*" WITH_LINES ") "
+
+static void a_join_further_in_inflates_a_total(void **state)
+{
+    (void)state;
+    static const char *const inflated[] = {
+        PASSED_ON "SELECT sum(paid) FROM j",
+        PASSED_ON "SELECT avg(paid) FROM (SELECT * FROM j) k GROUP BY order_id",
+        "SELECT sum(paid) FROM sold WHERE amount > 0",
+        "SELECT sum(total) OVER () FROM orders JOIN lines ON order_id = id",
+        "WITH l AS (SELECT order_id AS o FROM lines) SELECT sum(total) FROM orders, l WHERE o = id",
+    };
+    for (size_t i = 0; i < COUNT_OF(inflated); i++) {
+        judge(inflated[i], true, "fan_out");
+        judge(inflated[i], false, "fan_out");
+    }
+    SOUND(PASSED_ON "SELECT item, sum(paid) FROM j GROUP BY 1");
+    SOUND("SELECT sum(paid) FROM sold WHERE item = 'tea'");
+    SOUND("SELECT sum(total) FILTER (WHERE item = 'tea')" WITH_LINES);
+    SOUND("SELECT sum(total) OVER (PARTITION BY item)" WITH_LINES);
+    SOUND_AT_SIGHT("SELECT sum(amount), sum(paid * amount) FROM sold");
+    SOUND_AT_SIGHT("SELECT sum(total) FROM (SELECT DISTINCT id, total" WITH_LINES ")");
+    SOUND_AT_SIGHT(
+        "SELECT sum(total) FROM (SELECT total, row_number() OVER (PARTITION BY id) AS n" WITH_LINES
+        ") WHERE n < 2");
+    SOUND_AT_SIGHT("WITH o AS (SELECT id AS n, person_id FROM orders) "
+                   "SELECT sum(amount) FROM lines JOIN o ON n = order_id WHERE person_id = 1");
+}
+
 static void a_join_has_no_key(void **state)
 {
     (void)state;
     DOUBTED("join_without_key", "SELECT name FROM people p JOIN orders o ON o.id = p.id");
     DOUBTED("join_without_key", "SELECT name FROM people p, lines l WHERE l.order_id = p.id");
     DOUBTED("join_without_key", "SELECT name FROM people JOIN orders USING (id)");
+    DOUBTED("join_without_key", "SELECT name FROM people WHERE id IN (SELECT id FROM orders)");
+    SOUND("SELECT name FROM people WHERE id NOT IN (SELECT person_id FROM orders)");
     SOUND("SELECT name FROM people p JOIN orders o ON o.person_id = p.id AND o.id = p.id");
     SOUND("SELECT name FROM people p JOIN orders o ON o.total = p.age");
     SOUND("SELECT a.id FROM orders a JOIN orders b ON a.id = b.person_id");
@@ -155,6 +190,10 @@ static void a_division_drops_its_fraction(void **state)
     DOUBTED("integer_division",
             "SELECT (SELECT count(*) FROM orders) / (SELECT count(*) FROM people)");
     DOUBTED("integer_division", "WITH n AS (SELECT count(*) AS a FROM orders) SELECT a / 2 FROM n");
+    DOUBTED("integer_division", "SELECT fee / 2 FROM fees");
+    DOUBTED("integer_division", "SELECT sum(big) / count(*) FROM fees");
+    SOUND("SELECT fee / 2 FROM fees WHERE big = 2");
+    judge("SELECT fee / 2 FROM fees WHERE big = 2", false, "");
     SOUND("SELECT total / 10 FROM orders");
     SOUND_AT_SIGHT("SELECT 1.0 * total / 7, total / rate, CAST(total AS REAL) / 7 FROM orders");
     SOUND_AT_SIGHT("SELECT age / 10 * 10, CAST(age / 7 AS INTEGER) FROM people");
@@ -168,7 +207,18 @@ static void dates_are_misread(void **state)
     DOUBTED("date_format", "SELECT date(stamp) FROM orders");
     DOUBTED("date_format", "SELECT count(*) FROM orders WHERE us_day >= '2024-01-01'");
     DOUBTED("date_format", "SELECT max(us_day) FROM orders");
+    DOUBTED("date_format", "SELECT max(due) FROM fees");
+    SOUND("SELECT fee FROM fees WHERE due LIKE '2024%'");
     DOUBTED("date_format", "SELECT * FROM orders ORDER BY us_day");
+    DOUBTED("date_format", "SELECT count(*) FROM orders WHERE us_day > '6/1/2024'");
+    DOUBTED("date_format", "SELECT count(*) FROM orders WHERE us_day LIKE '2024%'");
+    DOUBTED("date_format", "SELECT count(*) FROM orders WHERE strftime('%Y', day) = 2024");
+    DOUBTED("date_format", "SELECT substr(day, 1, 4) AS y FROM orders WHERE y IN (2023, 2024)");
+    DOUBTED("date_format", "SELECT CAST(day AS DATE) FROM orders");
+    DOUBTED("date_format", "SELECT max(day) - min(day) FROM orders");
+    DOUBTED("date_format", "SELECT count(*) FROM orders WHERE day > CURRENT_DATE - 30");
+    SOUND("SELECT id FROM orders WHERE us_day LIKE '%2024' OR us_day = '1/15/2024'");
+    SOUND("SELECT date('now') - day FROM orders WHERE strftime('%Y', day) + 0 = 2024");
     SOUND("SELECT date(stamp, 'unixepoch'), strftime('%Y', day), date('now') FROM orders");
 }
 
@@ -187,6 +237,7 @@ static void nulls_pass_for_an_answer(void **state)
     DOUBTED("nothing_aggregated", "SELECT round(avg(total), 1) FROM orders WHERE total > 99");
     DOUBTED("nothing_aggregated", "SELECT coalesce(sum(total), 0) FROM orders WHERE total > 99");
     judge("SELECT sum(total) FROM orders WHERE total > 99", false, "nothing_aggregated");
+    DOUBTED("nothing_aggregated", "SELECT sum(total) FILTER (WHERE total > 99) FROM orders");
     SOUND("SELECT count(*) FROM orders WHERE total > 99");
     SOUND("SELECT sum(total - total) FROM orders");
 }
@@ -196,13 +247,17 @@ static void a_search_misses_what_is_stored(void **state)
     (void)state;
     DOUBTED("case_folding", "SELECT id FROM people WHERE name LIKE 'ém%'");
     DOUBTED("case_folding", "SELECT id FROM people WHERE lower(name) = 'émile'");
+    DOUBTED("case_folding", "SELECT id FROM people WHERE name = 'émile' COLLATE NOCASE");
     SOUND("SELECT id FROM people WHERE name LIKE '%oë'");
+    SOUND("WITH p AS (SELECT * FROM people) SELECT id FROM p WHERE name LIKE '%oë'");
     SOUND("SELECT id FROM people WHERE name LIKE 'ém%' OR name LIKE 'Ém%'");
 
     DOUBTED("no_such_value", "SELECT count(*) FROM people WHERE city = 'Rome'");
     DOUBTED("no_such_value", "SELECT id FROM people WHERE city IN ('Oslo', 'Pariss')");
     DOUBTED("no_such_value", "SELECT id FROM people p WHERE lower(p.city) = 'Oslo'");
     DOUBTED("no_such_value", "SELECT id FROM people WHERE city LIKE '%rom%'");
+    DOUBTED("no_such_value", "SELECT count(CASE city WHEN 'Rome' THEN 1 END) FROM people");
+    SOUND("SELECT CASE city WHEN 'Rome' THEN 1 WHEN 'Oslo' THEN 2 END FROM people");
     judge("SELECT count(*) FROM people WHERE city = 'Rome'", false, "no_such_value");
     SOUND("SELECT id FROM people WHERE city = 'OSLO' COLLATE NOCASE OR city LIKE 'R%'");
     SOUND_AT_SIGHT("SELECT id FROM people WHERE city = 'Oslo' AND gone = '2020-02-02'");
@@ -242,6 +297,9 @@ static void a_literal_takes_its_one_stored_spelling(void **state)
         assert_respelt("'Paris' <> city", "'Paris ' <> city");
         assert_respelt("city = 'giessen'", "city = 'Gießen'");
         assert_respelt("city = ' l''aquila'", "city = 'L''Aquila'");
+        assert_respelt("CASE city WHEN 'oslo' THEN 1 END", "CASE city WHEN 'Oslo' THEN 1 END");
+        assert_respelt("id IN (SELECT big FROM fees WHERE word IN ('दाल', 'елка'))",
+                       "id IN (SELECT big FROM fees WHERE word IN ('दाल', 'Ёлка'))");
         assert_respelt("name = 'Ann'", NULL);
         assert_respelt("name = 'ann' OR city = 'Osl' OR city LIKE 'oslo'", NULL);
     }
@@ -266,6 +324,8 @@ static void each_use_of_a_table_keeps_to_its_filter(void **state)
     assert_filtered("SELECT *, gone FROM people", 0, 1);
     assert_filtered(
         "SELECT 1 FROM orders LEFT JOIN people p ON p.id = person_id AND p.gone IS NULL", 1, 0);
+    assert_filtered(
+        "SELECT 1 FROM people p LEFT JOIN orders ON p.id = person_id AND p.gone IS NULL", 0, 1);
     assert_filtered("SELECT 1 FROM (SELECT * FROM people) t WHERE gone IS NULL", 1, 0);
     assert_filtered("SELECT 1 FROM people a, people b WHERE a.gone IS NULL", 1, 1);
     assert_filtered("SELECT 1 FROM people WHERE gone IS NOT NULL", 0, 0);
@@ -278,6 +338,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_join_inflates_a_total),
+        cmocka_unit_test(a_join_further_in_inflates_a_total),
         cmocka_unit_test(a_join_has_no_key),
         cmocka_unit_test(a_division_drops_its_fraction),
         cmocka_unit_test(dates_are_misread),

@@ -264,6 +264,10 @@ static void doubts_a_dropped_query_but_not_a_draft(void **state)
     assert_read(FENCED("SELECT a FROM t;") "So:" FENCED("SELECT max(a) FROM (SELECT a FROM t)"), 0,
                 0);
     assert_read(FENCED("SELECT a FROM t") "The filter is" FENCED("WHERE b = 1"), 0, 0);
+    assert_read("Vans:\nSELECT a FROM t\n\nDrivers:\nSELECT b FROM u", 1, 0);
+    assert_read("SELECT a FROM t;\nFor the drivers:" FENCED("SELECT b FROM u"), 1, 0);
+    assert_read("SELECT a FROM t;\n\nAlternatively:\nSELECT a FROM u", 0, 0);
+    assert_read("SELECT a FROM t WHERE b;\n\nExplanation:\nSELECT a FROM t: takes each a.", 0, 0);
 }
 
 static void reads_probes(void **state)
