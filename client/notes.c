@@ -98,10 +98,73 @@ static message *request_about(const char *type, const char *source)
     return request;
 }
 
+/* A note's own text for an item of a list, and its name before that for a description. */
+static json_t *notes_by_text(json_t *notes)
+{
+    json_t *found = json_object();
+    size_t index;
+    const char *name;
+    json_t *item;
+    json_array_foreach (notes, index, item) {
+        AUTO_BUFFER buffer text = {0};
+        json_append(&text, item);
+        json_object_set(found, text.data, item);
+    }
+    json_object_foreach (notes, name, item) {
+        AUTO_BUFFER buffer text = {0};
+        buffer_append_text(&text, name);
+        json_append(&text, item);
+        json_object_set_new(found, text.data, json_pack("{sO}", name, item));
+    }
+    return found;
+}
+
+/* Sets how many of `notes` are not among `others`, and quotes the first few. */
+static void add_difference(json_t *change, const char *verb, json_t *notes, const json_t *others)
+{
+    enum { QUOTED_MAX = 5, QUOTED_MAX_BYTES = 2000 };
+    json_auto_t *quoted = json_array();
+    json_int_t count = 0;
+    const char *text;
+    json_t *item;
+    json_object_foreach (notes, text, item)
+        if (!json_object_get(others, text) && count++ < QUOTED_MAX &&
+            strlen(text) <= QUOTED_MAX_BYTES)
+            json_array_append(quoted, item);
+    if (count > 0)
+        json_object_set_new(change, verb, json_pack("{sIsO}", "count", count, "first", quoted));
+}
+
+/* For the audit log, since the broker does not open notes. */
+static json_t *changes_since(const message *got, const source_notes *notes)
+{
+    source_notes earlier;
+    failure ignored;
+    notes_from_reply(got, &earlier, &ignored);
+    json_t *changes = json_object();
+    const char *kind;
+    json_t *list;
+    json_object_foreach (notes->document, kind, list) {
+        json_t *old_list = field(earlier.document, kind);
+        if (json_equal(list, old_list))
+            continue;
+        json_auto_t *before = notes_by_text(old_list);
+        json_auto_t *after = notes_by_text(list);
+        json_auto_t *change = json_object();
+        add_difference(change, "added", after, before);
+        add_difference(change, "removed", before, after);
+        if (json_object_size(change) > 0)
+            field_set(changes, kind, change);
+    }
+    notes_release(&earlier);
+    return changes;
+}
+
 message *notes_put_request(const char *source, const message *got, const source_notes *notes)
 {
     message *request = request_about("notes.put", source);
     field_set_text(request->head, "version", field_text_or(got->head, "version", ""));
+    json_object_set_new(request->head, "changes", changes_since(got, notes));
     AUTO_BYTES bytes *packed = pack_document(notes->document);
     message_add_part(request, packed);
     return request;

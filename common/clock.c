@@ -79,6 +79,30 @@ static void set_zone(const char *zone)
     tzset();
 }
 
+bool clock_parse(const char *text, int64_t *wall_us)
+{
+    struct tm parts = {0};
+    double fraction = 0;
+    const char *rest = strptime(text, "%Y-%m-%d", &parts);
+    if (rest && (*rest == 'T' || *rest == ' '))
+        rest = strptime(rest + 1, "%H:%M", &parts);
+    if (rest && *rest == ':')
+        rest = strptime(rest + 1, "%S", &parts);
+    if (rest && *rest == '.') {
+        fraction = strtod(rest, NULL);
+        rest += 1 + strspn(rest + 1, "0123456789");
+    }
+    if (rest && *rest)
+        rest = strptime(rest, "%z", &parts);
+    if (!rest || *rest || parts.tm_year < 70)
+        return false;
+    int day = parts.tm_mday;
+    int64_t offset_s = parts.tm_gmtoff;
+    int64_t seconds = timegm(&parts) - offset_s;
+    *wall_us = seconds * 1000000 + (int64_t)(fraction * 1e6 + 0.5);
+    return parts.tm_mday == day; /* timegm turns 30 February into a day of March */
+}
+
 char *clock_enter_zone(const char *zone)
 {
     char *before = text_copy(getenv("TZ"));

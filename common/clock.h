@@ -16,6 +16,8 @@ typedef struct {
 
 /* Such as 2024-01-31T10:00:00.250Z. */
 iso_time clock_format(int64_t wall_us);
+/* Reads that form, with as little as a date, and with an offset such as +02:00 or else in UTC. */
+bool clock_parse(const char *text, int64_t *wall_us);
 
 /* Whether this machine knows a time zone of that name. */
 bool clock_check_zone(const char *name, failure *why);

@@ -9,6 +9,7 @@
 #include "gateway/http/server.h"
 #include "gateway/mcp/over_stdio.h"
 #include "gateway/mcp/tools.h"
+#include "gateway/signin/sign_in.h"
 
 enum { EXIT_NO_BROKER = 4 };
 
@@ -17,9 +18,10 @@ static bool serve_http(failure *why)
     if (!setting_text("gateway_key"))
         return fail(why, KIND_INVALID_REQUEST,
                     "ASKQ_GATEWAY_KEY is not set; it must be the same as the broker's");
-    broker_link *link = assets_load(why) ? link_from_settings(why) : NULL;
+    broker_link *link = sign_in_load(why) && assets_load(why) ? link_from_settings(why) : NULL;
     bool served = link && server_run(&link, routes_dispatch, why);
     assets_unload();
+    sign_in_unload();
     return served;
 }
 

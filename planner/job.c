@@ -29,6 +29,7 @@ static void run(void *argument)
     if (!do_task(self, done->head))
         json_object_set_new(done->head, "error", failure_to_json(&self->why));
     json_object_set_new(done->head, "usage", shape_to_json(&model_usage_shape, &self->spent));
+    json_object_set_new(done->head, "usage_by_model", self->spent_by_model);
     json_object_set_new(done->head, "trace", self->trace);
     if (self->part)
         message_add_part(done, self->part);
@@ -48,6 +49,7 @@ void job_start(task *started, const job_kind *kind)
     self->language = dialect_or_sql(source ? source->dialect : NULL);
     self->privacy = source ? source->options.privacy : PRIVACY_LEVEL_SCHEMA;
     self->trace = json_array();
+    self->spent_by_model = json_object();
     self->kind = kind;
     self->fiber = fiber_spawn(run, self);
     task_set_data(started, self);
@@ -58,6 +60,23 @@ void job_cancel(task *cancelled)
 {
     const job *self = task_data(cancelled);
     fiber_cancel(self->fiber);
+}
+
+static void add_call(model_usage *sum, int64_t input_tokens, int64_t output_tokens)
+{
+    sum->model_calls++;
+    sum->input_tokens += input_tokens;
+    sum->output_tokens += output_tokens;
+}
+
+void job_spend(job *self, const char *model_name, int64_t input_tokens, int64_t output_tokens)
+{
+    add_call(&self->spent, input_tokens, output_tokens);
+    model_usage own;
+    shape_decode(&model_usage_shape, field(self->spent_by_model, model_name), &own,
+                 (shape_rules){.lenient = true}, NULL);
+    add_call(&own, input_tokens, output_tokens);
+    json_object_set_new(self->spent_by_model, model_name, shape_to_json(&model_usage_shape, &own));
 }
 
 bool job_fail_cancelled(job *self)

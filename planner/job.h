@@ -25,6 +25,7 @@ struct job {
     const dialect *language;
     privacy_level privacy; /* the source's; with none, the strictest */
     model_usage spent;
+    json_t *spent_by_model; /* a model_usage under each name */
     failure why;
     json_t *trace;
     bytes *part; /* of its `done`, or NULL */
@@ -47,6 +48,9 @@ bool job_catalog(job *self, const source_info *source, source_catalog *out);
 bool job_catalog_with_names(job *self, const source_info *source, source_catalog *out);
 /* Without the notes whose SQL reads anything that the source hides. */
 bool job_notes(job *self, const source_info *source, source_notes *out);
+
+/* Counts one call of a model. */
+void job_spend(job *self, const char *model_name, int64_t input_tokens, int64_t output_tokens);
 
 /* Adds an entry to the trace for a stage that ends now. The result is borrowed. */
 json_t *job_add_stage(job *self, const char *name, int64_t started_us);

@@ -39,6 +39,15 @@ install_node_tools() {
     cp package-lock.json node_modules/installed
 }
 
+install_oidc_provider() {
+    local folder=$ASKQ_TOOLS/oidc
+    cmp -s tests/oidc/package-lock.json "$folder/installed" && return
+    mkdir -p "$folder"
+    cp tests/oidc/package*.json "$folder"
+    npm ci --prefix "$folder" --loglevel error --ignore-scripts --no-audit --no-fund
+    cp tests/oidc/package-lock.json "$folder/installed"
+}
+
 # A shallow clone or an unpacked archive lacks the commit, and then the release's tests skip.
 # Unoptimised and without symbols, since building it takes longer than testing with it.
 install_release() {

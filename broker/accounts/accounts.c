@@ -1,5 +1,5 @@
 /* The records of this folder, and who is who. */
-#include "broker/accounts/state.h"
+#include "broker/accounts/spending_state.h"
 #include "common/clock.h"
 #include <stdlib.h>
 
@@ -42,8 +42,21 @@ static const shape_field key_fields[] = {
     {"attributes", AS_OBJECT(api_key, attributes)},
     {"expires_us", AS_INTEGER(api_key, expires)},
     {"last_used_us", AS_INTEGER(api_key, last_used)},
+    {"sign_in", AS_FLAG(api_key, is_sign_in)},
 };
 const shape api_key_shape = {SHAPE_OF(api_key, key_fields)};
+
+static const shape_field person_fields[] = {
+    {"issuer", AS_TEXT(person, issuer)},
+    {"subject", AS_TEXT(person, subject)},
+    {"admin", AS_FLAG(person, admin)},
+    {"groups", AS_JSON(person, groups)},
+    {"attributes", AS_OBJECT(person, attributes)},
+    {"last_sign_in_us", AS_INTEGER(person, last_sign_in)},
+    {"withdrawn", AS_FLAG(person, is_withdrawn)},
+    {"sign_ins", AS_TEXTS(person, sign_ins)},
+};
+static const shape person_shape = {SHAPE_OF(person, person_fields)};
 
 static const shape_field usage_fields[] = {
     {"questions", AS_INTEGER(usage, used[LIMIT_QUESTIONS])},
@@ -60,10 +73,11 @@ static const shape_field bucket_fields[] = {{"full_us", AS_INTEGER(bucket, full_
 static const shape bucket_shape = {SHAPE_OF(bucket, bucket_fields)};
 
 static const shape_field report_fields[] = {
-    {"report", AS_CHARS(document, version)},
-    {"report_bytes", AS_INTEGER(document, size)},
+    {"report", AS_CHARS(report, stored.version)},
+    {"report_bytes", AS_INTEGER(report, stored.size)},
+    {"stale", AS_TEXTS(report, stale)},
 };
-static const shape report_shape = {SHAPE_OF(document, report_fields)};
+static const shape report_shape = {SHAPE_OF(report, report_fields)};
 
 static digest hash_of_key(const char *key)
 {
@@ -85,7 +99,12 @@ accounts *accounts_new(broker_env *env, storage *store, records *kept)
         .holdings = records_open(kept, "holding:", &holding_shape),
         .buckets = records_open(kept, "rate:", &bucket_shape),
         .reports = records_open(kept, "report:", &report_shape),
+        .people = records_open(kept, "person:", &person_shape),
+        .prices = records_open(kept, "price:", &price_shape),
+        .caps = records_open(kept, "cap:", &cap_shape),
+        .spendings = records_open(kept, "spent:", &spending_shape),
     };
+    TAILQ_INIT(&self->report_readers);
     return self;
 }
 
@@ -154,17 +173,20 @@ static bool identify(const accounts *self, const char *named_tenant, identity *w
     api_key *known = record_find(self->keys, who->key_hash.hex);
     if (!known)
         return fail(why, KIND_UNAUTHORIZED, "the API key is missing, unknown or revoked");
+    SET_CHARS(who->tenant, known->tenant);
+    SET_CHARS(who->user, known->user);
+    if (known->is_sign_in && !self->env->config.takes_sign_ins)
+        return fail(why, KIND_UNAUTHORIZED, "signing in through a provider has been turned off");
     if (has_expired(self, known))
-        return fail(why, KIND_UNAUTHORIZED, "the API key expired at %s",
-                    clock_format(known->expires).text);
+        return fail(why, KIND_UNAUTHORIZED, "the %s expired at %s",
+                    known->is_sign_in ? "sign-in" : "API key", clock_format(known->expires).text);
     if (named_tenant && !text_equal(named_tenant, known->tenant))
         return fail(why, KIND_UNAUTHORIZED, "only the owner may act in another tenant");
     if (llabs(self->env->now - known->last_used) >= USE_NOTED_EVERY) {
         record_touch(known);
         known->last_used = self->env->now;
     }
-    SET_CHARS(who->tenant, known->tenant);
-    SET_CHARS(who->user, known->user);
+    who->is_signed_in = known->is_sign_in;
     who->admin = known->admin;
     who->groups = json_incref(known->groups);
     who->attributes = json_incref(known->attributes);
@@ -178,10 +200,30 @@ bool accounts_identify(const accounts *self, const char *key, const char *named_
     return identify(self, named_tenant, who, why);
 }
 
+/* Whether or not their sign-in has ended. */
+static bool recall_person(const accounts *self, const identity *stored, identity *who, failure *why)
+{
+    const person *known =
+        record_find(self->people, short_join(stored->tenant, ':', stored->user).text);
+    if (!known || known->is_withdrawn || !self->env->config.takes_sign_ins)
+        return fail(why, KIND_UNAUTHORIZED, "%s may no longer sign in", stored->user);
+    if (self->env->now - known->last_sign_in > self->env->config.absence)
+        return fail(why, KIND_UNAUTHORIZED, "%s has not signed in since %.10s (ASKQ_OIDC_ABSENCE)",
+                    stored->user, clock_format(known->last_sign_in).text);
+    SET_CHARS(who->tenant, stored->tenant);
+    SET_CHARS(who->user, stored->user);
+    who->is_signed_in = true;
+    who->admin = known->admin;
+    who->groups = json_incref(known->groups);
+    who->attributes = json_incref(known->attributes);
+    return true;
+}
+
 bool accounts_recall(const accounts *self, const identity *stored, identity *who, failure *why)
 {
     *who = (identity){.key_hash = stored->key_hash};
-    bool is_known = identify(self, stored->tenant, who, why);
+    bool is_known = stored->is_signed_in ? recall_person(self, stored, who, why)
+                                         : identify(self, stored->tenant, who, why);
     /* Only an admin chose the attributes. */
     if (is_known &&
         (!stored->is_narrowed ||

@@ -35,6 +35,10 @@ void accounts_destroy(accounts **self);
 void accounts_open(accounts *self);
 /* Then too: removes the keys that config.revocations lists. */
 void keys_drop_revived(accounts *self);
+/* And then too. */
+void reports_resume_purges(accounts *self);
+/* Takes the database's rows out of the tenant's stored evaluation. */
+void report_forget_database(accounts *self, const char *tenant_name, const char *name);
 
 /* Who holds this key. `named_tenant` is the one that the owner acts in, or NULL. The caller
  * releases *who. */
@@ -53,7 +57,7 @@ size_t tenant_count(const accounts *self);
 record_list tenants_all(const accounts *self);
 /* Whether the call names a tenant that may go. */
 bool tenant_check_removal(const accounts *self, const call *asked, failure *why);
-/* With its keys, counters and report. Its sources must have gone. */
+/* With its keys, people, counters and report. Its sources must have gone. */
 void tenant_remove(accounts *self, const char *name);
 
 /* Whose monthly counters something is charged to. */
@@ -87,3 +91,4 @@ typedef void accounts_handler(accounts *self, call *asked);
 accounts_handler on_whoami, on_key_create, on_key_list, on_key_revoke;
 accounts_handler on_tenant_create, on_tenant_set, on_tenant_list, on_quota_set, on_quota_list;
 accounts_handler on_report_put, on_report_get;
+accounts_handler on_sign_in, on_sign_out, on_person_list, on_person_remove;

@@ -6,7 +6,7 @@
 
 enum { KEY_DIGITS = 48, KEYS_PER_TENANT_MAX = 10000, LIFETIME_MAX_DAYS = 36500 };
 
-static void add_membership(json_t *view, json_t *groups, json_t *attributes)
+void view_add_membership(json_t *view, json_t *groups, json_t *attributes)
 {
     json_object_set_new(view, "groups", groups ? json_incref(groups) : json_array());
     json_object_set_new(view, "attributes", attributes ? json_incref(attributes) : json_object());
@@ -19,7 +19,7 @@ void on_whoami(accounts *self, call *asked)
     json_t *view = json_pack("{sssssbsb}", "tenant", who->tenant, "user", who->user, "admin",
                              who->admin, "owner", who->owner && who->admin);
     if (who->groups || who->attributes)
-        add_membership(view, who->groups, who->attributes);
+        view_add_membership(view, who->groups, who->attributes);
     reply(asked, view);
 }
 
@@ -29,7 +29,7 @@ record_list keys_of(const accounts *self, const char *tenant_name)
     size_t kept = 0;
     for (size_t i = 0; i < keys.count; i++) {
         const api_key *each = keys.items[i];
-        if (!tenant_name || text_equal(each->tenant, tenant_name))
+        if (!each->is_sign_in && (!tenant_name || text_equal(each->tenant, tenant_name)))
             keys.items[kept++] = keys.items[i];
     }
     keys.count = kept;
@@ -100,7 +100,7 @@ static json_t *key_view(const accounts *self, const api_key *shown)
 {
     json_t *view = json_pack("{ss?sssssbss?}", "name", shown->name, "tenant", shown->tenant, "user",
                              shown->user, "admin", shown->admin, "created_at", shown->created_at);
-    add_membership(view, shown->groups, shown->attributes);
+    view_add_membership(view, shown->groups, shown->attributes);
     field_set_text(view, "expires_at", shown->expires ? clock_format(shown->expires).text : NULL);
     field_set_flag(view, "expired", shown->expires && shown->expires <= self->env->now);
     field_set_text(view, "last_used_at",
@@ -159,7 +159,7 @@ void on_key_list(accounts *self, call *asked)
     reply(asked, json_pack("{so}", "keys", views));
 }
 
-static void forget_key(accounts *self, api_key *gone)
+void key_forget(accounts *self, api_key *gone)
 {
     short_text bucket_name = short_format("%s:key:%s", gone->tenant, record_name(gone));
     record_remove(record_find(self->buckets, bucket_name.text));
@@ -171,7 +171,7 @@ void key_revoke(accounts *self, api_key *revoked)
     if (self->env->outlet.revoked)
         self->env->outlet.revoked(record_name(revoked),
                                   short_format("%s/%s", revoked->tenant, revoked->name).text);
-    forget_key(self, revoked);
+    key_forget(self, revoked);
 }
 
 void keys_drop_revived(accounts *self)
@@ -184,7 +184,7 @@ void keys_drop_revived(accounts *self)
             env_log(self->env, LEVEL_WARNING, NULL,
                     "the data holds the revoked key %s/%s, as a backup would; it stays revoked",
                     revived->tenant, revived->name);
-            forget_key(self, revived);
+            key_forget(self, revived);
         }
         line += strcspn(line, "\n");
         line += *line == '\n';
@@ -203,6 +203,7 @@ void on_key_revoke(accounts *self, call *asked)
         refuse(asked, KIND_INVALID_REQUEST, "several tenants have a key named %s; give --tenant",
                name);
     } else {
+        SET_CHARS(asked->who.tenant, revoked->tenant); /* for the audit, if the owner named none */
         key_revoke(self, revoked);
         reply(asked, NULL);
     }

@@ -1,17 +1,8 @@
 /* What a tenant may use in a calendar month, in UTC, and what it may keep. */
+#include "broker/accounts/spending.h"
 #include "broker/accounts/state.h"
 #include "common/clock.h"
 #include <inttypes.h>
-#include <time.h>
-
-static int64_t month_end(int64_t now)
-{
-    time_t seconds = (time_t)(now / SECOND);
-    struct tm today;
-    gmtime_r(&seconds, &today);
-    struct tm next = {.tm_year = today.tm_year, .tm_mon = today.tm_mon + 1, .tm_mday = 1};
-    return (int64_t)timegm(&next) * SECOND;
-}
 
 payer payer_of(const identity *who)
 {
@@ -94,6 +85,8 @@ bool quota_admit_run(accounts *self, const identity *who, bool needs_model, fail
 {
     if (!quota_allows(self, payer_of(who), LIMIT_QUESTIONS, 1, why) ||
         !quota_allows(self, payer_of(who), LIMIT_TOKENS, needs_model, why) ||
+        (needs_model &&
+         !spending_allows(self, (spender){who->tenant, who->user}, (outlay){.tokens = 1}, why)) ||
         !quota_allows_bytes(self, payer_of(who), 1, why) || !rate_take(self, who, why))
         return false;
     quota_charge(self, payer_of(who), LIMIT_QUESTIONS, 1);

@@ -8,7 +8,7 @@ typedef struct {
     document written;
 } upload;
 
-static short_text report_key(const char *tenant_name)
+short_text report_key(const char *tenant_name)
 {
     return short_join("report", '/', tenant_name);
 }
@@ -19,11 +19,14 @@ static void on_stored(void *state, findings found)
     AUTO_FREE upload *done = state;
     accounts *self = done->owner;
     const char *name = done->asked->who.tenant;
-    if (tenant_find(self, name))
-        document_commit(self->store, report_key(name).text, "report",
-                        record_change(self->reports, name), &done->written);
-    else
+    if (tenant_find(self, name)) {
+        report *latest = record_change(self->reports, name);
+        document_commit(self->store, report_key(name).text, "report", &latest->stored,
+                        &done->written);
+        text_list_release(&latest->stale);
+    } else {
         document_abandon(self->store, report_key(name).text, "report", NULL, &done->written);
+    }
     reply(done->asked, NULL);
 }
 
@@ -40,9 +43,12 @@ void on_report_put(accounts *self, call *asked)
 
 void on_report_get(accounts *self, call *asked)
 {
-    const document *report = record_find(self->reports, asked->who.tenant);
-    if (report)
-        reply_with_document(asked, NULL, report_key(asked->who.tenant).text, "report", report);
+    const report *latest = record_find(self->reports, asked->who.tenant);
+    if (latest && latest->stale.count > 0)
+        TAILQ_INSERT_TAIL(&self->report_readers, asked, waiting);
+    else if (latest)
+        reply_with_document(asked, NULL, report_key(asked->who.tenant).text, "report",
+                            &latest->stored);
     else
         refuse(asked, KIND_NOT_FOUND,
                "no evaluation has been stored; make one with `askq eval run`");

@@ -143,6 +143,9 @@ void tenant_remove(accounts *self, const char *name)
     records_remove_under(self->holdings, short_join(name, ':', "").text);
     records_remove_under(self->usages, short_join(name, ':', "").text);
     records_remove_under(self->buckets, short_join(name, ':', "").text);
+    records_remove_under(self->caps, short_join(name, ':', "").text);
+    records_remove_under(self->spendings, short_join(name, ':', "").text);
+    people_remove(self, name);
     report_remove(self, name);
     record_remove(record_find(self->tenants, name));
 }

@@ -43,6 +43,9 @@ broker_config config_from_settings(void)
         .webhook_hosts = setting_text("webhook_hosts"),
         .mail_domains = setting_text("mail_domains"),
         .delivery_attempts = setting_integer("delivery_attempts"),
+        .takes_sign_ins = setting_text("oidc_issuer") != NULL,
+        .absence = duration("oidc_absence", DAY_S),
+        .currency = setting_text("currency") ? setting_text("currency") : "",
         .cache_bytes = setting_integer("cache_mb") * MIB,
         .held_bytes = setting_integer("held_mb") * MIB,
     };

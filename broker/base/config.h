@@ -27,6 +27,9 @@ typedef struct {
     const char *webhook_hosts; /* these two may be NULL */
     const char *mail_domains;
     int64_t delivery_attempts;
+    bool takes_sign_ins;
+    int64_t absence; /* after which a person's schedules stop */
+    const char *currency;
 
     /* These two are for whoever starts the broker to fill in. */
     bool has_result_store;

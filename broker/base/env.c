@@ -19,6 +19,12 @@ void env_log(const broker_env *self, log_level level, const char *run_id, const 
     self->outlet.log(self->outlet.context, level, run_id, buffer_text(&text));
 }
 
+void env_audit(const broker_env *self, audit_entry entry)
+{
+    entry.time = self->now;
+    self->outlet.audit(self->outlet.context, &entry);
+}
+
 bool env_send(const broker_env *self, const peer *to, const message *outgoing)
 {
     return self->outlet.send && self->outlet.send(self->outlet.context, to, outgoing);

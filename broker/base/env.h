@@ -1,23 +1,12 @@
 /* All that the parts of a broker share: the settings, the time, chance, and the way out. */
 #pragma once
+#include "broker/base/audit_entry.h"
 #include "broker/base/config.h"
 #include "broker/base/metrics.h"
 #include "broker/base/peer.h"
 #include "common/digest.h"
 #include "common/log.h"
 #include "proto/message.h"
-
-/* Who ran which query. */
-typedef struct {
-    int64_t time;
-    const char *tenant;
-    const char *user;
-    const char *run;
-    const char *db;
-    bool by_model;
-    const char *sql;
-    const json_t *params; /* or NULL */
-} audit_entry;
 
 typedef struct {
     /* False when the peer's connection is known to be gone. */
@@ -27,6 +16,7 @@ typedef struct {
     void *context;
     /* Adds to what the next broker gets as config.revocations. It may be NULL. */
     void (*revoked)(const char *key_hash, const char *label);
+    bool (*search_audit)(void *context, const audit_filter *wanted, audit_page *out, failure *why);
 } broker_outlet;
 
 typedef struct {
@@ -42,5 +32,7 @@ typedef struct {
 digest env_draw(broker_env *self);
 __attribute__((format(printf, 4, 5))) void env_log(const broker_env *self, log_level level,
                                                    const char *run_id, const char *format, ...);
+/* Gives the entry the present time. */
+void env_audit(const broker_env *self, audit_entry entry);
 /* Sends at once, whatever is still unstored. */
 bool env_send(const broker_env *self, const peer *to, const message *outgoing);

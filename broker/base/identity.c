@@ -21,6 +21,7 @@ static const shape_field identity_fields[] = {
     {"groups", AS_JSON(identity, groups)},
     {"attributes", AS_OBJECT(identity, attributes)},
     {"narrowed", AS_FLAG(identity, is_narrowed)},
+    {"signed_in", AS_FLAG(identity, is_signed_in)},
 };
 const shape identity_shape = {SHAPE_OF(identity, identity_fields)};
 

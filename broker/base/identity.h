@@ -17,6 +17,7 @@ typedef struct {
     json_t *groups;     /* an array of names, or NULL */
     json_t *attributes; /* an object of texts, or NULL */
     bool is_narrowed;   /* it acts with these groups alone, and not with all its rights */
+    bool is_signed_in;  /* through a provider, and not with a key */
 } identity;
 
 /* For storing one. Its rights may be out of date when it is read: see accounts_recall. */

@@ -6,16 +6,14 @@
 struct calls {
     const broker_env *env;
     storage *store;
-    void (*route)(void *router, call *asked);
-    void *router;
+    call_router router;
     call_list unanswered;
 };
 
-calls *calls_new(const broker_env *env, storage *store, void (*route)(void *router, call *asked),
-                 void *router)
+calls *calls_new(const broker_env *env, storage *store, call_router router)
 {
     calls *self = NEW(calls);
-    *self = (calls){.env = env, .store = store, .route = route, .router = router};
+    *self = (calls){.env = env, .store = store, .router = router};
     TAILQ_INIT(&self->unanswered);
     return self;
 }
@@ -52,7 +50,7 @@ void calls_route_again(call_list *list)
 {
     for (call *first; (first = TAILQ_FIRST(list));) {
         TAILQ_REMOVE(list, first, waiting);
-        first->owner->route(first->owner->router, first);
+        first->owner->router.route(first->owner->router.context, first);
     }
 }
 
@@ -71,16 +69,23 @@ bool call_flag(const call *asked, const char *name)
     return field_flag(asked->body->head, name);
 }
 
+static void address(const call *asked, message *answer)
+{
+    const call_router *router = &asked->owner->router;
+    router->answered(router->context, asked, answer);
+    field_set(answer->head, "id", call_field(asked, "id"));
+}
+
 void reply_with(call *asked, message **answer)
 {
-    field_set((*answer)->head, "id", call_field(asked, "id"));
+    address(asked, *answer);
     store_then_send(asked->owner->store, &asked->from, answer);
     call_free(asked);
 }
 
 void reply_at_once(call *asked, message **answer)
 {
-    field_set((*answer)->head, "id", call_field(asked, "id"));
+    address(asked, *answer);
     env_send(asked->owner->env, &asked->from, *answer);
     message_destroy(answer);
     call_free(asked);
@@ -123,7 +128,7 @@ static void on_blob(void *state, findings found)
         /* It was replaced or removed since its name was read; a fresh look tells which. */
         asked->repeated = true;
         message_destroy(&asked->answer);
-        asked->owner->route(asked->owner->router, asked);
+        asked->owner->router.route(asked->owner->router.context, asked);
     } else {
         refuse(asked, KIND_NOT_FOUND, "the data has just been replaced or removed; try again");
     }

@@ -20,9 +20,15 @@ typedef struct call {
 
 typedef TAILQ_HEAD(call_list, call) call_list;
 
-/* `route` passes a call to its handler. */
-calls *calls_new(const broker_env *env, storage *store, void (*route)(void *router, call *asked),
-                 void *router);
+typedef struct {
+    /* Passes a call to its handler. */
+    void (*route)(void *context, call *asked);
+    /* Hears of each reply. */
+    void (*answered)(void *context, const call *asked, const message *answer);
+    void *context;
+} call_router;
+
+calls *calls_new(const broker_env *env, storage *store, call_router router);
 /* Frees the calls that were never answered. */
 void calls_destroy(calls **self);
 /* Takes *body. */

@@ -20,6 +20,7 @@ static void on_records(void *state, findings found)
     }
     accounts_open(self->accounts);
     keys_drop_revived(self->accounts);
+    reports_resume_purges(self->accounts);
     sources_open(self->sources);
     deliveries_open(self->deliveries);
     shelf_open(self->shelf);
@@ -37,7 +38,7 @@ broker *broker_new(const broker_config *config, broker_outlet outlet, const char
     self->last_tick = now;
     self->store = storage_new(env);
     self->kept = records_new(env, self->store);
-    self->calls = calls_new(env, self->store, route_call, self);
+    self->calls = calls_new(env, self->store, (call_router){route_call, route_answered, self});
     self->accounts = accounts_new(env, self->store, self->kept);
     self->workers = dispatcher_new(env);
     self->errands = errands_new(env, self->workers);
@@ -171,6 +172,7 @@ void broker_tick(broker *self, int64_t now)
     if (store_is_full(self->store))
         errands_refuse_waiting(self->errands, store_shortage(self->store));
     permits_on_tick(self->permits);
+    audit_count_unrecorded(self);
     sources_on_tick(self->sources);
     runs_sweep(self->runs);
     deliveries_wake(self->deliveries);

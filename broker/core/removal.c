@@ -6,6 +6,7 @@ void on_source_remove(broker *self, call *asked)
     source *removed = source_requested(self->sources, asked);
     if (!removed)
         return;
+    report_forget_database(self->accounts, removed->tenant, removed->name);
     runs_remove_source(self->runs, removed);
     reply(asked, NULL);
 }

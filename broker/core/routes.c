@@ -1,4 +1,5 @@
 /* Who may send which call. */
+#include "broker/accounts/spending.h"
 #include "broker/core/state.h"
 #include "broker/runs/reviews.h"
 #include "broker/runs/sharing.h"
@@ -98,6 +99,18 @@ static const route routes[] = {
     {"key.create", ADMIN, .accounts = on_key_create},
     {"key.list", ADMIN, .accounts = on_key_list},
     {"key.revoke", ADMIN, .accounts = on_key_revoke},
+    {"signin", GATEWAY, .accounts = on_sign_in},
+    {"signout", ANY_KEY, .accounts = on_sign_out},
+    {"person.list", ADMIN, .accounts = on_person_list},
+    {"person.remove", ADMIN, .accounts = on_person_remove},
+    {"audit", ADMIN, .broker = on_audit},
+    {"cost", ANY_KEY, .accounts = on_cost},
+    {"cap.set", ADMIN, .accounts = on_cap_set},
+    {"cap.list", ADMIN, .accounts = on_cap_list},
+    {"cap.remove", ADMIN, .accounts = on_cap_remove},
+    {"price.set", OWNER, .accounts = on_price_set},
+    {"price.list", ADMIN, .accounts = on_price_list},
+    {"price.remove", OWNER, .accounts = on_price_remove},
     {"tenant.create", OWNER, .accounts = on_tenant_create},
     {"tenant.set", OWNER, .accounts = on_tenant_set},
     {"tenant.list", OWNER, .accounts = on_tenant_list},
@@ -213,4 +226,11 @@ void route_call(void *router, call *asked)
         refuse_with(asked, &why);
     else
         handle(router, found, asked);
+}
+
+void route_answered(void *router, const call *asked, const message *answer)
+{
+    const route *found = find_route(asked);
+    if (found && !is_for_workers(found->allowed))
+        audit_call(router, asked, answer, found->allowed != OWNER || !asked->who.owner);
 }

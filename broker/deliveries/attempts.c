@@ -57,7 +57,7 @@ static json_t *parcel_of(const delivery *sent, const run *found)
 {
     deliveries *self = sent->owner;
     json_t *links = run_summary(found, &self->on.env->config);
-    links_sign(self->runs, found, links);
+    links_sign(self->runs, found, sent->user, links);
     json_t *fields = json_pack("{ss ss ss ss so so}", "delivery", sent->id, "run", sent->run, "by",
                                delivery_kind_names[sent->kind], "to", sent->to, "record",
                                run_view(found, &self->on.env->config), "links", links);

@@ -1,4 +1,5 @@
 #include "broker/queue/permits.h"
+#include "broker/accounts/spending.h"
 #include <stdlib.h>
 
 enum { BACKOFF_MAX_MS = 3600 * 1000, PROVIDERS_MAX = 256, TOKENS_MAX = 1000 * 1000 * 1000 };
@@ -44,6 +45,19 @@ static payer payer_for(const lease *held)
     return (payer){lease_tenant(held), held->for_owner};
 }
 
+static spender spender_for(const lease *held)
+{
+    return (spender){lease_tenant(held), held->spender};
+}
+
+/* An older planner does not say how much of the call is its prompt, nor which model it calls. */
+static double greatest_cost(const permits *self, const call *asked)
+{
+    model_tokens most = {.input_tokens = number_in(asked, "input_tokens", TOKENS_MAX),
+                         .output_tokens = number_in(asked, "output_tokens", TOKENS_MAX)};
+    return price_of(self->payers, call_text(asked, "model"), most);
+}
+
 static void charge(permits *self, lease *held, int64_t amount)
 {
     held->tokens += amount;
@@ -53,17 +67,24 @@ static void charge(permits *self, lease *held, int64_t amount)
         held->task->handlers->spent(held->task, amount);
 }
 
-static bool reserve(permits *self, lease *held, int64_t total, failure *why)
+static bool reserve(permits *self, lease *held, const call *asked, failure *why)
 {
     if (!held || !held->task)
         return fail(why, KIND_CANCELLED, "the task is no longer wanted");
-    int64_t more = total - held->tokens;
+    int64_t more = number_in(asked, "tokens", TOKENS_MAX) - held->tokens;
     if (more <= 0)
         return true;
     const task_handlers *handlers = held->task->handlers;
     if ((handlers->may_spend && !handlers->may_spend(held->task, more, why)) ||
         !quota_allows(self->payers, payer_for(held), LIMIT_TOKENS, more, why))
         return false;
+    if (held->spender[0]) {
+        outlay added = {more, greatest_cost(self, asked)};
+        if (!spending_allows(self->payers, spender_for(held), added, why))
+            return false;
+        spending_reserve(self->payers, spender_for(held), added);
+        held->cost += added.cost;
+    }
     charge(self, held, more);
     return true;
 }
@@ -127,7 +148,7 @@ static void grant(permits *self, call *asked)
 {
     lease *held = lease_of(self, asked);
     failure why;
-    if (!reserve(self, held, number_in(asked, "tokens", TOKENS_MAX), &why)) {
+    if (!reserve(self, held, asked, &why)) {
         refuse_with(asked, &why);
         return;
     }
@@ -202,19 +223,39 @@ void on_backoff(permits *self, call *asked)
     reply(asked, NULL);
 }
 
+static model_tokens tokens_in(const json_t *reported)
+{
+    model_usage used;
+    shape_decode(&model_usage_shape, reported, &used, (shape_rules){.lenient = true}, NULL);
+    return (model_tokens){bounded(used.model_calls, TOKENS_MAX),
+                          bounded(used.input_tokens, TOKENS_MAX),
+                          bounded(used.output_tokens, TOKENS_MAX)};
+}
+
+static void settle_spending(permits *self, lease *held, const message *result)
+{
+    spender who = spender_for(held);
+    spending_reserve(self->payers, who, (outlay){-held->tokens, -held->cost});
+    json_t *by_model = field(result->head, "usage_by_model");
+    if (!by_model) /* from an older planner */
+        spending_record(self->payers, who, "unknown", tokens_in(field(result->head, "usage")));
+    const char *model;
+    json_t *used;
+    json_object_foreach (by_model, model, used)
+        spending_record(self->payers, who, model, tokens_in(used));
+}
+
 void permits_settle(permits *self, lease *held, const message *result)
 {
     const json_t *reported =
         held->holder->role == ROLE_PLANNER ? field(result->head, "usage") : NULL;
     if (!reported)
         return;
-    model_usage used;
-    shape_decode(&model_usage_shape, reported, &used, (shape_rules){.lenient = true}, NULL);
-    int64_t input = bounded(used.input_tokens, TOKENS_MAX);
-    int64_t output = bounded(used.output_tokens, TOKENS_MAX);
-    charge(self, held, input + output - held->tokens);
-    metrics_count(self->env->metrics, COUNTER_TOKENS, "input", input);
-    metrics_count(self->env->metrics, COUNTER_TOKENS, "output", output);
-    metrics_count(self->env->metrics, COUNTER_MODEL_CALLS, "",
-                  bounded(used.model_calls, TOKENS_MAX));
+    if (held->spender[0])
+        settle_spending(self, held, result);
+    model_tokens used = tokens_in(reported);
+    charge(self, held, used.input_tokens + used.output_tokens - held->tokens);
+    metrics_count(self->env->metrics, COUNTER_TOKENS, "input", used.input_tokens);
+    metrics_count(self->env->metrics, COUNTER_TOKENS, "output", used.output_tokens);
+    metrics_count(self->env->metrics, COUNTER_MODEL_CALLS, "", used.calls);
 }

@@ -259,6 +259,8 @@ lease *queue_grant(queue *self, worker *holder, task *waiting, int64_t id)
         assert(waiting->lane && waiting->role == holder->role);
         granted->lane = waiting->lane;
         granted->for_owner = waiting->for_owner;
+        if (waiting->spender)
+            SET_CHARS(granted->spender, waiting->spender);
         granted->alone = task_is_suspect(waiting);
         count_running(granted->lane, 1);
         queue_withdraw(self, waiting);

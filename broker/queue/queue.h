@@ -2,6 +2,7 @@
  * then to such a user; equals, and a user's sources, take turns. It sends nothing and calls no
  * handler. */
 #pragma once
+#include "broker/base/names.h"
 #include "broker/base/peer.h"
 #include "broker/queue/task.h"
 
@@ -20,8 +21,10 @@ struct lease {
     bool alone;
     bool listed; /* in the heartbeat being read */
     bool for_owner;
-    int64_t tokens;     /* reserved */
-    int64_t wait_until; /* for a provider, or 0 */
+    char spender[NAME_MAX_BYTES + 1]; /* the user whose cap its tokens count against, or "" */
+    double cost;                      /* reserved */
+    int64_t tokens;                   /* reserved */
+    int64_t wait_until;               /* for a provider, or 0 */
 };
 
 /* What a worker says of itself. */

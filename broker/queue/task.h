@@ -39,6 +39,7 @@ struct task {
     role role;
     const char *tenant;            /* "" for none */
     const char *user;              /* whose run it serves; NULL for an errand */
+    const char *spender;           /* the user who pays for its model calls, or NULL */
     const char *source_id;         /* "" for none */
     const source_options *options; /* of that source, or NULL; they bind only executors */
     const char *ability;           /* that its worker must have, or NULL */

@@ -53,6 +53,7 @@ static void drop_tasks(active_run *active, bool open_too)
     for (size_t i = 0; i < active->run->steps.count; i++) {
         step *each = &active->run->steps.items[i];
         if (each->task && (open_too || !step_is_open(each))) {
+            step_task_audit_unfinished((step_task *)each->task);
             dispatcher_withdraw(active->owner->on.workers, each->task);
             free(each->task);
             each->task = NULL;

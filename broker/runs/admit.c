@@ -36,6 +36,7 @@ void admissions_abandon(runs *self)
 static void turn_away(const failure *why, void *state)
 {
     admission *asking = state;
+    request_audit_refusal(asking->owner, &asking->who, &asking->request, why);
     asking->receiver.refused(why, asking->receiver.context);
     admission_free(asking);
 }

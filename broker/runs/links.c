@@ -1,8 +1,9 @@
 /* A token is RUN.NUMBER.EXPIRY.SIGNATURE. Once grants have cut anyone off from the run's sources,
- * the count of such cuts comes before the signature. In a visitor's token, a mark follows NUMBER.
- */
+ * the count of such cuts comes before the signature. Unless the link is for the run's asker, `_`
+ * and its user's name in hex follow NUMBER, and in a visitor's token then a mark. */
 #include "broker/runs/bookmarks.h"
 #include "broker/runs/state.h"
+#include <ctype.h>
 
 #define VISITOR_MARK "v"
 
@@ -26,12 +27,11 @@ static digest signature_of(const runs *self, const char *claim, size_t size)
 }
 
 static void set_token(const runs *self, json_t *object, const char *name, const run *shown,
-                      long number, bool for_visitor)
+                      long number, const char *taker)
 {
     const broker_env *env = self->on.env;
     int64_t expiry_s = (env->now + env->config.link_lifetime + SECOND - 1) / SECOND;
-    short_text claim = short_format("%s.%ld%s.%" PRId64 ".", shown->id, number,
-                                    for_visitor ? VISITOR_MARK : "", expiry_s);
+    short_text claim = short_format("%s.%ld%s.%" PRId64 ".", shown->id, number, taker, expiry_s);
     int64_t cuts = run_cuts(self, shown);
     if (cuts > 0)
         claim = short_format("%s%" PRId64 ".", claim.text, cuts);
@@ -39,24 +39,32 @@ static void set_token(const runs *self, json_t *object, const char *name, const 
     field_set_text(object, name, short_format("%s%s", claim.text, signature.hex).text);
 }
 
-static void set_tokens(const runs *self, const run *shown, bool for_visitor, json_t *view)
+static void set_tokens(const runs *self, const run *shown, const char *user, bool for_visitor,
+                       json_t *view)
 {
+    AUTO_BUFFER buffer taker = {0};
+    if (!text_equal(user, shown->user)) {
+        buffer_append_char(&taker, '_');
+        text_append_hex(&taker, user, strlen(user));
+    }
+    buffer_append_text(&taker, for_visitor ? VISITOR_MARK : "");
     size_t index;
     json_t *artifact;
     json_array_foreach (field(view, "artifacts"), index, artifact)
-        set_token(self, artifact, "token", shown, (long)index, for_visitor);
+        set_token(self, artifact, "token", shown, (long)index, buffer_text(&taker));
     if (field(view, "answer"))
-        set_token(self, field(view, "answer"), "export_token", shown, LINK_TO_ANSWER, for_visitor);
+        set_token(self, field(view, "answer"), "export_token", shown, LINK_TO_ANSWER,
+                  buffer_text(&taker));
 }
 
-void links_sign(const runs *self, const run *shown, json_t *view)
+void links_sign(const runs *self, const run *shown, const char *user, json_t *view)
 {
-    set_tokens(self, shown, false, view);
+    set_tokens(self, shown, user, false, view);
 }
 
-void links_sign_for_visitor(const runs *self, const run *shown, json_t *view)
+void links_sign_for_visitor(const runs *self, const run *shown, const char *user, json_t *view)
 {
-    set_tokens(self, shown, true, view);
+    set_tokens(self, shown, user, true, view);
 }
 
 bool link_check(const runs *self, const char *token, failure *why)
@@ -94,4 +102,15 @@ short_text link_run(const char *token)
 long link_number(const char *token)
 {
     return strtol(token + RUN_ID_SIZE + 1, NULL, 10);
+}
+
+short_text link_user(const char *token, const run *linked)
+{
+    const char *digits = strchr(token, '_');
+    if (!digits)
+        return short_format("%s", linked->user);
+    short_text user = {0};
+    for (size_t i = 0; isxdigit((unsigned char)digits[1 + 2 * i]); i++)
+        user.text[i] = (char)strtol(short_format("%.2s", digits + 1 + 2 * i).text, NULL, 16);
+    return user;
 }

@@ -11,18 +11,21 @@ enum { LIMIT_USUAL = 50, LIMIT_MAX = 500, PAGE_MEMBERS = 100, SCAN_MAX = 10000 }
 typedef struct {
     const char *state;
     const char *db;
+    const char *user;
     double older_than_s;
 } run_filter;
 
 static bool read_filter(const json_t *fields, run_filter *filter, failure *why)
 {
     *filter = (run_filter){field_text(fields, "state"), field_text(fields, "db"),
-                           field_number(fields, "older_than_s", 0)};
+                           field_text(fields, "user"), field_number(fields, "older_than_s", 0)};
     if (field(fields, "state") && !text_in(filter->state, run_state_names))
         return fail(why, KIND_INVALID_REQUEST,
                     "a state is pending, planning, executing, success, partial or failed");
     if (field(fields, "db") && !filter->db)
         filter->db = ""; /* which no run has */
+    if (field(fields, "user") && !filter->user)
+        filter->user = "";
     return true;
 }
 
@@ -31,6 +34,7 @@ static bool matches(const runs *self, const run_filter *filter, const run *teste
     double age_s = (double)(self->on.env->now - tested->created) / SECOND;
     return (!filter->state || text_equal(filter->state, run_state_names[run_state_of(tested)])) &&
            (!filter->db || text_equal(filter->db, tested->request.db)) &&
+           (!filter->user || text_equal(filter->user, tested->user)) &&
            (filter->older_than_s <= 0 || age_s >= filter->older_than_s);
 }
 
@@ -97,7 +101,7 @@ static void add_summary(listing *list, const run *matching)
     json_t *summary = run_summary(matching, &list->owner->on.env->config);
     field_set_text(summary, "tenant", matching->tenant);
     if (call_flag(list->asked, "sign"))
-        links_sign(list->owner, matching, summary);
+        links_sign(list->owner, matching, list->asked->who.user, summary);
     json_array_append_new(list->found, summary);
 }
 
@@ -216,10 +220,11 @@ static void read_page(listing *list)
                (continuation){on_members, list, listing_free});
 }
 
-/* The smallest index that has all of the caller's runs in this state, which may be NULL. */
-static short_text index_for(const runs *self, const identity *who, const char *state)
+/* The smallest index that has all of the caller's runs that match. */
+static short_text index_for(const runs *self, const identity *who, const run_filter *filter)
 {
-    const char *user = who->admin ? NULL : who->user;
+    const char *state = filter->state;
+    const char *user = who->admin ? filter->user : who->user;
     if (state_has_index(state) && state_indexes_are_whole(self))
         return state_index_key(state, who->tenant, user);
     if (state && !state_has_index(state) && !text_equal(state, "success"))
@@ -239,7 +244,7 @@ static listing *listing_new(runs *self, call *asked, const json_t *filter_fields
     listing *list = NEW(listing);
     *list = (listing){.owner = self,
                       .asked = asked,
-                      .key = index_for(self, &asked->who, filter.state),
+                      .key = index_for(self, &asked->who, &filter),
                       .filter = filter,
                       .found = json_array()};
     return list;
@@ -276,13 +281,13 @@ void on_dead_list(runs *self, call *asked)
 /* A filter that is misread would delete more than was meant, so nothing in it is overlooked. */
 static bool check_deletion(json_t *filter, failure *why)
 {
-    static const char *const known[] = {"state", "db", "older_than_s", NULL};
+    static const char *const known[] = {"state", "db", "user", "older_than_s", NULL};
     const char *name;
     json_t *value;
     json_object_foreach (filter, name, value)
         if (!text_in(name, known))
             return fail(why, KIND_INVALID_REQUEST,
-                        "a filter has state, db and older_than_s, and not %.64s", name);
+                        "a filter has state, db, user and older_than_s, and not %.64s", name);
     bool has_sound_age =
         !field(filter, "older_than_s") || field_number(filter, "older_than_s", -1) >= 0;
     return (json_is_object(filter) && has_sound_age) ||

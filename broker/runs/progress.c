@@ -4,6 +4,29 @@
 #include "broker/runs/logic/view.h"
 #include "broker/runs/state.h"
 
+static bool lacked_tokens(const run *ended)
+{
+    const char *kind = run_error_kind(ended);
+    /* A plan with too many blocks is over a budget too, but a model has been paid for it. */
+    bool is_of_that_kind = text_equal(kind, KIND_QUOTA_EXCEEDED) ||
+                           (text_equal(kind, KIND_BUDGET_EXCEEDED) && ended->tokens == 0);
+    for (size_t i = 0; is_of_that_kind && ended->request.question && i < ended->steps.count; i++) {
+        const step *each = &ended->steps.items[i];
+        if (step_traits_of(each->kind)->role == ROLE_PLANNER && each->result &&
+            each->result->error && failure_is(each->result->error, kind))
+            return true;
+    }
+    return false;
+}
+
+static void refund_if_unserved(runs *self, active_run *active)
+{
+    if (active->is_refunded || !lacked_tokens(active->run))
+        return;
+    active->is_refunded = true;
+    quota_charge(self->on.payers, payer_of_run(active->run), LIMIT_QUESTIONS, -1);
+}
+
 static void write_run(runs *self, active_run *active)
 {
     storage *store = self->on.store;
@@ -15,6 +38,7 @@ static void write_run(runs *self, active_run *active)
     active->indexed = true;
     if (!changed->finished)
         return;
+    refund_if_unserved(self, active);
     run_entry entry = run_entry_of(changed);
     short_text member = run_entry_member(&entry);
     store_do(store, CHANNEL_RECORDS, OP_UNINDEX, "active", member.text);
@@ -61,6 +85,7 @@ static void conclude(runs *self, active_run *active)
     metrics_observe(self->on.env->metrics, "run", ended->finished - ended->created);
     /* The error's text may quote the database's contents, so only its kind is logged. */
     env_log(self->on.env, LEVEL_INFO, ended->id, "%s%s%s", state, *kind ? ": " : "", kind);
+    run_audit_end(active);
     waiters_answer(active);
     export_trace(self, ended);
     active_free(active);

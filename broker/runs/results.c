@@ -201,7 +201,7 @@ void step_task_finished(task *finished, const message *result)
         return;
     }
     arrival arrived = {own, result, read_result(own, result), begun};
-    step_task_audit_result(own, arrived.result);
+    step_task_audit(own, arrived.result);
     failure why;
     if (!arrived.result->error && !keep_parts(&arrived, &why)) {
         step_result_destroy(&arrived.result);

@@ -41,8 +41,17 @@ void on_submit(runs *self, call *asked)
     admit(self, &asked->who, &request, warnings, receiver_for_call(asked, acknowledge));
 }
 
+/* The line of its query has told that the asker saw the rows. */
+static void audit_reading(const runs *self, const run *found, const call *asked)
+{
+    bool takes_rows = field_integer(asked->body->head, "limit", 1) > 0;
+    if (takes_rows && (call_flag(asked, "download") || !text_equal(asked->who.user, found->user)))
+        run_audit_download(self, found, asked->who.user, asked, NULL);
+}
+
 static void await(runs *self, const run *found, void *asked)
 {
+    audit_reading(self, found, asked);
     reply_when_finished(self, asked, found);
 }
 
@@ -53,6 +62,8 @@ void on_wait(runs *self, call *asked)
 
 static void show(runs *self, const run *found, void *asked)
 {
+    if (run_answer(found) || call_field(asked, "step"))
+        audit_reading(self, found, asked);
     const char *block_id = call_text(asked, "step");
     if (!block_id) {
         reply_with_run(self, asked, found);
@@ -114,7 +125,7 @@ void on_delete(runs *self, call *asked)
 
 /* `listed` is the run's list of artifacts, and `index` may lie past it. */
 static void reply_with_artifact(runs *self, call *asked, const run *found, const json_t *listed,
-                                size_t index)
+                                size_t index, const char *user)
 {
     static const char *const shown[] = {"name", "media_type", NULL};
     const step_artifact *artifact = run_artifact_at(found, index);
@@ -123,6 +134,7 @@ static void reply_with_artifact(runs *self, call *asked, const run *found, const
                field_text_or(asked->body->head, "name", "so"));
         return;
     }
+    run_audit_download(self, found, user, asked, artifact->name);
     message *answer = message_new("reply");
     fields_copy(answer->head, json_array_get(listed, index), shown);
     reply_with_part(self, asked, &answer, found, &artifact->part);
@@ -135,7 +147,7 @@ static void send_artifact(runs *self, const run *found, void *asked)
     while (index < json_array_size(listed) &&
            !json_equal(field(json_array_get(listed, index), "name"), call_field(asked, "name")))
         index++;
-    reply_with_artifact(self, asked, found, listed, index);
+    reply_with_artifact(self, asked, found, listed, index, ((call *)asked)->who.user);
 }
 
 void on_artifact(runs *self, call *asked)
@@ -151,7 +163,10 @@ static void send_linked(runs *self, const run *found, void *asked)
         return;
     }
     long number = link_number(call_text(asked, "token"));
+    short_text user = link_user(call_text(asked, "token"), found);
     if (number == LINK_TO_ANSWER) {
+        if (!call_field(asked, "result"))
+            run_audit_download(self, found, user.text, asked, NULL);
         if (call_field(asked, "result") && run_answer(found))
             reply_with_next_group(self, asked, found, run_answer(found));
         else
@@ -159,7 +174,7 @@ static void send_linked(runs *self, const run *found, void *asked)
         return;
     }
     json_auto_t *listed = run_artifacts(found);
-    reply_with_artifact(self, asked, found, listed, (size_t)number);
+    reply_with_artifact(self, asked, found, listed, (size_t)number, user.text);
 }
 
 void on_redeem(runs *self, call *asked)

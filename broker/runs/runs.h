@@ -44,8 +44,8 @@ bool run_is_covered(const runs *self, const identity *who, const run *made);
 void run_find(runs *self, const identity *who, const char *id, run_receiver receiver);
 /* Whether it is unfinished, or its end is not stored yet. */
 bool run_is_active(const runs *self, const char *id);
-/* Adds tokens to the artifacts and the answer of a view or a summary. */
-void links_sign(const runs *self, const run *shown, json_t *view);
+/* Adds tokens for `user` to the artifacts and the answer of a view or a summary. */
+void links_sign(const runs *self, const run *shown, const char *user, json_t *view);
 
 /* Hears of a run's end, at least once. A record that it changes is stored with that end. */
 typedef void run_watcher(void *context, const run *ended);

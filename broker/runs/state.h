@@ -33,6 +33,8 @@ typedef struct active_run {
     call_list waiters;
     size_t waiter_count;
     LIST_OF(held_output) held;
+    char audited_as[sizeof MEMBER_OF(failure, kind)]; /* how its latest query ended */
+    bool is_refunded;
 } active_run;
 
 /* The task of an open step. */
@@ -41,6 +43,7 @@ typedef struct {
     active_run *active;
     int64_t step;
     const step_result *storing; /* that waits for its large parts to be stored */
+    bool is_unaudited;          /* an executor has been given its query */
 } step_task;
 
 struct runs {
@@ -81,6 +84,19 @@ struct runs {
     int folder_sweeps; /* under way */
     int64_t next_folder_sweep;
 };
+
+/* audited.c */
+
+/* Each attempt at a query gets one line, from whichever of these comes first. */
+void step_task_audit(step_task *ended, const step_result *result);
+void step_task_audit_unfinished(step_task *ended);
+/* Unless the line of its last query has told how it ended. */
+void run_audit_end(const active_run *active);
+void request_audit_refusal(const runs *self, const identity *who, const run_request *request,
+                           const failure *why);
+/* `artifact` is NULL for its rows. */
+void run_audit_download(const runs *self, const run *taken, const char *user, const call *asked,
+                        const char *artifact);
 
 /* active.c */
 
@@ -270,13 +286,15 @@ enum { LINK_TO_ANSWER = -1 };
 extern const shape signing_shape;
 void links_open(runs *self);
 /* As links_sign, but the tokens hold only while the run is shared. */
-void links_sign_for_visitor(const runs *self, const run *shown, json_t *view);
+void links_sign_for_visitor(const runs *self, const run *shown, const char *user, json_t *view);
 bool link_check(const runs *self, const char *token, failure *why);
 /* False when someone has lost access to the run since the token was made. */
 bool link_stands(const runs *self, const char *token, const run *linked, failure *why);
 /* Of a token that has passed: its run, and its artifact's number or LINK_TO_ANSWER. */
 short_text link_run(const char *token);
 long link_number(const char *token);
+/* For whom it was made. */
+short_text link_user(const char *token, const run *linked);
 
 /* row_replies.c */
 
@@ -333,12 +351,6 @@ void step_tasks_start_ready(active_run *active);
 /* reach_review.c */
 
 source_watcher runs_review_access;
-
-/* audited.c */
-
-void step_task_audit_start(const step_task *started);
-/* Audits what an executor ran beside the query that it was sent. */
-void step_task_audit_result(const step_task *finished, const step_result *result);
 
 /* resume.c */
 

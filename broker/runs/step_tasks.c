@@ -10,16 +10,17 @@ static active_run *active_of(const task *self)
 
 static void started(task *self, const message *sent)
 {
+    (void)sent;
     step *doing = step_of((step_task *)self);
     step_move(active_of(self)->run, doing, STEP_RUNNING, NULL);
-    if (sent)
-        step_task_audit_start((step_task *)self);
+    ((step_task *)self)->is_unaudited = self->role == ROLE_EXECUTOR;
     waiters_report_progress(active_of(self));
 }
 
 static void returned(task *self)
 {
     step *doing = step_of((step_task *)self);
+    step_task_audit_unfinished((step_task *)self);
     doing->losses = self->losses;
     if (doing->state == STEP_RUNNING)
         step_move(active_of(self)->run, doing, STEP_READY, NULL);
@@ -110,12 +111,14 @@ static void start(active_run *active, int64_t number)
     if (!subject)
         return;
     step_task *made = NEW(step_task);
-    *made = (step_task){source_task(subject, traits->role, traits->task), active, number, NULL};
+    *made =
+        (step_task){source_task(subject, traits->role, traits->task), active, number, NULL, false};
     made->task.handlers = &handlers;
     if (ready->kind == STEP_PYTHON && needs_local_values(owner, ready))
         made->task.ability = ABILITY_LOCAL_VALUES;
     /* Schedules take their turns as one user, so a crowd of them keeps nobody waiting. */
     made->task.user = owner->request.schedule ? "/schedules" : owner->user;
+    made->task.spender = traits->role == ROLE_PLANNER ? owner->user : NULL;
     made->task.waits_for_source =
         traits->role == ROLE_EXECUTOR || (traits->role == ROLE_PLANNER && !traits->is_optional);
     /* A task has one ability. Without this one, an executor would only refuse the query. */

@@ -1,4 +1,5 @@
 #include "broker/server/audit.h"
+#include "broker/server/audit_search.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/json.h"
@@ -35,23 +36,69 @@ void audit_destroy(audit **self)
     *self = NULL;
 }
 
+/* Refused is what askq or the database would not do, and failed what went wrong in the doing. */
+static const char *outcome_of(const failure *error)
+{
+    static const char *const refusals[] = {
+        KIND_INVALID_SQL,     KIND_INVALID_PLAN, KIND_INVALID_REQUEST,
+        KIND_UNAUTHORIZED,    KIND_NOT_FOUND,    KIND_QUOTA_EXCEEDED,
+        KIND_BUDGET_EXCEEDED, KIND_RATE_LIMITED, NULL};
+    if (!error)
+        return "success";
+    return text_in(error->kind, refusals) || error->cause == CAUSE_PERMISSION ? "refused"
+                                                                              : "failed";
+}
+
+static void append_or_null(buffer *out, const char *before, const char *text)
+{
+    if (text) {
+        json_append_text(out, before, text);
+    } else {
+        buffer_append_text(out, before);
+        buffer_append_text(out, "null");
+    }
+}
+
+static void append_if_any(buffer *out, const char *before, const json_t *value)
+{
+    if (json_object_size(value) == 0)
+        return;
+    buffer_append_text(out, before);
+    json_append(out, value);
+}
+
 void audit_add(audit *self, const audit_entry *entry)
 {
     if (!self->path)
         return;
     buffer *out = &self->lines;
     json_append_text(out, "{\"time\": ", clock_format(entry->time).text);
-    json_append_text(out, ", \"tenant\": ", entry->tenant);
-    json_append_text(out, ", \"user\": ", entry->user);
-    json_append_text(out, ", \"run\": ", entry->run);
-    json_append_text(out, ", \"db\": ", entry->db);
+    append_or_null(out, ", \"tenant\": ", entry->tenant);
+    append_or_null(out, ", \"user\": ", entry->user);
+    append_or_null(out, ", \"run\": ", entry->run);
+    append_or_null(out, ", \"db\": ", entry->db);
     buffer_append_text(out, entry->by_model ? ", \"by_model\": true" : ", \"by_model\": false");
-    json_append_text(out, ", \"sql\": ", entry->sql);
-    if (entry->params) {
-        buffer_append_text(out, ", \"params\": ");
-        json_append(out, entry->params);
-    }
+    append_or_null(out, ", \"sql\": ", entry->sql);
+    json_append_text(out, ", \"event\": ", entry->event);
+    json_append_text(out, ", \"outcome\": ", outcome_of(entry->error));
+    append_or_null(out, ", \"error\": ", entry->error ? entry->error->kind : NULL);
+    if (entry->error && entry->error->cause != CAUSE_NONE)
+        json_append_text(out, ", \"cause\": ", failure_cause_name(entry->error->cause));
+    if (entry->has_rows && entry->rows >= 0)
+        buffer_printf(out, ", \"rows\": %lld", (long long)entry->rows);
+    if (entry->question)
+        json_append_text(out, ", \"question\": ", entry->question);
+    append_if_any(out, ", \"params\": ", entry->params);
+    append_if_any(out, ", \"details\": ", entry->details);
     buffer_append_text(out, "}\n");
+}
+
+bool audit_read(audit *self, const audit_filter *wanted, audit_page *out, failure *why)
+{
+    if (!self->path)
+        return fail(why, KIND_NOT_FOUND, "the audit log is off (ASKQ_AUDIT_LOG)");
+    audit_flush(self);
+    return audit_search(self->path, wanted, out, why);
 }
 
 void audit_flush(audit *self)

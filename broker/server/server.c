@@ -88,6 +88,11 @@ static void write_audit(void *context, const audit_entry *entry)
     audit_add(((server *)context)->audit, entry);
 }
 
+static bool search_audit(void *context, const audit_filter *wanted, audit_page *out, failure *why)
+{
+    return audit_read(((server *)context)->audit, wanted, out, why);
+}
+
 static void note_trouble(server *self, const failure *why)
 {
     failure before = self->trouble;
@@ -119,7 +124,8 @@ static void try_to_lead(server *self)
     buffer_release(&self->revocations);
     revocations_read(&self->revocations);
     self->config.revocations = self->revocations.data;
-    broker_outlet outlet = {send_message, write_log, write_audit, self, revocations_add};
+    broker_outlet outlet = {send_message, write_log,       write_audit,
+                            self,         revocations_add, search_audit};
     self->epoch = digest_random();
     self->broker = broker_new(&self->config, outlet, digest_random().hex, host, now_of(self));
     fail(&self->trouble, KIND_OVERLOADED, "the broker is loading its runs");

@@ -155,6 +155,7 @@ void on_describe(sources *self, call *asked)
     errand_order order = order_about(subject, ROLE_PLANNER, "describe");
     field_set_integer(order.fields, "limit", begun->reserved);
     order.task.for_owner = paying.owner;
+    order.task.spender = asked->who.user;
     errand_start(self->runner, (errand_order){order.task, order.fields, on_described, begun, free});
 }
 

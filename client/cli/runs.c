@@ -16,6 +16,7 @@ bool command_get(invocation *call)
     if (!figures_check_chart(call))
         return false;
     json_t *fields = invocation_fields(call, "run", NAMES("step"));
+    field_set_flag(fields, "download", field(call->flags, "csv") || field(call->flags, "xlsx"));
     ask_for_groups(call, fields);
     AUTO_MESSAGE message *reply = invocation_request(call, "get", fields);
     return reply && show_run(call, reply);
@@ -43,7 +44,7 @@ bool command_artifact(invocation *call)
 
 static json_t *filter_from_flags(const invocation *call)
 {
-    json_t *filter = invocation_flags(call, NAMES("state", "db", "search"));
+    json_t *filter = invocation_flags(call, NAMES("state", "db", "user", "search"));
     if (field(call->flags, "older_than"))
         field_set(filter, "older_than_s", field(call->flags, "older_than"));
     return filter;
@@ -71,9 +72,9 @@ bool command_cancel(invocation *call)
     if (call->arguments[0] && !filtered)
         return change_run(call, "cancel");
     if (call->arguments[0] || !(filtered || call->names_tenant)) {
-        return fail(
-            &call->why, KIND_USAGE,
-            "name either a run, or the runs with --state, --db, --tenant, --older-than or --all");
+        return fail(&call->why, KIND_USAGE,
+                    "name either a run, or the runs with --state, --db, --user, --tenant, "
+                    "--older-than or --all");
     }
     AUTO_MESSAGE message *reply =
         invocation_request(call, "cancel", json_pack("{s:O}", "filter", filter));
@@ -122,8 +123,9 @@ bool command_delete(invocation *call)
     json_auto_t *filter = filter_from_flags(call);
     bool filtered = json_object_size(filter) > 0 || field_flag(call->flags, "all");
     if (filtered == (call->arguments[0] != NULL))
-        return fail(&call->why, KIND_USAGE,
-                    "name either a run, or the runs with --state, --db, --older-than or --all");
+        return fail(
+            &call->why, KIND_USAGE,
+            "name either a run, or the runs with --state, --db, --user, --older-than or --all");
     return filtered ? delete_matching(call, filter) : delete_one(call);
 }
 
@@ -145,7 +147,7 @@ static void print_runs(json_t *runs, bool more)
             field_set(run, "question", field(run, "sql"));
         field_set(run, "error", field(field(run, "error"), "kind"));
     }
-    print_records(runs, NAMES("id", "created (UTC)", "db", "state", "error", "question"));
+    print_records(runs, NAMES("id", "created (UTC)", "user", "db", "state", "error", "question"));
     if (more)
         say(stderr, STYLE_DIM, "There may be more: raise --limit, or give --limit 0 for all.\n");
 }

@@ -32,6 +32,13 @@ static json_t *parse_integer(const char *text)
     return isdigit((unsigned char)*text) && !*end && errno == 0 ? json_integer(number) : NULL;
 }
 
+static json_t *parse_amount(const char *text)
+{
+    char *end;
+    double amount = strtod(text, &end);
+    return end > text && !*end && !text[strspn(text, "0123456789.")] ? json_real(amount) : NULL;
+}
+
 static json_t *parse_duration(const char *text)
 {
     double seconds;
@@ -57,6 +64,8 @@ static json_t *parse_value(const flag *self, const char *text, json_t *earlier)
         return parse_integer(text);
     case FLAG_LIMIT:
         return text_equal(text, "none") ? json_null() : parse_integer(text);
+    case FLAG_AMOUNT:
+        return parse_amount(text);
     case FLAG_DURATION:
         return parse_duration(text);
     }

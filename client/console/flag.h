@@ -10,6 +10,7 @@ typedef enum {
     FLAG_INTEGER,  /* not negative */
     FLAG_LIMIT,    /* an integer, or "none" for null */
     FLAG_DURATION, /* seconds, or a number with s, m, h or d */
+    FLAG_AMOUNT,   /* of money: digits, perhaps with a point */
 } flag_type;
 
 typedef struct {

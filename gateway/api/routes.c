@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "gateway/api/assets.h"
+#include "gateway/api/audit.h"
 #include "gateway/api/downloads.h"
 #include "gateway/api/grants.h"
 #include "gateway/api/notes.h"
@@ -11,6 +12,7 @@
 #include "gateway/api/saved.h"
 #include "gateway/api/shares.h"
 #include "gateway/mcp/over_http.h"
+#include "gateway/signin/sign_in.h"
 #include <string.h>
 
 typedef struct {
@@ -114,6 +116,19 @@ static const route routes[] = {
     {"DELETE", "/tenants/{name}",             .relay = {"tenant.remove", relay_nothing, {0}}},
     {"GET",    "/me",                         .relay = {"whoami", relay_fields, {0}}},
     {"GET",    "/usage",                      .relay = {"usage", relay_fields, {0}}},
+    {"GET",    "/audit",                      .handler = audit_search},
+    {"GET",    "/cost",                       .handler = audit_spending},
+    {"GET",    "/caps",                       .relay = {"cap.list", relay_fields, {0}}},
+    {"PUT",    "/caps/{name}",                .relay = {"cap.set", relay_fields,
+                                                        {"tokens", "cost"}}},
+    {"DELETE", "/caps/{name}",                .relay = {"cap.remove", relay_nothing, {0}}},
+    {"GET",    "/prices",                     .relay = {"price.list", relay_fields, {0}}},
+    {"PUT",    "/prices/{path}",              .relay = {"price.set", relay_fields,
+                                                        {"input", "output"}}},
+    {"DELETE", "/prices/{path}",              .relay = {"price.remove", relay_nothing, {0}}},
+    {"GET",    "/people",                     .relay = {"person.list", relay_fields, {0}}},
+    {"DELETE", "/people/{name}",              .relay = {"person.remove", relay_nothing, {0}}},
+    {"POST",   "/auth/logout",                .handler = sign_in_end},
     {"GET",    "/status",                     .relay = {"status", relay_fields, {0}}},
     {"GET",    "/eval/latest",                .relay = {"report.get", relay_document, {0}}},
     {"POST",   "/mcp",                        .handler = mcp_serve_http},
@@ -124,6 +139,9 @@ static const route routes[] = {
     {"GET",    "/exports/csv/{token}",        .handler = downloads_csv,      .keyless = true},
     {"GET",    "/exports/json/{token}",       .handler = downloads_json,     .keyless = true},
     {"GET",    "/exports/xlsx/{token}",       .handler = downloads_xlsx,     .keyless = true},
+    {"GET",    "/auth",                       .handler = sign_in_describe,   .keyless = true},
+    {"GET",    "/auth/login",                 .handler = sign_in_begin,      .keyless = true},
+    {"GET",    "/auth/callback",              .handler = sign_in_finish,     .keyless = true},
     {"GET",    "/healthz",                    .handler = probes_alive,       .keyless = true},
     {"GET",    "/readyz",                     .handler = probes_ready,       .keyless = true},
     {"GET",    "/metrics",                    .handler = probes_metrics,     .keyless = true},

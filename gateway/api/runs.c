@@ -127,6 +127,7 @@ void runs_list(exchange *http)
     AUTO_MESSAGE message *request = signed_request(http, "runs");
     input_copy_query(http, request, "state");
     input_copy_query(http, request, "db");
+    input_copy_query(http, request, "user");
     input_copy_query(http, request, "cursor");
     input_copy_query(http, request, "search");
     if (text_equal(exchange_query(http, "conversations"), "true"))
@@ -256,15 +257,16 @@ static bool is_clear_deletion(const exchange *http, const json_t *filter)
 static void refuse_unclear_deletion(exchange *http, const message *caller)
 {
     (void)caller;
-    exchange_respond(http, response_error(MHD_HTTP_BAD_REQUEST, KIND_INVALID_REQUEST,
-                                          "choose the runs with state, db or older_than_s, each "
-                                          "once and with a value, or with all=true"));
+    exchange_respond(http,
+                     response_error(MHD_HTTP_BAD_REQUEST, KIND_INVALID_REQUEST,
+                                    "choose the runs with state, db, user or older_than_s, each "
+                                    "once and with a value, or with all=true"));
 }
 
 void runs_delete_matching(exchange *http)
 {
     json_auto_t *filter = json_object();
-    for (const char *const *name = (const char *[]){"state", "db", NULL}; *name; name++)
+    for (const char *const *name = (const char *[]){"state", "db", "user", NULL}; *name; name++)
         if (exchange_query(http, *name))
             field_set_text(filter, *name, exchange_query(http, *name));
     if (!input_copy_counts(http, filter, (const char *[]){"older_than_s", NULL}))

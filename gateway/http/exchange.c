@@ -40,12 +40,17 @@ const buffer *exchange_body(const exchange *self)
     return &self->body;
 }
 
+const char *exchange_cookie(const exchange *self, cookie_kind which)
+{
+    return cookie_find(self->connection, which);
+}
+
 const char *exchange_key(const exchange *self)
 {
     static const char scheme[] = "Bearer ";
     const char *key = exchange_header(self, "X-API-Key");
     if (key && *key)
-        return key;
+        return page_key_resolve(self->connection, key);
     const char *authorization = exchange_header(self, "Authorization");
     if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
         return "";
@@ -111,6 +116,11 @@ void exchange_try(exchange *self, message **request, reply_handler *on_any)
 void exchange_call_as_gateway(exchange *self, message **request, reply_handler *on_accepted)
 {
     call(self, setting_text("gateway_key"), request, on_accepted, false);
+}
+
+void exchange_try_as_gateway(exchange *self, message **request, reply_handler *on_any)
+{
+    call(self, setting_text("gateway_key"), request, on_any, true);
 }
 
 void exchange_limit_wait(exchange *self, int64_t patience_ms)

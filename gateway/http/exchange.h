@@ -3,11 +3,14 @@
 #pragma once
 #include "gateway/calls.h"
 #include "gateway/http/children.h"
+#include "gateway/http/cookies.h"
+#include "gateway/http/fetch.h"
 #include "gateway/http/response.h"
 
 /* What all exchanges share. */
 typedef struct {
     calls *broker;
+    fetcher *fetches;
     const broker_link *link; /* the one under `broker` */
     char *url;               /* where this process listens */
     children *offspring;
@@ -25,7 +28,8 @@ const char *exchange_header(const exchange *self, const char *name);
 const char *exchange_query(const exchange *self, const char *name);
 size_t exchange_query_count(const exchange *self);
 const buffer *exchange_body(const exchange *self);
-/* The caller's API key; "" when there is none. */
+const char *exchange_cookie(const exchange *self, cookie_kind which);
+/* The caller's API key, or the secret of their sign-in; "" when there is none. */
 const char *exchange_key(const exchange *self);
 /* Takes in the header X-Askq-As, which then goes with each call that has the caller's key. */
 bool exchange_read_acting(exchange *self, failure *why);
@@ -42,6 +46,7 @@ void exchange_call(exchange *self, message **request, reply_handler *on_accepted
 void exchange_try(exchange *self, message **request, reply_handler *on_any);
 /* As exchange_call, with the gateway's own key: for health, metrics and signed links. */
 void exchange_call_as_gateway(exchange *self, message **request, reply_handler *on_accepted);
+void exchange_try_as_gateway(exchange *self, message **request, reply_handler *on_any);
 /* Responds with no_broker if the request is still waiting after this long. */
 void exchange_limit_wait(exchange *self, int64_t patience_ms);
 

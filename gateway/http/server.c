@@ -223,7 +223,7 @@ static void wait_for_work(const server *self)
         {linger_fd(self->refused), POLLIN, 0},
         {children_fd(self->shared.offspring), POLLIN, 0},
     };
-    poll(sources, COUNT_OF(sources), timeout_ms);
+    fetcher_wait(self->shared.fetches, sources, COUNT_OF(sources), timeout_ms);
 }
 
 static void tick(void *request)
@@ -240,6 +240,7 @@ static void turn(server *self)
         self->tick_at_ms = clock_monotonic_ms() + TICK_MS;
         waiting_room_visit(self->room, tick);
     }
+    fetcher_run(self->shared.fetches);
     MHD_run(self->daemon);
     if (!calls_deliver(self->shared.broker))
         wait_for_work(self);
@@ -274,6 +275,7 @@ bool server_run(broker_link **link, exchange_handler *handler, failure *why)
     server self = {
         .shared.link = *link,
         .shared.offspring = children_new(),
+        .shared.fetches = fetcher_new(),
         .handler = handler,
         .stop_fd = stop_signal_watch(),
         .room = waiting_room_new(),
@@ -294,6 +296,7 @@ bool server_run(broker_link **link, exchange_handler *handler, failure *why)
     children_destroy(&self.shared.offspring);
     linger_destroy(&self.refused);
     waiting_room_destroy(&self.room);
+    fetcher_destroy(&self.shared.fetches);
     calls_destroy(&self.shared.broker);
     free(self.shared.url);
     return started;

@@ -5,6 +5,7 @@ import { api, isUnauthorized } from "./core/api.js";
 import { fill, h } from "./core/dom.js";
 import { language, t } from "./core/i18n.js";
 import { preferences } from "./core/preferences.js";
+import { isFromProvider, takePlace, takeTrouble, trouble } from "./core/provider.js";
 import { session, SESSION_ENDED } from "./core/session.js";
 import { failureView, waitLine } from "./core/waiting.js";
 import { applyTheme, brand } from "./pages/appearance.js";
@@ -102,7 +103,7 @@ async function start(offered = "") {
     else if (stored && key !== stored) await resumeAfterOldLink();
     else {
       preferences.set("key", "");
-      showSignIn(error);
+      showSignIn(isFromProvider(key) ? trouble("ended") : error);
     }
   }
 }
@@ -121,4 +122,6 @@ addEventListener("hashchange", ({ oldURL }) => {
   return key ? start(key) : showPage();
 });
 applyTheme();
-await start(takeKeyFromLink(location.pathname));
+const turnedAway = takeTrouble();
+if (turnedAway) showSignIn(turnedAway);
+else await start(takeKeyFromLink(takePlace()));

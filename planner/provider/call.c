@@ -32,6 +32,9 @@ static bool wait_for_permit(job *asker, const model_call *call)
     message *request = message_new("permit");
     field_set_integer(request->head, "tokens",
                       asker->spent.input_tokens + asker->spent.output_tokens + call->tokens);
+    field_set_text(request->head, "model", model_billed_as(call->target));
+    field_set_integer(request->head, "input_tokens", call->prompt_tokens);
+    field_set_integer(request->head, "output_tokens", call->tokens - call->prompt_tokens);
     field_set_text(request->head, "provider", call->target->server);
     field_set_integer(request->head, "requests_per_minute",
                       setting_integer("llm_requests_per_minute"));
@@ -85,10 +88,8 @@ static bool try_once(job *asker, const model_call *call, fault *problem)
     /* The provider bills a prompt whose reply nobody waited for, so the budget does too. */
     bool is_abandoned =
         answer.delivery == DELIVERY_CANCELLED || answer.delivery == DELIVERY_TIMED_OUT;
-    if (is_abandoned && call->prompt_tokens > 0) {
-        asker->spent.model_calls++;
-        asker->spent.input_tokens += call->prompt_tokens;
-    }
+    if (is_abandoned && call->prompt_tokens > 0)
+        job_spend(asker, model_billed_as(call->target), call->prompt_tokens, 0);
 
     /* A model can stop in the middle of a character. */
     AUTO_BUFFER buffer text = {0};

@@ -80,9 +80,8 @@ static bool read_reply(void *reader, const json_t *body, const buffer *text, fau
     size_t prompt_size = messages_size(self->request.messages);
     reply->input_tokens = reported_or(reply->input_tokens, prompt_size);
     reply->output_tokens = reported_or(reply->output_tokens, reply->text.size);
-    self->asker->spent.model_calls++;
-    self->asker->spent.input_tokens += reply->input_tokens;
-    self->asker->spent.output_tokens += reply->output_tokens;
+    job_spend(self->asker, model_billed_as(self->target), reply->input_tokens,
+              reply->output_tokens);
     return judge_reply(reply, count_characters(self->request.messages), problem) &&
            judge_thinking(self, problem);
 }

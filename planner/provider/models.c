@@ -379,3 +379,8 @@ const char *model_label(const model *self)
 {
     return self->name ? self->name : self->provider->name;
 }
+
+const char *model_billed_as(const model *target)
+{
+    return target->name ? target->name : target->provider->name;
+}

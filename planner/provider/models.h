@@ -61,6 +61,9 @@ model *model_for_embeddings(void);
 /* NULL past the last. */
 model *model_fallback(size_t index);
 
+/* The name under which its tokens are counted and priced. */
+const char *model_billed_as(const model *target);
+
 /* The size up to which a schema is shown whole, by what is known of the plan model's window. */
 int64_t models_schema_tokens(void);
 /* Whether the plan model is a small one, on llama.cpp or Ollama. */

@@ -70,9 +70,9 @@ static void restart_broker(void)
     config.cache_bytes = 8 << 10;
     AUTO_FREE char *secret = text_format("%u %lld", sim.seed, (long long)sim.now);
     json_auto_t *host = json_object();
-    current =
-        broker_new(&config, (broker_outlet){network_to_peer, ignore_log, ignore_audit, NULL, NULL},
-                   secret, host, sim.now);
+    current = broker_new(
+        &config, (broker_outlet){network_to_peer, ignore_log, ignore_audit, .context = NULL},
+        secret, host, sim.now);
 }
 
 void world_step(void)

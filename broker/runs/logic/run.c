@@ -37,6 +37,7 @@ static const shape_field run_fields[] = {
     {"tenant", AS_CHARS(run, tenant)},
     {"user", AS_CHARS(run, user)},
     {"source", AS_CHARS(run, source_id)},
+    {"signed_in", AS_FLAG(run, asker.is_signed_in)},
     {"admin", AS_FLAG(run, asker.admin)},
     {"groups", AS_JSON(run, asker.groups)},
     {"attributes", AS_OBJECT(run, asker.attributes)},

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FOR_NETWORK = FOR_PLANNER | FOR_EXECUTOR | FOR_BROKER | FOR_COURIER };
+enum { FOR_NETWORK = FOR_PLANNER | FOR_EXECUTOR | FOR_BROKER | FOR_COURIER | FOR_GATEWAY };
 
 static const struct {
     const char *pattern;

@@ -1,6 +1,8 @@
 // Every page beside the chat, in the order of the navigation.
 import { knowledgeSection } from "../knowledge/page.js";
+import { auditSection } from "./audit.js";
 import { connectSection } from "./connect.js";
+import { costSection } from "./cost.js";
 import { databasesSection } from "./databases.js";
 import { evaluationSection } from "./evaluation.js";
 import { grantsSection } from "./grants.js";
@@ -8,6 +10,7 @@ import { peopleSection } from "./people.js";
 import { queuesSection } from "./queues.js";
 import { reviewSection } from "./review.js";
 import { sharedSection } from "./shared.js";
+import { signedInSection } from "./signed-in.js";
 import { usageSection } from "./usage.js";
 import { viewAsSection } from "./view-as.js";
 
@@ -19,11 +22,14 @@ export const SECTIONS = [
 
   queuesSection,
   usageSection,
+  costSection,
   viewAsSection,
 
   reviewSection,
   connectSection,
   peopleSection,
+  signedInSection,
   grantsSection,
+  auditSection,
   evaluationSection,
 ];

@@ -5,21 +5,21 @@ import { fill, h } from "../core/dom.js";
 import { t } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
 import { notice } from "../core/notices.js";
-import { session } from "../core/session.js";
+import { signOut } from "../core/provider.js";
 import { brand, languagePicker, themeButton } from "./appearance.js";
 import { createNavigation } from "./navigation.js";
 
 /** @import { Identity, Notice } from "../core/types.js" */
 
-/** @param {Identity} me @param {() => void} redraw */
-function account(me, redraw) {
+/** @param {Identity} me @param {() => void} redraw @param {(content: Notice) => void} warn */
+function account(me, redraw, warn) {
   return h(
     "footer",
     {},
     h("p", {}, h("strong", {}, me.user), h("small", {}, me.tenant)),
     languagePicker(redraw),
     themeButton(),
-    iconButton("out", t("nav.signOut"), session.signOut),
+    iconButton("out", t("nav.signOut"), () => signOut().catch(warn)),
   );
 }
 
@@ -42,7 +42,7 @@ export function createShell(me, redraw) {
     brand(),
     h("a", { class: "button", href: "#/" }, icon("plus"), t("nav.new")),
     h("div", { class: "places" }, navigation.element, history.element),
-    account(me, redraw),
+    account(me, redraw, warn),
   );
   sidebar.addEventListener("click", ({ target }) => {
     if (target instanceof Element && target.closest("a")) sidebar.togglePopover(false);

@@ -107,6 +107,8 @@ def bodies_for(template, victim):
         "/schedules": [{"saved": "private", "cron": "0 0 29 2 *"}],
         "/mcp/messages": [{"jsonrpc": "2.0", "id": 1, "method": "ping"}],
         "/keys": [{"name": "planted", "tenant": victim.team.name}],
+        "/caps/{name}": [{"tokens": 0, "tenant": victim.team.name}],
+        "/prices/{path}": [{"input": 0, "output": 0}],
         "/tenants": [{"name": victim.team.name}],
         "/tenants/{name}": [{"limits": {"questions": 0}}],
         "/mcp": [

@@ -54,7 +54,7 @@ def test_values_are_bound_and_never_read_as_sql(system, api, db):
     for run, (_, params, ids) in zip(system.batch(requests), BOUND, strict=True):
         assert run["error"] is None
         assert ([row[0] for row in run["answer"]["rows"]], run["params"]) == (ids, params)
-    assert '"params": {"r": "o\'hare"}' in (system.home / "audit.log").read_text()
+    assert {"r": "o'hare"} in [line.get("params") for line in system.json("audit")["entries"]]
 
 
 @pytest.mark.parametrize("db", ["sqlite", "postgres"])

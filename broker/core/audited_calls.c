@@ -1,0 +1,131 @@
+/* Gives a call its line in the audit log as it is answered. A call counts as a change unless it is
+ * known only to read, so a new one is recorded without anyone's doing. */
+#include "broker/core/state.h"
+#include "common/text.h"
+
+enum { STRANGERS_PER_SECOND = 20, VALUE_MAX_BYTES = 16 << 10, FIELDS_MAX = 32, KEY_DIGITS = 8 };
+
+/* Queries and downloads get their lines from the runs. */
+static const char *const reading_calls[] = {
+    "submit", "wait",  "get",  "rows",  "runs",   "artifact", "context", "whoami",
+    "usage",  "audit", "cost", "probe", "status", "health",   "metrics", NULL};
+static const char *const reading_verbs[] = {".list",  ".show",  ".get",      ".check",
+                                            ".probe", ".names", ".warnings", NULL};
+
+static const char *const envelope_fields[] = {"type", "id",    "v",      "key", "tenant",
+                                              "sign", "parts", "groups", NULL};
+/* Any other field may hold a secret, as a password or a webhook's address does. */
+static const char *const shown_fields[] = {
+    "name",     "db",     "user",    "admin",   "attributes", "expires", "group",  "terms",
+    "allow",    "deny",   "role",    "replace", "options",    "plan",    "limits", "folders",
+    "run",      "filter", "changes", "as",      "issuer",     "subject", "tokens", "lifetime_s",
+    "cost",     "input",  "output",  "sql",     "saved",      "cron",    "emails", "when",
+    "timezone", "shared", "version", NULL};
+
+static bool only_reads(const char *type)
+{
+    return text_in(type, reading_calls) || text_in(strrchr(type, '.'), reading_verbs);
+}
+
+static const char *database_of(const call *asked)
+{
+    const char *type = message_type(asked->body);
+    bool names_it = text_starts_with(type, "source.") || text_starts_with(type, "notes.") ||
+                    text_starts_with(type, "grant.") || text_equal(type, "describe");
+    return call_text(asked, names_it ? "name" : "db");
+}
+
+static bool is_short(const json_t *value)
+{
+    AUTO_BUFFER buffer text = {0};
+    json_append(&text, value);
+    return text.size <= VALUE_MAX_BYTES;
+}
+
+static json_t *details_of(const call *asked, const message *answer)
+{
+    json_t *details = json_object();
+    const char *name;
+    json_t *value;
+    json_object_foreach (asked->body->head, name, value) {
+        /* As a flag, `groups` is about rows. */
+        bool is_membership = text_equal(name, "groups") && json_is_array(value);
+        if (json_is_null(value) && !text_in(name, shown_fields))
+            continue;
+        if ((is_membership || text_in(name, shown_fields)) && is_short(value))
+            field_set(details, name, value);
+        else if (is_membership ||
+                 (!text_in(name, envelope_fields) && json_object_size(details) < FIELDS_MAX))
+            field_set_text(details, short_format("%.64s", name).text, "(not recorded)");
+    }
+    /* There it is without its password. */
+    fields_copy(details, field(answer->head, "source"), (const char *[]){"target", NULL});
+    fields_copy(details, answer->head, (const char *[]){"deleted", "cancelled", NULL});
+    return details;
+}
+
+void audit_count_unrecorded(broker *self)
+{
+    strangers *seen = &self->strangers;
+    if (self->env.now - seen->since < SECOND)
+        return;
+    if (seen->count > STRANGERS_PER_SECOND) {
+        json_auto_t *details =
+            json_pack("{sI}", "count", (json_int_t)(seen->count - STRANGERS_PER_SECOND));
+        failure why;
+        fail(&why, KIND_UNAUTHORIZED, "too many to record");
+        env_audit(&self->env,
+                  (audit_entry){.event = "unrecorded", .error = &why, .details = details});
+    }
+    *seen = (strangers){.since = self->env.now};
+}
+
+/* Someone without a key must not be able to fill the disk. */
+static void audit_stranger(broker *self, const call *asked, const failure *why)
+{
+    if (++self->strangers.count > STRANGERS_PER_SECOND)
+        return;
+    const identity *who = &asked->who;
+    const char *type = message_type(asked->body);
+    json_auto_t *details = json_object();
+    field_set_text(details, "reason", why->message);
+    const char *event = text_equal(type, "redeem") ? "download" : type;
+    if (who->key_hash.hex[0]) {
+        event = "bad_key";
+        field_set_text(details, "call", type);
+        field_set_text(details, "key", short_format("%.*s", KEY_DIGITS, who->key_hash.hex).text);
+    }
+    env_audit(&self->env, (audit_entry){.event = event,
+                                        .tenant = who->tenant[0] ? who->tenant : NULL,
+                                        .user = who->user[0] ? who->user : NULL,
+                                        .error = why,
+                                        .details = details});
+}
+
+void audit_call(broker *self, const call *asked, const message *answer, bool concerns_tenant)
+{
+    const identity *who = &asked->who;
+    const char *type = message_type(asked->body);
+    const json_t *error = field(answer->head, "error");
+    failure why;
+    if (error)
+        failure_from_json(&why, error);
+    bool lacks_right = error && failure_is(&why, KIND_UNAUTHORIZED);
+    if (lacks_right && !accounts_key_stands(self->accounts, who)) {
+        audit_stranger(self, asked, &why);
+        return;
+    }
+    if (!who->user[0] || (lacks_right ? text_equal(type, "submit") : only_reads(type)))
+        return;
+    json_auto_t *details = details_of(asked, answer);
+    if (error)
+        field_set_text(details, "reason", why.message);
+    const char *db = database_of(asked);
+    short_text bounded_db = short_format("%s", db ? db : "");
+    env_audit(&self->env, (audit_entry){.event = type,
+                                        .tenant = concerns_tenant ? who->tenant : NULL,
+                                        .user = who->user,
+                                        .db = db ? bounded_db.text : NULL,
+                                        .error = error ? &why : NULL,
+                                        .details = details});
+}
