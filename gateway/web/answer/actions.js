@@ -3,6 +3,7 @@ import { actionButton } from "../core/controls.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/i18n.js";
 import { icon } from "../core/icons.js";
+import { saveButton, valuesMark } from "../saved/keeping.js";
 import { downloadButtons } from "./files.js";
 import { reportButton, reportedMark } from "./report.js";
 import { keptMarks, pinButton, shareButton } from "./sharing.js";
@@ -48,7 +49,15 @@ function retryButtons({ question, error }, { thread, errors }) {
 }
 
 /** @type {Action[]} */
-export const BUTTONS = [retryButtons, downloadButtons, shareButton, pinButton, verifyButton, reportButton];
+export const BUTTONS = [
+  retryButtons,
+  downloadButtons,
+  saveButton,
+  shareButton,
+  pinButton,
+  verifyButton,
+  reportButton,
+];
 
 /** Lines under the buttons. @type {Action[]} */
-export const MARKS = [verifiedMark, reportedMark, keptMarks];
+export const MARKS = [valuesMark, verifiedMark, reportedMark, keptMarks];

@@ -76,7 +76,7 @@ function planEditor(run, plan, submit) {
   const errors = h("div");
   const remark = h("small");
   const rerun = actionButton([icon("play"), t("working.rerun")], errors, () =>
-    submit(planOrQuery(editedPlan(run, plan))),
+    submit({ ...planOrQuery(editedPlan(run, plan)), params: run.params }),
   );
   const undo = h("button", { type: "button", class: "button" }, t("working.undo"));
 

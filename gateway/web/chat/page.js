@@ -88,7 +88,8 @@ class Conversation {
       reword: () => this.composer.write(run.question ?? ""),
     };
     const { element, settled } = runView(run, { me: this.visit.me, thread }, this.visit.signal);
-    const title = h("h2", {}, run.question ?? t(run.follows ? "chat.edited" : "chat.query"));
+    const asked = run.question ?? run.description ?? run.saved;
+    const title = h("h2", {}, asked ?? t(run.follows ? "chat.edited" : "chat.query"));
     const turn = {
       run,
       element: h("article", { class: "turn" }, title, element),

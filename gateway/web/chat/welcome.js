@@ -2,6 +2,7 @@
 import { api, path } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/i18n.js";
+import { savedOffers } from "../saved/keeping.js";
 
 /** @import { Database } from "../core/types.js" */
 
@@ -36,5 +37,6 @@ export function welcome(database, ask) {
     h("h1", {}, t("chat.welcome", { database })),
     h("p", {}, t("chat.promise")),
     samples,
+    savedOffers(database),
   );
 }

@@ -94,7 +94,7 @@
  *   steps?: Step[], answer?: Answer, artifacts?: Artifact[], warnings?: Notice[], error?: Notice,
  *   usage?: Record<string, number>, trace?: Stage[], waiting_for?: string, waiting?: string,
  *   pinned?: boolean, shares?: { id: string }[],
- *   probes?: Probe[],
+ *   probes?: Probe[], saved?: string, description?: string, params?: Record<string, unknown>,
  * }} Run
  */
 

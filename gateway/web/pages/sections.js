@@ -1,6 +1,8 @@
 // Every page beside the chat, in the order of the navigation.
 import { knowledgeSection } from "../knowledge/page.js";
 import { auditSection } from "./audit.js";
+import { savedSection } from "../saved/page.js";
+import { schedulesSection } from "../saved/schedules.js";
 import { connectSection } from "./connect.js";
 import { costSection } from "./cost.js";
 import { databasesSection } from "./databases.js";
@@ -16,6 +18,8 @@ import { viewAsSection } from "./view-as.js";
 
 /** @type {import("../core/types.js").Section[]} */
 export const SECTIONS = [
+  savedSection,
+  schedulesSection,
   databasesSection,
   knowledgeSection,
   sharedSection,

@@ -159,6 +159,22 @@ def test_the_manuals_own_kustomization_builds(host):
     assert images == {"registry.example.com/askq:0.1.0"}
 
 
+def test_the_delivery_component_adds_a_courier_with_its_own_secret(host):
+    folder = host.folder / "delivering"
+    (folder / "keys").mkdir(parents=True)
+    (folder / "keys/smtp-url").write_text("smtp://mail.example.com:587")
+    (folder / "askq").symlink_to(KUBERNETES)
+    (folder / "kustomization.yaml").write_text("resources: [askq/base]\ncomponents: [askq/delivery]")
+    built = kubectl(host, "kustomize", folder).check().stdout
+    secrets = host.run(folder / "keys", program=KUBERNETES / "secrets").check().stdout
+    items = list(yaml.safe_load_all(built + secrets))
+    ((name, settings),) = named(items, "ConfigMap").items()
+    (container,) = named(items, "Deployment")["courier"]["spec"]["template"]["spec"]["containers"]
+    assert container["envFrom"] == [{"configMapRef": {"name": name}}]
+    assert {"ASKQ_BROKER", "ASKQ_MAIL_DOMAINS"} <= set(settings["data"])
+    assert set(named(items, "Secret")["courier"]["data"]) == {"credentials.json", "smtp-url"}
+
+
 class Node:
     """Runs a pod's command with its own settings and secrets, on local paths and ports."""
 

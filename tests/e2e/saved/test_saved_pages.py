@@ -1,0 +1,75 @@
+"""Saved questions and schedules in a browser."""
+
+import pytest
+from gateway_api import BY_REGION, SHOP
+from playwright.sync_api import expect
+from receivers import Hooks
+
+from harness.browser import ask, go
+
+
+@pytest.fixture(scope="module")
+def system_options():
+    return {"http": True, "env": {"ASKQ_WEBHOOK_HOSTS": "127.0.0.1"}}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def shop(system):
+    system.add_sqlite("shop", SHOP)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_an_answer_is_saved_and_offered_on_the_start_page(visit, model):
+    model.script(BY_REGION)
+    page = visit()
+    question = "Totals <img src=x onerror=window.hacked=1>?"
+    ask(page, question)
+    press(page, "Save question")
+    page.get_by_label("Name").fill("totals")
+    press(page, "Save")
+    expect(page.get_by_role("link", name="Saved as totals")).to_be_visible()
+    page.get_by_role("link", name="New question").click()
+    page.locator(".offers").get_by_role("link", name=question).click()
+    calls = len(model.requests)
+    press(page, "Run")
+    expect(page.locator(".answer")).to_have_attribute("data-state", "success")
+    assert len(model.requests) == calls
+
+
+def test_a_question_is_written_run_scheduled_and_delivered(system, visit):
+    page = visit()
+    go(page, "Saved questions")
+    press(page, "Write one")
+    page.get_by_label("Name").fill("large")
+    page.get_by_label("Query").fill("SELECT count(*) FROM orders WHERE total + 0 > :least -- :no")
+    expect(page.locator(".declaration")).to_have_count(1)
+    page.get_by_label("Type").select_option("Number")
+    page.get_by_label("Default").fill("6")
+    press(page, "Save")
+    press(page, "Run")
+    expect(page.locator(".scalar strong")).to_have_text("2")
+    page.get_by_label("least").fill("many")
+    press(page, "Run")
+    expect(page.get_by_role("alert")).to_contain_text("least must be a number")
+    expect(page.locator(".scalar")).to_have_count(0)
+
+    with Hooks() as hooks:
+        hooks.statuses["/"] = [410]
+        press(page, "Schedule")
+        page.get_by_label("How often").select_option("On the first of the month")
+        page.get_by_label("Time zone").fill("Asia/Tokyo")
+        page.locator(".card.form").get_by_label("least").fill("1")
+        page.get_by_label("Webhook").fill(f"{hooks.url}/")
+        press(page, "Add the schedule")
+        expect(page.locator(".schedule")).to_contain_text("first of the month, 9:00 (Asia/Tokyo)")
+        assert system.json("schedule", "list")["schedules"][0]["next_at"].endswith("01T00:00:00.000Z")
+        press(page, "Run now")
+        press(page, "Send again")
+        expect(page.locator(".deliveries")).to_contain_text("Delivered")
+        assert hooks.at("/")[-1].run["answer"]["rows"] == [[3]]
+    page.locator(".schedule").get_by_role("link", name="Last:").click()
+    expect(page.get_by_role("heading", name="large")).to_be_visible()
+    expect(page.locator(".values")).to_have_text("least = 1")
