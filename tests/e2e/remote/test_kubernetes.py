@@ -164,7 +164,9 @@ def test_the_delivery_component_adds_a_courier_with_its_own_secret(host):
     (folder / "keys").mkdir(parents=True)
     (folder / "keys/smtp-url").write_text("smtp://mail.example.com:587")
     (folder / "askq").symlink_to(KUBERNETES)
-    (folder / "kustomization.yaml").write_text("resources: [askq/base]\ncomponents: [askq/delivery]")
+    (folder / "kustomization.yaml").write_text(
+        "resources: [askq/base]\ncomponents: [askq/delivery]"
+    )
     built = kubectl(host, "kustomize", folder).check().stdout
     secrets = host.run(folder / "keys", program=KUBERNETES / "secrets").check().stdout
     items = list(yaml.safe_load_all(built + secrets))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 
 from harness import free_port, wait_until
 
@@ -19,6 +20,8 @@ class MailServer:
 
     def __init__(self, **options):
         self.letters = []
+        self.passwords = []
+        options["authenticator"] = self.authenticate
         self.port = free_port()
         self.controller = Controller(self, "127.0.0.1", self.port, ready_timeout=60, **options)
 
@@ -28,6 +31,10 @@ class MailServer:
 
     def __exit__(self, *_):
         self.controller.stop()
+
+    def authenticate(self, server, session, envelope, mechanism, given):
+        self.passwords.append(given.password)
+        return AuthResult(success=given.password == b"p@ss")
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address.startswith("nobody@"):

@@ -3,14 +3,21 @@
 import pytest
 from gateway_api import BY_REGION, SHOP
 from playwright.sync_api import expect
-from receivers import Hooks
+from receivers import Hooks, MailServer
 
 from harness.browser import ask, go
 
 
 @pytest.fixture(scope="module")
-def system_options():
-    return {"http": True, "env": {"ASKQ_WEBHOOK_HOSTS": "127.0.0.1"}}
+def mail():
+    with MailServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def system_options(mail):
+    env = {"ASKQ_SMTP_URL": f"smtp://127.0.0.1:{mail.port}", "ASKQ_MAIL_DOMAINS": "example.com"}
+    return {"http": True, "env": {**env, "ASKQ_WEBHOOK_HOSTS": "127.0.0.1"}}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -39,7 +46,7 @@ def test_an_answer_is_saved_and_offered_on_the_start_page(visit, model):
     assert len(model.requests) == calls
 
 
-def test_a_question_is_written_run_scheduled_and_delivered(system, visit):
+def test_a_question_is_written_run_scheduled_and_delivered(system, visit, mail):
     page = visit()
     go(page, "Saved questions")
     press(page, "Write one")
@@ -63,12 +70,16 @@ def test_a_question_is_written_run_scheduled_and_delivered(system, visit):
         page.get_by_label("Time zone").fill("Asia/Tokyo")
         page.locator(".card.form").get_by_label("least").fill("1")
         page.get_by_label("Webhook").fill(f"{hooks.url}/")
+        page.get_by_label("Mail to").fill("ann@example.com")
         press(page, "Add the schedule")
         expect(page.locator(".schedule")).to_contain_text("first of the month, 9:00 (Asia/Tokyo)")
-        assert system.json("schedule", "list")["schedules"][0]["next_at"].endswith("01T00:00:00.000Z")
+        assert system.json("schedule", "list")["schedules"][0]["next_at"].endswith(
+            "01T00:00:00.000Z"
+        )
         press(page, "Run now")
         press(page, "Send again")
-        expect(page.locator(".deliveries")).to_contain_text("Delivered")
+        expect(page.locator(".deliveries").get_by_text("Delivered")).to_have_count(2)
+        assert "count(*): 3" in mail.wait_for("ann@example.com").get_body(["plain"]).get_content()
         assert hooks.at("/")[-1].run["answer"]["rows"] == [[3]]
     page.locator(".schedule").get_by_role("link", name="Last:").click()
     expect(page.get_by_role("heading", name="large")).to_be_visible()

@@ -7,6 +7,8 @@ import itertools
 import os
 import signal
 import sqlite3
+import ssl
+import subprocess
 from contextlib import closing
 from datetime import date
 
@@ -25,8 +27,23 @@ _numbers = itertools.count()
 
 
 @pytest.fixture(scope="module")
-def mail():
-    with MailServer() as server:
+def certificate(tmp_path_factory):
+    """With its key, for 127.0.0.1."""
+    path = tmp_path_factory.mktemp("mail") / "server.pem"
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=mail"]
+        + ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", path, "-out", path],
+        check=True,
+        capture_output=True,
+    )
+    return path
+
+
+@pytest.fixture(scope="module")
+def mail(certificate):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate)
+    with MailServer(tls_context=tls, require_starttls=True, auth_required=True) as server:
         yield server
 
 
@@ -37,9 +54,10 @@ def hooks():
 
 
 @pytest.fixture(scope="module")
-def system_options(mail, hooks):
+def system_options(mail, certificate, hooks):
     env = {
-        "ASKQ_SMTP_URL": f"smtp://127.0.0.1:{mail.port}",
+        "ASKQ_SMTP_URL": f"smtp://askq:p%40ss@127.0.0.1:{mail.port}",
+        "ASKQ_DELIVERY_CA": certificate,
         "ASKQ_MAIL_DOMAINS": "example.org, example.com",
         "ASKQ_WEBHOOK_HOSTS": f"127.0.0.1:{hooks.server_port}",
         "ASKQ_DELIVERY_ATTEMPTS": 2,
@@ -110,6 +128,19 @@ def test_users_text_stays_text_in_a_mail(api, mail):
 def test_a_refused_mailbox_is_a_dead_letter_at_once(api):
     dead = settled(api, run_now(api, schedule(api, "SELECT 1", emails=["nobody@example.com"])))
     assert (dead["state"], dead["attempts"]) == ("dead", 1) and "550" in dead["error"]["message"]
+
+
+def test_the_mail_password_never_goes_in_the_clear(start_system):
+    with MailServer(auth_require_tls=False) as plain:
+        url = f"smtp://askq:p%40ss@127.0.0.1:{plain.port}"
+        system = start_system(
+            env={"ASKQ_SMTP_URL": url, "ASKQ_MAIL_DOMAINS": "example.com"}, planners=0, http=True
+        )
+        system.add_sqlite("shop", SHOP)
+        api = Api(system.url, system.owner_key)
+        run = run_now(api, schedule(api, "SELECT 1", emails=["ann@example.com"]))
+        assert "STARTTLS" in wait_until(lambda: deliveries(api, run)[0]["error"])["message"]
+        assert plain.passwords == plain.letters == []
 
 
 def test_only_listed_places_are_accepted(api, hooks):
@@ -247,7 +278,7 @@ def test_grants_hold_for_saving_running_and_scheduling(system, hooks):
     before = run_now(ann, added)
     dead = settled(ann, before)
 
-    grant = admin.post("/databases/shop/grants", {"group": "staff", "deny": ["orders.total"]}).ok()
+    admin.post("/databases/shop/grants", {"group": "staff", "deny": ["orders.total"]}).ok()
     assert ann.post("/saved", {**sums, "name": "own"}).refusal == (400, "invalid_sql")
     assert ann.post("/saved/sums/run").ok()["error"]["kind"] == "invalid_sql"
     ann.post(f"/deliveries/{dead['id']}/retry").ok()
@@ -255,6 +286,6 @@ def test_grants_hold_for_saving_running_and_scheduling(system, hooks):
     assert len(hooks.at("/granted")) == 1
     assert run_now(ann, added)["error"]["kind"] == "invalid_sql"
 
-    admin.delete(f"/databases/shop/grants/{grant['id']}").ok()
+    admin.delete("/databases/shop/grants/staff").ok()
     assert [one["name"] for one in ann.get("/saved").ok()["saved"]] == [added["saved"]]
     assert listed(ann, added)["state"] == "stopped"
