@@ -5,6 +5,7 @@
 static const shape_field turn_fields[] = {
     {"question", AS_TEXT(earlier_turn, question)},
     {"plan", AS_OPTIONAL(earlier_turn, plan, written_plan_shape)},
+    {"params", AS_OBJECT(earlier_turn, params)},
     {"error", AS_FAILURE(earlier_turn, error)},
     {"preview", AS_OPTIONAL(earlier_turn, preview, table_preview_shape)},
 };

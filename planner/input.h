@@ -9,6 +9,7 @@
 typedef struct {
     char *question; /* "" for a query or a plan */
     written_plan *plan;
+    json_t *params; /* the values of that plan's :names, or NULL */
     failure *error;
     table_preview *preview; /* of its answer */
 } earlier_turn;

@@ -1,4 +1,5 @@
 #include "planner/tasks/history.h"
+#include "common/json.h"
 #include "planner/excerpt.h"
 #include "planner/privacy.h"
 #include "planner/tasks/findings.h"
@@ -20,6 +21,17 @@ static void append_masked_plan(buffer *out, const written_plan *plan, const dial
     }
 }
 
+/* Without them, a model would make up the values that the follow-up is meant to keep. */
+static void append_params(buffer *out, const json_t *params, bool hides_values)
+{
+    AUTO_BUFFER buffer values = {0};
+    json_append(&values, params);
+    buffer_append_text(out, "Write values in place of its :names. They were ");
+    excerpt_append_line(out, hides_values ? "hidden, so ask for any that you need." : values.data,
+                        QUESTION_MAX_BYTES);
+    buffer_append_char(out, '\n');
+}
+
 static void append_turn(buffer *out, const job *asker, const earlier_turn *turn, python_form form,
                         const char *known)
 {
@@ -34,6 +46,8 @@ static void append_turn(buffer *out, const job *asker, const earlier_turn *turn,
         plan_append_for_model(out, turn->plan, asker->language, form);
         buffer_append_char(out, '\n');
     }
+    if (turn->params)
+        append_params(out, turn->params, hides_values);
     if (turn->error && failure_is(turn->error, KIND_NEEDS_CLARIFICATION)) {
         buffer_append_text(out, "You asked: ");
         excerpt_append_line(out, hides_values ? "what was meant." : turn->error->message,

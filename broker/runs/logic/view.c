@@ -363,7 +363,11 @@ json_t *run_history_after(const run *self)
     json_t *entry = json_object();
     field_set_text(entry, "id", self->id);
     field_set_text(entry, "question", self->request.question);
-    field_set(entry, "plan", bytes_size(packed) <= HISTORY_PLAN_MAX_BYTES ? plan : NULL);
+    AUTO_BYTES bytes *values = self->request.params ? pack_document(self->request.params) : NULL;
+    bool fits = bytes_size(packed) + bytes_size(values) <= HISTORY_PLAN_MAX_BYTES;
+    field_set(entry, "plan", fits ? plan : NULL);
+    if (fits && values)
+        field_set(entry, "params", self->request.params);
     set_new(entry, "error", run_error(self));
     const table_preview *first_rows =
         run_answer(self) ? run_result_at(self, candidate_end(shown_candidate(self)) - 1)->preview

@@ -82,6 +82,19 @@ def test_a_run_with_values_is_replayed_and_saved_with_them(system, api):
     assert system.json("saved", "run", "region", "--set", "id=3")["answer"]["rows"] == [["south"]]
 
 
+def test_a_follow_up_is_told_the_values(api, model):
+    first = api.ask("sqlite", sql="SELECT id FROM sales WHERE day > :d", params={"d": "2024-01-17"})
+    model.script("SELECT 1")
+    api.ask("sqlite", question="And how many?", follow=first.ok()["id"], caption=False).ok()
+    assert '{"d": "2024-01-17"}' in model.requests[0].text
+
+
+def test_a_query_with_parameters_is_still_doubted(api):
+    sql = "SELECT sum(id) / count(*) FROM sales WHERE region IN :all AND id > :n"
+    run = api.ask("postgres", sql=sql, params={"all": ["north", "o'hare"], "n": 0})
+    assert [warning.get("cause") for warning in run.ok()["warnings"]] == ["integer_division"]
+
+
 def test_a_models_plan_is_saved_and_runs_with_no_model(system, api, model):
     model.script("SELECT count(*) AS n FROM sales")
     system.run("ask", "-d", "sqlite", "How many sales?", "--no-caption").check()
