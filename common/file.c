@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -111,6 +112,21 @@ bool folder_make(const char *path, failure *why)
     if (!text_equal(parent, path) && !folder_make(parent, why))
         return false;
     return mkdir(path, 0700) == 0 || errno == EEXIST || fail_on(why, "make the folder", path);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status;
+    (void)type;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    enum { WALK_DESCRIPTORS = 16 };
+    nftw(path, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
 }
 
 char *path_beside_program(const char *relative)

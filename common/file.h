@@ -16,6 +16,8 @@ bool file_write_all(int fd, const void *data, size_t size);
 bool file_touch(const char *path);
 /* Like mkdir -p; new folders are private to the user. */
 bool folder_make(const char *path, failure *why);
+/* Like rm -r: it follows no symbolic link, and leaves what it cannot remove. */
+void folder_remove(const char *path);
 
 /* `relative` resolved from the running program's folder: "askq-broker" is a sibling, and
  * "../share/askq/NAME" is a data file, in a build as in an installation. The caller frees it. */

@@ -19,7 +19,7 @@ static bool serve_http(failure *why)
         return fail(why, KIND_INVALID_REQUEST,
                     "ASKQ_GATEWAY_KEY is not set; it must be the same as the broker's");
     broker_link *link = sign_in_load(why) && assets_load(why) ? link_from_settings(why) : NULL;
-    bool served = link && server_run(&link, routes_dispatch, why);
+    bool served = link && server_run(&link, routes_dispatch, routes_is_upload, why);
     assets_unload();
     sign_in_unload();
     return served;

@@ -1,5 +1,7 @@
 #include "proto/file_format.h"
 #include "common/memory.h"
+#include "common/settings.h"
+#include "common/text.h"
 #include <string.h>
 #include <strings.h>
 
@@ -20,4 +22,10 @@ file_format file_format_of(const char *path)
         if (strcasecmp(ending, endings[i].ending) == 0)
             return endings[i].format;
     return FILE_NONE;
+}
+
+char *uploads_path(void)
+{
+    const char *given = setting_text("uploads");
+    return given ? text_copy(given) : settings_home_path("uploads");
 }

@@ -15,3 +15,6 @@ typedef enum {
 #define OTHER_WORKBOOK_ADVICE "askq reads a workbook only as xlsx, so save it as xlsx or CSV"
 
 file_format file_format_of(const char *path);
+
+/* Where uploaded files are, in a folder for each tenant. The caller frees it. */
+char *uploads_path(void);

@@ -7,8 +7,9 @@ void on_source_remove(broker *self, call *asked)
     if (!removed)
         return;
     report_forget_database(self->accounts, removed->tenant, removed->name);
+    json_t *gone = json_pack("{ss}", "target", removed->target);
     runs_remove_source(self->runs, removed);
-    reply(asked, NULL);
+    reply(asked, gone);
 }
 
 void on_tenant_remove(broker *self, call *asked)

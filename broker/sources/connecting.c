@@ -267,6 +267,7 @@ static void try_draft(draft *tried)
     json_t *fields = json_pack("{soso}", "source", source_for_worker(&tried->wanted, ROLE_EXECUTOR),
                                "folders", folders);
     field_set(fields, "password", tried->asker ? call_field(tried->asker, "password") : NULL);
+    field_set_text(fields, "uploader", tried->wanted.tenant);
     field_set_flag(fields, "any_path", tried->base_revision > 0 || tried->asker->who.owner);
     errand_start(tried->owner->runner,
                  (errand_order){source_task(&tried->wanted, ROLE_EXECUTOR, "connect"), fields,

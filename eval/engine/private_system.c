@@ -4,14 +4,13 @@
 #include "common/text.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KEY_MAX_BYTES = 4096, OPEN_FOLDERS_MAX = 16, EXIT_NOT_STARTED = 127 };
+enum { KEY_MAX_BYTES = 4096, EXIT_NOT_STARTED = 127 };
 
 struct private_system {
     char *home;
@@ -100,14 +99,6 @@ connection *private_system_connect(const private_system *self, failure *why)
     return link ? connection_new(&link, buffer_text(&key)) : NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
-{
-    (void)facts;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 void private_system_destroy(private_system **self)
 {
     if (!*self)
@@ -118,7 +109,7 @@ void private_system_destroy(private_system **self)
         }
     }
     memory_close_fd(&(*self)->announcements);
-    nftw((*self)->home, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
+    folder_remove((*self)->home);
     free((*self)->home);
     free(*self);
     *self = NULL;

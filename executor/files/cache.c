@@ -5,34 +5,20 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 /* Raise it when the same file would be parsed to another table. */
-enum { PARSER_VERSION = 1 };
-enum { UNUSED_AFTER_S = 7 * 24 * 3600, LOCKED_WITHIN_S = 10, WALK_DESCRIPTORS = 8 };
+enum { PARSER_VERSION = 2 };
+enum { UNUSED_AFTER_S = 7 * 24 * 3600, LOCKED_WITHIN_S = 10 };
 
 bool cache_cannot_write(const char *path, failure *why)
 {
     return fail(why, KIND_EXECUTION_FAILED, "cannot write %s (the setting file_cache): %s", path,
                 strerror(errno));
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status;
-    (void)type;
-    (void)place;
-    remove(path);
-    return 0;
-}
-
-static void remove_tree(const char *path)
-{
-    nftw(path, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
 }
 
 static bool hold_new_folder(const char *parent, const char *prefix, held_folder *out, failure *why)
@@ -48,7 +34,7 @@ void held_folder_release(held_folder *self)
 {
     if (!self->path)
         return;
-    remove_tree(self->path);
+    folder_remove(self->path);
     memory_close_fd(&self->fd);
     free(self->path);
     self->path = NULL;
@@ -95,7 +81,7 @@ static void sweep_source(const char *folder, const file_listing *listing)
         AUTO_FREE char *path = text_format("%s/%s", folder, names.items[i]);
         bool is_held = strchr(names.items[i], '.');
         if (is_held ? is_abandoned(path) : listing && !is_current(listing, names.items[i]))
-            remove_tree(path);
+            folder_remove(path);
     }
 }
 
@@ -116,7 +102,7 @@ static void sweep_others(const char *root)
             continue;
         AUTO_FREE char *path = text_format("%s/%s", root, names.items[i]);
         if (is_older_than(path, UNUSED_AFTER_S))
-            remove_tree(path);
+            folder_remove(path);
         else
             sweep_source(path, NULL);
     }

@@ -71,9 +71,9 @@ static bool add_tables(workspace *self, source_call *call, source_catalog *catal
             first_refused = first_refused ? first_refused : each;
         } else if (each->is_shown) {
             add_table(catalog, each, keywords);
-            file_table_warn(each, REMARK_TIDIED, "file_tidied", call->warnings);
-            file_table_warn(each, REMARK_RENAMED, "file_tidied", call->warnings);
-            file_table_warn(each, REMARK_DOUBTFUL, "file_doubtful", call->warnings);
+            file_table_warn(each, REMARK_TIDIED, "file_tidied", NULL, call->warnings);
+            file_table_warn(each, REMARK_RENAMED, "file_tidied", NULL, call->warnings);
+            file_table_warn(each, REMARK_DOUBTFUL, "file_doubtful", NULL, call->warnings);
         }
     }
     if (catalog->tables.count > 0 || !first_refused)

@@ -158,15 +158,22 @@ static bool statement_pass_rows(statement *self, row_sink *sink, void *context, 
     return statement_is_sound(self, why) && call_may_continue(self->call, why);
 }
 
+static bool statement_execute(statement *self, failure *why)
+{
+    const bound_values *values = &self->call->values;
+    for (size_t i = 0; i < duck.nparams(self->prepared); i++)
+        if (i >= values->count || !duck_bind(self->prepared, i + 1, &values->items[i]))
+            return fail(why, KIND_INVALID_SQL, "the query has a parameter with no value");
+    return duck.execute_prepared_streaming(self->prepared, &self->result) == 0 ||
+           (statement_is_sound(self, why) && duck_explain(NULL, NULL, why));
+}
+
 bool engine_read(duck_engine *self, source_call *call, const char *sql, row_sink *sink,
                  void *context, failure *why)
 {
     AUTO_STATEMENT statement running = {.engine = self, .call = call};
-    if (!statement_prepare(&running, sql, why))
-        return false;
-    if (duck.execute_prepared_streaming(running.prepared, &running.result) != 0)
-        return statement_is_sound(&running, why) && duck_explain(NULL, NULL, why);
-    return statement_pass_rows(&running, sink, context, why);
+    return statement_prepare(&running, sql, why) && statement_execute(&running, why) &&
+           statement_pass_rows(&running, sink, context, why);
 }
 
 static bool collect_row(void *context, const cell *cells, size_t count)
@@ -218,20 +225,50 @@ void result_columns_release(result_columns *self)
     *self = (result_columns){0};
 }
 
-bool engine_describe(duck_engine *self, source_call *call, const char *query, result_columns *out,
-                     failure *why)
+static result_column column_of(const char *name, duck_type type)
+{
+    return (result_column){text_copy(name ? name : ""), duck_type_in_answer(type),
+                           duck_type_cast(type)};
+}
+
+/* The types of a query with marks follow from the values, which only running it takes in. */
+static bool describe_with_values(duck_engine *self, source_call *call, const char *query,
+                                 result_columns *out, failure *why)
+{
+    AUTO_FREE char *sql = text_format("FROM (%s\n) LIMIT 0", query);
+    AUTO_STATEMENT statement empty = {.engine = self, .call = call};
+    if (!statement_prepare(&empty, sql, why) || !statement_execute(&empty, why))
+        return false;
+    for (size_t i = 0; i < duck.column_count(&empty.result); i++)
+        *LIST_ADD(out) =
+            column_of(duck.column_name(&empty.result, i), duck.column_type(&empty.result, i));
+    return true;
+}
+
+static bool describe_as_bound(duck_engine *self, source_call *call, const char *query,
+                              result_columns *out, failure *why)
 {
     AUTO_STATEMENT statement bound = {.engine = self, .call = call};
     if (!statement_prepare(&bound, query, why))
         return false;
     for (size_t i = 0; i < duck.prepared_statement_column_count(bound.prepared); i++) {
         char *name = duck.prepared_statement_column_name(bound.prepared, i);
-        duck_type type = duck.prepared_statement_column_type(bound.prepared, i);
-        *LIST_ADD(out) = (result_column){text_copy(name ? name : ""), duck_type_in_answer(type),
-                                         duck_type_cast(type)};
+        *LIST_ADD(out) = column_of(name, duck.prepared_statement_column_type(bound.prepared, i));
         duck.free(name);
     }
     return true;
+}
+
+bool engine_describe(duck_engine *self, source_call *call, const char *query, result_columns *out,
+                     failure *why)
+{
+    /* This comes first in any case, since it places an error in the query's own text. */
+    if (!describe_as_bound(self, call, query, out, why))
+        return false;
+    if (call->values.count == 0)
+        return true;
+    result_columns_release(out);
+    return describe_with_values(self, call, query, out, why);
 }
 
 /* The C interface cannot write a list, a struct or an interval as text. DuckDB keeps a subquery's
@@ -247,7 +284,15 @@ bool engine_read_cast(duck_engine *self, source_call *call, const char *query,
         has_casts |= cast != NULL;
     }
     buffer_printf(&sql, " FROM (%s\n)", query);
-    return engine_read(self, call, has_casts ? sql.data : query, sink, context, why);
+    if (engine_read(self, call, has_casts ? sql.data : query, sink, context, why))
+        return true;
+    /* A thread that fails interrupts the others, and a stream that has begun may report only that.
+     * The same work with one row for its result fails before any stream begins. */
+    failure cause;
+    if (text_equal(why->message, "Interrupted!") &&
+        !engine_run(self, call, &cause, "SELECT max(hash(COLUMNS(*)))::HUGEINT FROM (%s\n)", query))
+        *why = cause;
+    return false;
 }
 
 static char *quote(const char *text, char mark)

@@ -1,4 +1,5 @@
-/* An instance of DuckDB in memory, whose statements stop at a call's deadline or cancel. */
+/* An instance of DuckDB in memory, whose statements stop at a call's deadline or cancel, and take
+ * its values for their marks. */
 #pragma once
 #include "executor/source/call.h"
 #include "proto/shape.h"

@@ -23,6 +23,13 @@ typedef struct {
     const char *text; /* of a longer one */
 } duck_string;
 
+typedef struct {
+    uint8_t width;
+    uint8_t scale;
+    uint64_t low;
+    int64_t high;
+} duck_decimal;
+
 enum { DUCK_INLINE_BYTES = 12 };
 
 typedef enum {
@@ -69,6 +76,16 @@ typedef enum {
     F(uint64_t, prepared_statement_column_count, duck_statement *)                                 \
     F(char *, prepared_statement_column_name, duck_statement *, uint64_t)                          \
     F(duck_type, prepared_statement_column_type, duck_statement *, uint64_t)                       \
+    F(uint64_t, nparams, duck_statement *)                                                         \
+    F(int, bind_null, duck_statement *, uint64_t)                                                  \
+    F(int, bind_boolean, duck_statement *, uint64_t, bool)                                         \
+    F(int, bind_int64, duck_statement *, uint64_t, int64_t)                                        \
+    F(int, bind_double, duck_statement *, uint64_t, double)                                        \
+    F(int, bind_decimal, duck_statement *, uint64_t, duck_decimal)                                 \
+    F(int, bind_date, duck_statement *, uint64_t, int32_t)                                         \
+    F(int, bind_varchar, duck_statement *, uint64_t, const char *)                                 \
+    F(const char *, column_name, duck_result *, uint64_t)                                          \
+    F(duck_type, column_type, duck_result *, uint64_t)                                             \
     F(int, execute_prepared_streaming, duck_statement *, duck_result *)                            \
     F(const char *, result_error, duck_result *)                                                   \
     F(void, destroy_result, duck_result *)                                                         \

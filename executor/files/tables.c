@@ -203,10 +203,13 @@ static void add_once(json_t *warnings, json_t *warning)
     json_array_append(warnings, warning);
 }
 
-void file_table_warn(const file_table *self, remark_level level, const char *kind, json_t *warnings)
+void file_table_warn(const file_table *self, remark_level level, const char *kind,
+                     const char *query, json_t *warnings)
 {
     for (size_t i = 0; i < self->remarks.count; i++) {
-        if (self->remarks.items[i].level != level)
+        const char *column = self->remarks.items[i].column;
+        if (self->remarks.items[i].level != level ||
+            (query && column && !strcasestr(query, column)))
             continue;
         AUTO_FREE char *text = remark_text(&self->remarks.items[i]);
         json_auto_t *warning = notice_new(kind, "%s: %s", self->name, text);

@@ -44,6 +44,7 @@ const file_table *tables_find(const table_list *self, const char *schema, const 
 
 /* With its schema, unless that is the default. The caller frees it. */
 char *file_table_full_name(const file_table *self);
-/* Adds the remarks of a level as warnings of a kind, unless they are there. */
+/* Adds the remarks of a level as warnings of a kind, unless they are there. With a `query`, it
+ * leaves out those on columns that the query does not mention. */
 void file_table_warn(const file_table *self, remark_level level, const char *kind,
-                     json_t *warnings);
+                     const char *query, json_t *warnings);

@@ -1,6 +1,7 @@
 #include "executor/files/values.h"
 #include <assert.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -179,4 +180,51 @@ cell vector_cell(vector_reader *self, size_t row)
     if (self->type == DUCK_DECIMAL || value != (int64_t)value)
         return digits_cell(self, value);
     return (cell){.kind = CELL_INTEGER, .integer = (int64_t)value};
+}
+
+/* Exactly, unless it has an exponent or is too long. */
+static int bind_decimal(duck_statement *statement, size_t mark, const char *text)
+{
+    enum { DIGITS_MAX = 38 };
+    if (strpbrk(text, "eE") || strlen(text) > DIGITS_MAX)
+        return duck.bind_double(statement, mark, strtod(text, NULL));
+    const char *point = strchr(text, '.');
+    duck_decimal decimal = {.scale = point ? (uint8_t)strlen(point + 1) : 0};
+    wide_integer value = 0;
+    for (const char *at = text; *at; at++) {
+        if (*at < '0' || *at > '9')
+            continue;
+        value = value * 10 + (*at - '0');
+        decimal.width++;
+    }
+    value = *text == '-' ? -value : value;
+    decimal.low = (uint64_t)value;
+    decimal.high = (int64_t)(value >> 64);
+    return duck.bind_decimal(statement, mark, decimal);
+}
+
+static int32_t days_of(const char *date)
+{
+    struct tm parts = {0};
+    strptime(date, "%Y-%m-%d", &parts);
+    return (int32_t)(timegm(&parts) / S_PER_DAY);
+}
+
+bool duck_bind(duck_statement *statement, size_t mark, const bound_value *value)
+{
+    switch (value->type) {
+    case BOUND_NULL:
+        return duck.bind_null(statement, mark) == 0;
+    case BOUND_BOOLEAN:
+        return duck.bind_boolean(statement, mark, value->integer) == 0;
+    case BOUND_INTEGER:
+        return duck.bind_int64(statement, mark, value->integer) == 0;
+    case BOUND_DECIMAL:
+        return bind_decimal(statement, mark, value->text) == 0;
+    case BOUND_DATE:
+        return duck.bind_date(statement, mark, days_of(value->text)) == 0;
+    case BOUND_TEXT:
+        break;
+    }
+    return duck.bind_varchar(statement, mark, value->text) == 0;
 }

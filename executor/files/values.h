@@ -1,6 +1,7 @@
 /* DuckDB's vectors as cells. */
 #pragma once
 #include "executor/files/library.h"
+#include "proto/params.h"
 #include "proto/table.h"
 
 /* How one column of a result is read. */
@@ -21,3 +22,6 @@ cell vector_cell(vector_reader *self, size_t row);
 /* NULL for a type that vector_cell reads. Otherwise the casts that DuckDB must apply first. */
 const char *duck_type_cast(duck_type type);
 column_type duck_type_in_answer(duck_type type);
+
+/* To the mark of that number, from 1. */
+bool duck_bind(duck_statement *statement, size_t mark, const bound_value *value);

@@ -48,6 +48,7 @@ typedef struct scope {
 
 typedef struct {
     const char *query;
+    size_t value_count;
     table_judge *judge;
     void *context;
     failure *why;
@@ -120,7 +121,9 @@ static bool check_source(const guard *self, const json_t *node, const scope *cte
 static bool check_expression(const guard *self, const json_t *node)
 {
     const char *name = field_text(node, "function_name");
-    if (text_equal(field_text(node, "class"), "PARAMETER"))
+    size_t mark = strtoul(field_text_or(node, "identifier", ""), NULL, 10);
+    if (text_equal(field_text(node, "class"), "PARAMETER") &&
+        (mark < 1 || mark > self->value_count))
         query_refuse(self->why, CAUSE_NOT_ALLOWED, "the query has a parameter with no value");
     else if (is_among(name, refused_functions) || (name && strcasestr(name, "__internal") == name))
         query_refuse(self->why, CAUSE_NOT_ALLOWED, "the function %s is not allowed", name);
@@ -239,7 +242,7 @@ char *duckdb_guard(duck_engine *engine, source_call *call, const char *query, ta
     json_auto_t *tree =
         json_loadb(buffer_text(&text), text.size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
     json_t *statements = field(tree, "statements");
-    guard self = {query, judge, context, why};
+    guard self = {query, call->values.count, judge, context, why};
     if (!tree || field_flag(tree, "error"))
         refuse_unparsed(tree, query, why);
     else if (json_array_size(statements) != 1)

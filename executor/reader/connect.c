@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "executor/profile/personal.h"
 #include "executor/source/options.h"
+#include "proto/file_format.h"
 #include <string.h>
 
 static const dialect *dialect_of_path(const dialect *by_ending, const char *path)
@@ -14,6 +15,16 @@ static const dialect *dialect_of_path(const dialect *by_ending, const char *path
     return by_ending;
 }
 
+static bool confine(const driver *engine, const order *given, const char *target, failure *why)
+{
+    AUTO_TEXTS text_list folders = {0};
+    text_list_copy(&folders, &given->folders);
+    AUTO_FREE char *uploads = uploads_path();
+    if (given->uploader)
+        *LIST_ADD(&folders) = text_format("%s/%s", uploads, given->uploader);
+    return given->any_path || !engine->confine || engine->confine(target, &folders, why);
+}
+
 bool connect_resolve(const order *given, order_report *report, failure *why)
 {
     const dialect *language = dialect_find(given->source->dialect);
@@ -22,8 +33,7 @@ bool connect_resolve(const order *given, order_report *report, failure *why)
         return false;
     if (report->password && !text_is_utf8(report->password, strlen(report->password)))
         return fail(why, KIND_INVALID_REQUEST, "the password is not UTF-8");
-    if (!given->any_path && engine->confine &&
-        !engine->confine(report->target, &given->folders, why))
+    if (!confine(engine, given, report->target, why))
         return false;
     if (language->is_file)
         language = dialect_of_path(language, report->target);

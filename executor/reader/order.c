@@ -33,6 +33,7 @@ static const shape_field order_fields[] = {
     {"in_groups", AS_FLAG(order, in_groups)},
     {"queries", AS_STRUCTS(order, queries, query_shape)},
     {"knock", AS_FLAG(order, knock)},
+    {"uploader", AS_TEXT(order, uploader)},
     {"any_path", AS_FLAG(order, any_path)},
     {"folders", AS_TEXTS(order, folders), .is_stored = true},
     {"seat", AS_INTEGER(order, seat)},

@@ -42,6 +42,7 @@ typedef struct {
     bool knock;                   /* for a probe that only asks whether the source is back */
     bool any_path;                /* for resolving */
     text_list folders;
+    char *uploader; /* the tenant, whose uploads count as one of its folders */
 
     int64_t seat;
     /* The executor leaves these three out when the seat has the source already. They

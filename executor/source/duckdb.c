@@ -80,6 +80,7 @@ static bool begin(session *self, source_call *call, failure *why)
 
 /* A query that has passed the guard and been bound. */
 typedef struct {
+    const char *query;
     const table_list *tables;
     json_t *cautions; /* about the tables that it reads */
     char *text;
@@ -110,7 +111,7 @@ static bool judge_table(void *context, const char *schema, const char *name, fai
     if (found->refusal)
         return fail(why, KIND_EXECUTION_FAILED, "the table %s cannot be read: %s", found->name,
                     found->refusal);
-    file_table_warn(found, REMARK_DOUBTFUL, "file_doubtful", self->cautions);
+    file_table_warn(found, REMARK_DOUBTFUL, "file_doubtful", self->query, self->cautions);
     return true;
 }
 
@@ -120,7 +121,8 @@ static bool check(session *self, source_call *call, const char *query, checked_q
     if (!begin(self, call, why))
         return false;
     duck_engine *engine = self->files->engine;
-    *out = (checked_query){.tables = &self->files->tables, .cautions = json_array()};
+    *out =
+        (checked_query){.query = query, .tables = &self->files->tables, .cautions = json_array()};
     out->text = duckdb_guard(engine, call, query, judge_table, out, why);
     if (!out->text || !engine_describe(engine, call, out->text, &out->columns, why))
         return false;
@@ -248,6 +250,7 @@ const driver duckdb_driver = {
     .close = close_session,
     .idle = go_idle,
     .allow_files = allow_files,
+    .marks = MARKS_DOLLAR,
     .check = check_query,
     .query = run_query,
     .introspect = introspect,

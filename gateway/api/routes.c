@@ -11,6 +11,7 @@
 #include "gateway/api/runs.h"
 #include "gateway/api/saved.h"
 #include "gateway/api/shares.h"
+#include "gateway/api/uploads.h"
 #include "gateway/mcp/over_http.h"
 #include "gateway/signin/sign_in.h"
 #include <string.h>
@@ -50,7 +51,9 @@ static const route routes[] = {
     {"GET",    "/databases/{name}",           .relay = {"source.show", relay_schema, {0}}},
     {"PATCH",  "/databases/{name}",           .relay = {"source.set", relay_changed,
                                                         {"password", "options"}}},
-    {"DELETE", "/databases/{name}",           .relay = {"source.remove", relay_nothing, {0}}},
+    {"DELETE", "/databases/{name}",           .handler = uploads_remove_database},
+    {"PUT",    "/databases/{name}/files/{file}", .handler = uploads_put_file},
+    {"GET",    "/uploads",                    .handler = uploads_tell_limit},
     {"POST",   "/databases/{name}/refresh",   .relay = {"source.refresh", relay_changed, {0}}},
     {"POST",   "/databases/{name}/pause",     .relay = {"source.pause", relay_changed, {0}}},
     {"POST",   "/databases/{name}/resume",    .relay = {"source.resume", relay_changed, {0}}},
@@ -218,4 +221,14 @@ void routes_dispatch(exchange *http)
         buffer_printf(&allowed, "%s%s", allowed.size > 0 ? ", " : "", routes[i].method);
     }
     refuse(http, &allowed);
+}
+
+bool routes_is_upload(const exchange *http)
+{
+    span name;
+    for (size_t i = 0; i < COUNT_OF(routes); i++)
+        if (routes[i].handler == uploads_put_file)
+            return text_equal(routes[i].method, exchange_method(http)) &&
+                   path_matches(routes[i].pattern, exchange_path(http), &name);
+    return false;
 }

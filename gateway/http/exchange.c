@@ -83,6 +83,14 @@ const gateway *exchange_gateway(const exchange *self)
     return self->shared;
 }
 
+void exchange_receive_file(exchange *self, int fd, exchange_handler *on_written)
+{
+    assert(self->awaits_leave);
+    self->file_fd = fd;
+    self->on_file = on_written;
+    exchange_wake(self);
+}
+
 static void receive(void *context, const message *incoming)
 {
     exchange *self = context;

@@ -38,6 +38,10 @@ const char *exchange_argument(const exchange *self);
 void exchange_set_argument(exchange *self, const char *text, size_t size);
 const gateway *exchange_gateway(const exchange *self);
 
+/* For a handler that is called before the body is read: writes the body to `fd`, which stays the
+ * caller's, and then calls `on_written`. A body past the setting upload_mb is refused instead. */
+void exchange_receive_file(exchange *self, int fd, exchange_handler *on_written);
+
 /* The broker. Each call takes *request. */
 
 /* Calls with the caller's key. A refusal becomes the response; the handler gets anything else. */

@@ -15,6 +15,9 @@ struct exchange {
     buffer body;
     size_t uploaded_bytes;
     bool handled;
+    bool awaits_leave; /* the body is a file, and is not read until the handler asks for it */
+    int file_fd;
+    exchange_handler *on_file; /* from then until the body has ended */
 
     int64_t call;
     reply_handler *on_message;

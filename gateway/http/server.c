@@ -9,6 +9,7 @@
 #include "gateway/http/exchange_state.h"
 #include "gateway/http/linger.h"
 #include "gateway/http/listener.h"
+#include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,11 +26,13 @@ enum {
 typedef struct {
     gateway shared;
     exchange_handler *handler;
+    upload_test *is_upload;
     struct MHD_Daemon *daemon;
     waiting_room *room;
     lingerers *refused;
     int stop_fd;
     size_t body_max_bytes;
+    size_t file_max_bytes;
     size_t held_body_bytes;
     size_t waiting_max;
     int64_t tick_at_ms;
@@ -120,10 +123,55 @@ static enum MHD_Result answer_or_wait(server *self, exchange *request)
         else
             self->handler(request);
     }
+    if (request->outgoing.content && request->awaits_leave)
+        linger_add(self->refused, http_connection_fd(request->connection));
     if (request->outgoing.content)
         return queue_response(request);
     waiting_room_enter(self->room, &request->place);
     return MHD_YES;
+}
+
+static void refuse_file_as_too_large(const server *self, exchange *request)
+{
+    exchange_respond(request, response_error(MHD_HTTP_CONTENT_TOO_LARGE, KIND_INVALID_REQUEST,
+                                             "the file is larger than %zu MiB (upload_mb)",
+                                             self->file_max_bytes >> 20));
+}
+
+/* Before a file's first byte is read, so that a stranger's costs nothing. libmicrohttpd calls again
+ * at this point each time that the request is woken. */
+static enum MHD_Result ask_leave(server *self, exchange *request)
+{
+    const char *declared = exchange_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    if (request->on_file && declared && strtoull(declared, NULL, 10) > self->file_max_bytes &&
+        !request->outgoing.content)
+        refuse_file_as_too_large(self, request);
+    if (request->on_file && !request->outgoing.content) {
+        request->awaits_leave = false;
+        return MHD_YES;
+    }
+    return answer_or_wait(self, request);
+}
+
+static enum MHD_Result take_file(server *self, exchange *request, const char *data, size_t size)
+{
+    request->uploaded_bytes += size;
+    if (request->outgoing.content)
+        return request->uploaded_bytes / 2 < self->file_max_bytes ? MHD_YES : MHD_NO;
+    if (request->uploaded_bytes > self->file_max_bytes)
+        refuse_file_as_too_large(self, request);
+    else if (!file_write_all(request->file_fd, data, size))
+        exchange_respond(request, response_error(MHD_HTTP_INSUFFICIENT_STORAGE, KIND_OVERLOADED,
+                                                 "the file cannot be stored: %s", strerror(errno)));
+    return MHD_YES;
+}
+
+static void end_file(exchange *request)
+{
+    exchange_handler *on_written = request->on_file;
+    request->on_file = NULL;
+    if (on_written && !request->outgoing.content)
+        on_written(request);
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *http, const char *path,
@@ -134,14 +182,20 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *http, co
     server *self = context;
     exchange *request = *request_state;
     if (!request) {
-        *request_state = open_exchange(self, http, method, path);
-        return check_declared_size(self, *request_state);
+        request = *request_state = open_exchange(self, http, method, path);
+        request->awaits_leave = self->is_upload(request);
+        if (!request->awaits_leave)
+            return check_declared_size(self, request);
     }
-    if (*upload_size == 0)
+    if (request->awaits_leave)
+        return ask_leave(self, request);
+    if (*upload_size == 0) {
+        end_file(request);
         return answer_or_wait(self, request);
+    }
     size_t size = *upload_size;
     *upload_size = 0;
-    return take_upload(self, request, upload, size);
+    return (request->on_file ? take_file : take_upload)(self, request, upload, size);
 }
 
 static void on_completed(void *context, struct MHD_Connection *http, void **request_state,
@@ -270,13 +324,15 @@ static void drain(server *self)
               clock_monotonic_ms() < until_ms + TICK_MS));
 }
 
-bool server_run(broker_link **link, exchange_handler *handler, failure *why)
+bool server_run(broker_link **link, exchange_handler *handler, upload_test *is_upload, failure *why)
 {
     server self = {
         .shared.link = *link,
         .shared.offspring = children_new(),
         .shared.fetches = fetcher_new(),
         .handler = handler,
+        .is_upload = is_upload,
+        .file_max_bytes = (size_t)setting_integer("upload_mb") << 20,
         .stop_fd = stop_signal_watch(),
         .room = waiting_room_new(),
         .refused = linger_new(),

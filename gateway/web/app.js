@@ -14,6 +14,7 @@ import { emptyState } from "./pages/parts.js";
 import { SECTIONS } from "./pages/sections.js";
 import { createShell } from "./pages/shell.js";
 import { signInPage } from "./pages/sign-in.js";
+import { catchDroppedFiles } from "./pages/upload.js";
 import { actingStrip } from "./pages/view-as.js";
 
 /** @import { Identity, Page } from "./core/types.js" */
@@ -121,6 +122,7 @@ addEventListener("hashchange", ({ oldURL }) => {
   const key = takeKeyFromLink(oldURL);
   return key ? start(key) : showPage();
 });
+catchDroppedFiles(() => signedIn?.me);
 applyTheme();
 const turnedAway = takeTrouble();
 if (turnedAway) showSignIn(turnedAway);

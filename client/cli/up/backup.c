@@ -12,13 +12,12 @@
 #include "common/text.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { BACKUP_ATTEMPTS = 5, MANIFEST_MAX_BYTES = 1 << 16, TAR_FILE_GREW = 1, OPEN_FOLDERS_MAX = 8 };
+enum { BACKUP_ATTEMPTS = 5, MANIFEST_MAX_BYTES = 1 << 16, TAR_FILE_GREW = 1 };
 
 /* A result is stored before the record that names it, so the results are read last. */
 static const char *const members[] = {"format",     "owner.key", "gateway.key",
@@ -88,19 +87,6 @@ static bool archive_home(int archive, failure *why)
     return fail(why, KIND_OVERLOADED, "Redis kept rewriting its log; try again at a quieter time");
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
-{
-    (void)facts;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
-static void remove_tree(const char *path)
-{
-    nftw(path, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
-}
-
 /* Only the broker knows the result store. It does nothing if that is the home's own folder. */
 static bool copy_results(const char *direction, const char *folder)
 {
@@ -130,7 +116,7 @@ static bool archive_outside_results(int archive, const char *draft, failure *why
 {
     AUTO_FREE char *staging = text_format("%s.staging", draft);
     bool appended = append_results(archive, staging, why);
-    remove_tree(staging);
+    folder_remove(staging);
     return appended;
 }
 
@@ -239,7 +225,7 @@ bool command_restore(invocation *call)
     if (!staging)
         return false;
     bool restored = restore_through(staging, call->arguments[0], &call->why);
-    remove_tree(staging);
+    folder_remove(staging);
     restored = restored && restore_outside_results(&call->why);
     if (restored)
         say(stdout, STYLE_PLAIN, "Restored. Start it with `askq up`.\n");

@@ -115,8 +115,12 @@ static size_t find_header(const sheet_head *self)
         row_census here = census_at(self, row);
         bool is_wider = here.filled > widest;
         bool is_after_gap = here.filled == widest && census_at(self, row - 1).filled == 0;
-        bool is_over_values = census_at(self, next_filled_row(self, row)).typed > 0;
-        bool dwarfs = here.filled >= 2 * widest && widest <= 2;
+        size_t below = next_filled_row(self, row);
+        /* Else it is only a row with a stray delimiter. */
+        bool is_over_as_many = below < self->count && self->items[below].count >= here.filled;
+        bool is_over_values = is_over_as_many && census_at(self, below).typed > 0;
+        bool dwarfs = is_over_as_many && here.filled >= 2 * widest && widest <= 2 &&
+                      census_at(self, below).filled > widest;
         if (here.typed == 0 && (is_wider || is_after_gap) && (is_over_values || dwarfs) &&
             (!has_values || widest <= 2) && (is_wider || census_at(self, header).typed > 0))
             header = row;
@@ -169,14 +173,18 @@ bool head_has_units(const sheet_head *self, int64_t header_row)
     if (header_row == 0 || here.filled == 0 || here.typed > 0)
         return false;
     size_t below = next_filled_row(self, row);
+    bool has_unit = false;
     for (size_t i = 0; i < self->items[row].count; i++) {
         const char *text = self->items[row].items[i];
         cell_readings readings;
         cell_read(span_of(text), &readings);
         bool is_over_value = readings.form == FORM_WORD && sort_at(self, below, i) > SORT_WORD &&
                              sort_at(self, below + 1, i) != SORT_WORD;
-        if (*text && !is_over_value && !strchr("([", *text))
+        if (readings.form == FORM_EMPTY || readings.form == FORM_MISSING)
+            continue;
+        if (!is_over_value && !strchr("([", *text))
             return false;
+        has_unit = true;
     }
-    return census_at(self, below).typed > 0;
+    return has_unit && census_at(self, below).typed > 0;
 }

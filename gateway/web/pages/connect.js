@@ -6,6 +6,7 @@ import { t, term } from "../core/i18n.js";
 import { notice } from "../core/notices.js";
 import { preferences } from "../core/preferences.js";
 import { page } from "./parts.js";
+import { uploadLink } from "./upload.js";
 
 /** @import { Database, Page, Section } from "../core/types.js" */
 
@@ -61,7 +62,7 @@ async function connectPage() {
     field(t("connect.privacy"), h("select", { name: "privacy" }, levels)),
     field(t("connect.deny"), deny, t("connect.denyHint")),
   );
-  return page({ title: t("connect.title"), lead: t("connect.lead") }, form);
+  return page({ title: t("connect.title"), lead: t("connect.lead"), action: uploadLink() }, form);
 }
 
 /** @type {Section} */

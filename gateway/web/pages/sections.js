@@ -13,6 +13,7 @@ import { queuesSection } from "./queues.js";
 import { reviewSection } from "./review.js";
 import { sharedSection } from "./shared.js";
 import { signedInSection } from "./signed-in.js";
+import { uploadSection } from "./upload.js";
 import { usageSection } from "./usage.js";
 import { viewAsSection } from "./view-as.js";
 
@@ -31,6 +32,7 @@ export const SECTIONS = [
 
   reviewSection,
   connectSection,
+  uploadSection,
   peopleSection,
   signedInSection,
   grantsSection,

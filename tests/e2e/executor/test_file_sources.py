@@ -156,6 +156,13 @@ def test_values_are_exact(system, shop):
     assert ordered == [[f"[{n}]"] for n in reversed(range(5000))]
 
 
+def test_parameters_are_bound_with_their_types(system, shop):
+    sql = "SELECT :n + 1, :least, [:who], year(:day) FROM sales_csv"
+    sql += " WHERE amount > :least AND day < :day"
+    params = {"n": 1, "least": -4.25, "who": "x'y", "day": {"date": "2025-02-01"}}
+    assert rows(system, "shop", sql, params=params) == [[2, "-4.25", "['x\\'y']", 2025]]
+
+
 def test_the_guard_passes_only_reads_of_the_tables(system, shop):
     folder, _ = shop
     refused = {

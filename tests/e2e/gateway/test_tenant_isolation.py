@@ -90,6 +90,7 @@ def bodies_for(template, victim):
         "/runs": submissions(victim),
         "/databases": [{"name": "copy", "target": their_file}],
         "/databases/{name}": [{"options": {"privacy": "schema"}}],
+        "/databases/{name}/files/{file}": [b"planted"],
         "/databases/{name}/context": [{"question": "What is there?"}],
         "/databases/{name}/examples": [{"question": "Planted?", "sql": "SELECT 1"}],
         "/databases/{name}/notes/{kind}": [{"text": "Planted"}],

@@ -123,7 +123,7 @@ static void what_surrounds_the_table_is_left_out_and_told(void **state)
     EXPECT({"Sales, by day\n\n" HEAD ROWS, CLEAN, "above the header is left out"},
            {"Made by,Shop\nOn,2025-03-01\n\n" HEAD ROWS, CLEAN, "(row 1 and 1 more)"},
            {"Sale,,Money\n" HEAD ROWS, CLEAN, "above the header"},
-           {HEAD ",,EUR\n" ROWS, CLEAN, "units is left out (row 2)"},
+           {HEAD "-,,EUR\n" ROWS, CLEAN, "units is left out (row 2)"},
            {HEAD "007,2025-01-31,1234.50\n\ufeff" HEAD "012,2025-02-03,-2.25\n", CLEAN,
             "repeated header is left out (row 3)"},
            {HEAD ROWS "\nTotal,,1232.25\nSource: the shop\n", CLEAN,
@@ -162,6 +162,8 @@ static void a_broken_file_is_refused_with_its_row(void **state)
            {"a,b\n1,x\n2,\"y\n3,z\n", NULL, "never closed"},
            {"a,b\n1,x\n2,\"y\" z\n", NULL, "row 3 has a quote out of place"},
            {"a,b\n1,x\n2,caf\xe9\n", NULL, "line 3 is not UTF-8"},
+           {"name\nBo\nLee, Al\nCy\n", NULL, "row 3 has more cells"},
+           {"k,n\na,1\nb,x,y\nc,2\n", NULL, "row 3 has more cells"},
            {"Bo,5\nAl,6\n", NULL, "--header-row 0"});
     EXPECT_WITH(header_row = 0,
                 {"Bo,5\nAl,6\n", "column1 VARCHAR, column2 BIGINT: [['Bo',5],['Al',6]]", NULL});
