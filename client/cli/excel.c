@@ -33,7 +33,7 @@ static bool add_group(const message *reply, void *book, failure *why)
 bool excel_save(invocation *call, const message *reply)
 {
     failure *why = &call->why;
-    if (!xlsx_has_room(reply, why))
+    if (!xlsx_has_room(reply, INT64_MAX, why))
         return false;
     const char *path = field_text(call->flags, "xlsx");
     AUTO_FREE char *draft = text_format("%s.%d.part", path, getpid());

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <xlsxwriter.h>
 
 enum {
@@ -34,17 +35,23 @@ struct xlsx {
     buffer plain, escaped; /* for one cell at a time */
 };
 
-bool xlsx_has_room(const message *first, failure *why)
+bool xlsx_has_room(const message *first, int64_t cells_max, failure *why)
 {
     AUTO_TABLE table *rows = table_open(message_part(first, 0), why);
     if (!rows)
         return false;
     int64_t later = field_integer(field(first->head, "next"), "limit", 0);
     int64_t count = (int64_t)table_row_count(rows) + later;
-    return count <= ROWS_MAX || fail(why, KIND_INVALID_REQUEST,
-                                     "an Excel sheet holds %d rows, and these are %" PRId64
-                                     ": choose fewer with offset and limit, or take CSV",
-                                     ROWS_MAX, count);
+    if (count > ROWS_MAX)
+        return fail(why, KIND_INVALID_REQUEST,
+                    "an Excel sheet holds %d rows, and these are %" PRId64
+                    ": choose fewer with offset and limit, or take CSV",
+                    ROWS_MAX, count);
+    return count * (int64_t)table_column_count(rows) <= cells_max ||
+           fail(why, KIND_INVALID_REQUEST,
+                "a download for Excel holds %" PRId64
+                " cells: choose fewer rows with offset and limit, or use `askq get --xlsx`",
+                cells_max);
 }
 
 static lxw_format *number_format(xlsx *self, const char *pattern)
@@ -219,16 +226,26 @@ static void add_facts(xlsx *self)
     add_fact(self, "Run", field_text(self->run, "id"));
 }
 
+/* libxlsxwriter does not look at the outcome of its writes to this file, nor to the copy of it that
+ * it makes at the end. */
+static bool check_spooled(FILE *spooled, failure *why)
+{
+    struct statvfs disk;
+    if (fflush(spooled) != 0 || ferror(spooled) || fstatvfs(fileno(spooled), &disk) != 0)
+        return fail(why, KIND_OVERLOADED, "cannot write the workbook's temporary file: %m");
+    /* A file system with no limit has no blocks. */
+    return disk.f_blocks == 0 || disk.f_bavail * disk.f_frsize > (size_t)ftell(spooled) ||
+           fail(why, KIND_OVERLOADED, "the temporary folder has no room for the workbook");
+}
+
 bool xlsx_finish(xlsx *self, failure *why)
 {
     if (self->column_count > 0)
         worksheet_autofilter(self->rows_sheet, 0, 0, self->next_row - 1,
                              (lxw_col_t)(self->column_count - 1));
     add_facts(self);
-    /* libxlsxwriter does not look at the outcome of its writes to this file. */
-    FILE *spooled = self->rows_sheet->optimize_tmpfile;
-    if (fflush(spooled) != 0 || ferror(spooled))
-        return fail(why, KIND_OVERLOADED, "cannot write the workbook's temporary file: %m");
+    if (!check_spooled(self->rows_sheet->optimize_tmpfile, why))
+        return false;
     lxw_error error = workbook_close(self->book);
     self->book = NULL;
     return !error ||

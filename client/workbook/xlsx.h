@@ -4,8 +4,9 @@
 
 typedef struct xlsx xlsx;
 
-/* Whether a sheet has room for all the rows that begin with this reply's. */
-bool xlsx_has_room(const message *first, failure *why);
+/* Whether a sheet has room for all the rows that begin with this reply's, and they have no more
+ * than `cells_max` cells. */
+bool xlsx_has_room(const message *first, int64_t cells_max, failure *why);
 
 /* `run` has an answer, and outlives the result. `path` is written by xlsx_finish. */
 xlsx *xlsx_new(const char *path, const json_t *run, failure *why);

@@ -14,7 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { EXPORTS_MAX = 4, RETRY_AFTER_S = 5 };
+/* These bound the temporary files, which take about 100 bytes a cell. */
+enum { EXPORTS_MAX = 4, CELLS_MAX = 20000000, RETRY_AFTER_S = 5 };
 
 typedef struct {
     exchange *http;
@@ -137,7 +138,7 @@ static bool begin(exchange *http, const message *first, excel_handler *on_ready,
 void excel_export(exchange *http, const message *first, excel_handler *on_ready)
 {
     failure why;
-    if (xlsx_has_room(first, &why) && begin(http, first, on_ready, &why))
+    if (xlsx_has_room(first, CELLS_MAX, &why) && begin(http, first, on_ready, &why))
         on_group(http, first);
     else
         exchange_fail(http, &why);

@@ -90,7 +90,8 @@ def name_series(axes: Any, panel: list[Fields], columns: list[str], along: str) 
     ]
     if len(names) > 1:
         # The space keeps matplotlib from hiding a name that starts with an underscore.
-        axes.legend([f" {name}" for name in names], frameon=False)
+        above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncol": 3}
+        axes.legend([f" {name}" for name in names], frameon=False, **above)
     else:
         axes.set(**{f"{along}label": names[0]})
     axes.spines[["top", "right"]].set_visible(False)

@@ -21,4 +21,4 @@
   value: { name: tmp, mountPath: /tmp }
 - op: add
   path: /spec/template/spec/volumes/-
-  value: { name: tmp, emptyDir: { sizeLimit: 1Gi } }
+  value: { name: tmp, emptyDir: { sizeLimit: 10Gi } }
