@@ -19,6 +19,7 @@ static const shape limits_shape = {SHAPE_OF(plan_limits, limit_fields)};
 static const shape_field input_fields[] = {
     {"source", AS_OPTIONAL(task_input, source, source_info_shape)},
     {"siblings", AS_STRUCTS(task_input, siblings, source_info_shape)},
+    {"others", AS_STRUCTS(task_input, others, source_info_shape)},
     {"whole", AS_OPTIONAL(task_input, whole, source_info_shape)},
     {"asker", AS_OPTIONAL(task_input, asker, task_asker_shape)},
     {"question", AS_TEXT(task_input, question)},
@@ -68,6 +69,8 @@ void task_input_decode(const json_t *fields, task_input *out)
         complete_source(out->whole);
     for (size_t i = 0; i < out->siblings.count; i++)
         complete_source(&out->siblings.items[i]);
+    for (size_t i = 0; i < out->others.count; i++)
+        complete_source(&out->others.items[i]);
     for (size_t i = 0; i < out->history.count; i++)
         default_to_empty(&out->history.items[i].question);
     if (out->repair && json_is_object(out->repair->plan)) {

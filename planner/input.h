@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     source_info *source; /* in it and in each sibling, an id or version that is absent is "" */
     LIST_OF(source_info) siblings;
-    source_info *whole; /* whose notes are sifted for `source` */
+    LIST_OF(source_info) others; /* that the plan may read too */
+    source_info *whole;          /* whose notes are sifted for `source` */
     task_asker *asker;
     char *question; /* "" when absent */
     char *evidence;

@@ -80,7 +80,8 @@ int main(int argc, char **argv)
         .role = "planner",
         .slots = slots < SLOTS_MAX ? (int)slots : SLOTS_MAX,
         .exports_traces = trace_export_start(),
-        .abilities = (const char *const[]){ABILITY_WARM, ABILITY_PROBES, ABILITY_GRANTS, NULL},
+        .abilities = (const char *const[]){ABILITY_WARM, ABILITY_PROBES, ABILITY_GRANTS,
+                                           ABILITY_OTHERS, NULL},
         .start = start,
         .cancel = cancel,
     };

@@ -120,5 +120,7 @@ bool plan_options_read(plan_options *self, const task_input *input, failure *why
     self->chosen = defaults_of(self->chosen.style, self->chosen.temperature);
     self->chosen.probes = usual_probes(self, input);
     request_options_apply(&self->chosen, input->options);
+    if (input->others.count > 0)
+        self->chosen.probes = 0; /* a probe names no source */
     return true;
 }

@@ -7,6 +7,7 @@
 /* Each may be NULL. */
 typedef struct {
     char *id;
+    char *db;
     char *sql;
     char *output_var;
     char *code;
@@ -28,6 +29,7 @@ const char *plan_lone_query(const written_plan *plan);
 /* Appends each block's query or Python after a line break. `plan` may be NULL. */
 void plan_append_code(buffer *out, const written_plan *plan);
 /* Appends a lone query in a fence. So goes a query with Python that reads it as `df`, if that is
- * the form. Any other plan is JSON. */
+ * the form, and queries that name their sources as reply/labelled.h has it. Any other plan is JSON.
+ */
 void plan_append_for_model(buffer *out, const written_plan *plan, const dialect *language,
                            python_form form);

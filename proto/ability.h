@@ -11,6 +11,8 @@
 #define ABILITY_LOCAL_VALUES "local_values"
 /* A planner that shows a model what its probes found. */
 #define ABILITY_PROBES "probes"
+/* A planner that shows a model a task's `others`. */
+#define ABILITY_OTHERS "others"
 /* An executor that enforces a source's `grants` and tells the database of a task's `asker`, or a
  * planner that takes `sift` tasks. */
 #define ABILITY_GRANTS "grants"

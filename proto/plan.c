@@ -15,6 +15,7 @@ static const shape_field query_fields[] = {
     {"id", AS_TEXT(planned_block, id), .required = true},
     {"description", AS_JSON(planned_block, description)},
     {"sql", AS_TEXT(planned_block, sql), .required = true},
+    {"db", AS_TEXT(planned_block, db)},
     {"output_var", AS_TEXT(planned_block, output_var)},
 };
 static const shape_field python_fields[] = {

@@ -10,7 +10,8 @@ typedef struct {
     block_type type;
     char *id;
     json_t *description;
-    char *sql; /* these two of a query */
+    char *sql; /* these three of a query */
+    char *db;  /* NULL for the run's own source */
     char *output_var;
     char *code; /* these three of Python */
     text_list inputs;

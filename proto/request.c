@@ -19,6 +19,7 @@ const char *const run_mode_names[] = {"fast", "accurate", "debug", NULL};
 static const shape_field request_fields[] = {
     {"db", AS_TEXT(run_request, db), .max = NAME_MAX_BYTES},
     {"db_id", AS_TEXT(run_request, db_id), .max = NAME_MAX_BYTES},
+    {"also", AS_TEXTS(run_request, also), .max = OTHER_SOURCES_MAX},
     {"question", AS_TEXT(run_request, question), .max = QUESTION_MAX_BYTES},
     {"sql", AS_TEXT(run_request, sql), .max = REQUEST_MAX_BYTES},
     {"plan", AS_OBJECT(run_request, plan)},
@@ -99,6 +100,9 @@ static bool check_subject(const run_request *self, failure *why)
     if (!!self->question + !!self->sql + !!self->plan != 1)
         return fail(why, KIND_INVALID_REQUEST,
                     "a request needs exactly one of \"question\", \"sql\" and \"plan\"");
+    if (self->sql && self->also.count > 0)
+        return fail(why, KIND_INVALID_REQUEST,
+                    "a query reads one database, so \"also\" goes with a question or a plan");
     const char *text = self->question ? self->question : self->sql;
     if (text && text[strspn(text, " \t\r\n")] == '\0')
         return fail(why, KIND_INVALID_REQUEST, "the %s is empty", self->sql ? "query" : "question");

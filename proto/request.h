@@ -5,10 +5,14 @@
 typedef enum { MODE_FAST, MODE_ACCURATE, MODE_DEBUG } run_mode;
 extern const char *const run_mode_names[];
 
+/* Beside its own. */
+enum { OTHER_SOURCES_MAX = 3 };
+
 /* A number of 0 was not given. */
 typedef struct {
     char *db;
     char *db_id;    /* another name for `db`; NULL once decoded */
+    text_list also; /* other sources that a question may read */
     char *question; /* exactly one of these three */
     char *sql;
     json_t *plan; /* unchecked: a wrong plan makes a failed run */

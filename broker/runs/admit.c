@@ -12,7 +12,8 @@ typedef struct admission {
     json_t *warnings;
     run_receiver receiver;
     char id[RUN_ID_SIZE + 1];
-    json_t *history; /* these two of the run that it follows */
+    text_list other_names; /* of the request, and of the run that it follows */
+    json_t *history;       /* these two of the run that it follows */
     char followed_source[SOURCE_ID_SIZE + 1];
 } admission;
 
@@ -23,6 +24,7 @@ static void admission_free(admission *ended)
     shape_release(&run_request_shape, &ended->request);
     identity_release(&ended->who);
     json_decref(ended->warnings);
+    text_list_release(&ended->other_names);
     json_decref(ended->history);
     free(ended);
 }
@@ -95,6 +97,39 @@ static bool check_followed(const admission *asking, const source *subject, failu
                 field_text(followed, "id"));
 }
 
+/* A source that is not open to the asker is refused as one that does not exist. */
+static bool find_others(admission *asking, other_sources *out, failure *why)
+{
+    sources *known = asking->owner->on.known;
+    others_named_by(&asking->request, &asking->other_names);
+    if (asking->other_names.count > OTHER_SOURCES_MAX)
+        return fail(why, KIND_INVALID_REQUEST,
+                    "a run reads at most %d databases, with those of a run that it follows",
+                    OTHER_SOURCES_MAX + 1);
+    for (size_t i = 0; i < asking->other_names.count; i++) {
+        const source *other = source_named(known, &asking->who, asking->other_names.items[i], why);
+        AUTO_ACCESS source_access held = {0};
+        if (!other || !access_of(known, &asking->who, other, &held, why))
+            return false;
+        other_source *added = LIST_ADD(out);
+        SET_CHARS(added->name, other->name);
+        SET_CHARS(added->id, other->id);
+    }
+    return true;
+}
+
+/* Even a source that no query reads has shown the model its schema. */
+static void reach_others(runs *self, run *admitted)
+{
+    for (size_t i = 0; i < admitted->others.count; i++) {
+        source *other = source_with_id(self->on.known, admitted->others.items[i].id);
+        failure why;
+        bool is_open = run_reach(self, admitted, other, &why);
+        assert(is_open);
+        source_refresh_if_stale(self->on.known, other);
+    }
+}
+
 static void begin_run(admission *asking)
 {
     runs *self = asking->owner;
@@ -102,15 +137,19 @@ static void begin_run(admission *asking)
     failure why;
     source *subject = source_named(self->on.known, &asking->who, asking->request.db, &why);
     AUTO_ACCESS source_access held = {0};
+    other_sources others = {0};
     if (!subject || !access_of(self->on.known, &asking->who, subject, &held, &why) ||
-        !check_followed(asking, subject, &why) || !check_room(self, &asking->who, &why) ||
+        !check_followed(asking, subject, &why) || !find_others(asking, &others, &why) ||
+        !check_room(self, &asking->who, &why) ||
         !quota_admit_run(self->on.payers, &asking->who, asking->request.question != NULL, &why)) {
+        free(others.items);
         turn_away(&why, asking);
         return;
     }
     /* Runs are listed by this time, so no two may share it. */
     self->last_admitted = env->now > self->last_admitted ? env->now : self->last_admitted + 1;
-    run *admitted = run_new(&asking->request, asking->warnings, &env->config, self->last_admitted);
+    run *admitted = run_new_across(&asking->request, &others, asking->warnings, &env->config,
+                                   self->last_admitted);
     SET_CHARS(admitted->id, asking->id);
     SET_CHARS(admitted->tenant, asking->who.tenant);
     SET_CHARS(admitted->user, asking->who.user);
@@ -118,6 +157,7 @@ static void begin_run(admission *asking)
     identity_copy(&admitted->asker, &asking->who);
     if (held.grants)
         shape_copy(&source_access_shape, LIST_ADD(&admitted->accesses), &held);
+    reach_others(self, admitted);
     admitted->timezone = text_copy(subject->options.timezone);
     admitted->history = json_incref(asking->history);
     metrics_count(env->metrics, COUNTER_SUBMITTED, "", 1);
@@ -172,6 +212,9 @@ static void follow(runs *self, const run *followed, void *state)
     while (json_array_size(asking->history) > 1 && is_visitor_of(self, &asking->who, followed))
         json_array_remove(asking->history, 0);
     SET_CHARS(asking->followed_source, followed->source_id);
+    /* Its plan and rows go to the model again, so its sources' grants and privacy still apply. */
+    for (size_t i = 0; i < followed->others.count; i++)
+        text_list_add(&asking->other_names, followed->others.items[i].name);
     look_up(asking);
 }
 

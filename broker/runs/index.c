@@ -110,8 +110,8 @@ bool run_is_kept(const runs *self, const run *stored)
     if (retention > 0 && stored->finished && self->on.env->now - stored->finished > retention &&
         !bookmark_of(self, stored->id))
         return false;
-    for (size_t i = 0; i < stored->steps.count; i++)
-        if (!source_with_id(self->on.known, run_source_of(stored, &stored->steps.items[i])))
+    for (size_t i = 0; i < stored->others.count; i++)
+        if (!source_with_id(self->on.known, stored->others.items[i].id))
             return false;
-    return true;
+    return source_with_id(self->on.known, stored->source_id) != NULL;
 }

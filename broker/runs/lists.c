@@ -33,7 +33,8 @@ static bool matches(const runs *self, const run_filter *filter, const run *teste
 {
     double age_s = (double)(self->on.env->now - tested->created) / SECOND;
     return (!filter->state || text_equal(filter->state, run_state_names[run_state_of(tested)])) &&
-           (!filter->db || text_equal(filter->db, tested->request.db)) &&
+           (!filter->db || text_equal(filter->db, tested->request.db) ||
+            others_find(&tested->others, filter->db)) &&
            (!filter->user || text_equal(filter->user, tested->user)) &&
            (filter->older_than_s <= 0 || age_s >= filter->older_than_s);
 }

@@ -69,7 +69,7 @@ static void export_trace(runs *self, const run *ended)
     if (!errands_have_planner(self->on.runner, ABILITY_TRACES))
         return;
     const source *subject = source_with_id(self->on.known, ended->source_id);
-    json_t *fields = json_pack("{sossssso}", "source", source_for_worker(subject, ROLE_PLANNER),
+    json_t *fields = json_pack("{sossssso}", "source", run_source_for_planner(self, ended, subject),
                                "run", ended->id, "tenant", ended->tenant, "record",
                                run_view(ended, &self->on.env->config));
     task export = {.kind = "trace", .role = ROLE_PLANNER, .ability = ABILITY_TRACES};

@@ -90,19 +90,48 @@ bool active_keeps_access(active_run *active)
     return false;
 }
 
+privacy_level run_privacy(const runs *self, const run *owner)
+{
+    privacy_level strictest = source_with_id(self->on.known, owner->source_id)->options.privacy;
+    for (size_t i = 0; i < owner->others.count; i++) {
+        const source *other = source_with_id(self->on.known, owner->others.items[i].id);
+        privacy_level level = other ? other->options.privacy : PRIVACY_LEVEL_SCHEMA;
+        strictest = level < strictest ? level : strictest;
+    }
+    return strictest;
+}
+
+json_t *run_source_for_planner(const runs *self, const run *owner, const source *seen)
+{
+    json_t *info = source_for_worker(seen, ROLE_PLANNER);
+    if (owner->others.count == 0)
+        return info;
+    json_auto_t *strictest =
+        json_pack("{ss}", "privacy", privacy_level_names[run_privacy(self, owner)]);
+    json_object_set_new(info, "options", fields_merged(field(info, "options"), strictest));
+    return info;
+}
+
+/* A model that plans is shown them all. */
+static bool prepare_others(const runs *self, const run *owner)
+{
+    bool are_ready = true;
+    for (size_t i = 0; i < owner->others.count; i++)
+        are_ready &=
+            source_prepare(self->on.known, run_access_to(owner, owner->others.items[i].id)) != NULL;
+    return are_ready;
+}
+
 const source *step_prepare_source(active_run *active, const step *ready)
 {
     const runs *self = active->owner;
     run *owner = active->run;
     const char *source_id = run_source_of(owner, ready);
     const source *whole = source_with_id(self->on.known, source_id);
-    failure why;
     if (!active_keeps_access(active))
         return NULL;
-    if (!text_equal(source_id, owner->source_id) && !run_reach(self, owner, whole, &why)) {
-        active_stop(active, &why);
+    if (step_plans_across(owner, ready) && !prepare_others(self, owner))
         return NULL;
-    }
     source_access *used = run_access_to(owner, source_id);
     const source *seen = used ? source_prepare(self->on.known, used) : whole;
     if (!seen || !seen->by_person)

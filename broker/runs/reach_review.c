@@ -7,7 +7,8 @@ static void withdraw_tasks(active_run *active, const char *source_id)
     for (size_t i = 0; i < active->run->steps.count; i++) {
         step *each = &active->run->steps.items[i];
         if (!each->task || each->task->role == ROLE_SANDBOX ||
-            !text_equal(each->task->source_id, source_id))
+            (!text_equal(each->task->source_id, source_id) &&
+             !step_plans_across(active->run, each)))
             continue;
         dispatcher_withdraw(active->owner->on.workers, each->task);
         free(each->task);

@@ -119,8 +119,12 @@ static void copy_plan(review *made, const json_t *plan)
     json_array_foreach (field(plan, "blocks"), index, block) {
         const char *sql = field_text(block, "sql");
         made->has_python |= field(block, "code") != NULL;
-        if (sql)
-            buffer_printf(&queries, "%s%s", queries.size > 0 ? "\n\n" : "", sql);
+        if (!sql)
+            continue;
+        buffer_append_text(&queries, queries.size > 0 ? "\n\n" : "");
+        if (field_text(block, "db"))
+            buffer_printf(&queries, "-- %s\n", field_text(block, "db"));
+        buffer_append_text(&queries, sql);
     }
     if (queries.size > 0 && queries.size <= REVIEW_SQL_MAX_BYTES)
         made->sql = buffer_take(&queries);

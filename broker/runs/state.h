@@ -132,6 +132,10 @@ bool run_reach(const runs *self, run *reaching, const source *whole, failure *wh
 const source *run_source_seen(const runs *self, const run *owner, const char *source_id);
 /* Borrowed; NULL when none is recorded. */
 source_access *run_access_to(const run *self, const char *source_id);
+/* The strictest level among its sources. */
+privacy_level run_privacy(const runs *self, const run *owner);
+/* As source_for_worker, at that level. */
+json_t *run_source_for_planner(const runs *self, const run *owner, const source *seen);
 /* How often anyone has lost access to one of its sources. */
 int64_t run_cuts(const runs *self, const run *made);
 /* False after stopping a run whose asker no longer has its access. */

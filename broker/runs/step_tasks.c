@@ -128,6 +128,8 @@ static void start(active_run *active, int64_t number)
     if (ready->kind == STEP_PLAN &&
         candidate_first_probe(owner, &owner->candidates.items[ready->candidate]) < number)
         made->task.ability = ABILITY_PROBES;
+    if (step_plans_across(owner, ready))
+        made->task.ability = ABILITY_OTHERS;
     made->task.urgent = owner->started;
     made->task.losses = ready->losses;
     made->task.queued = self->on.env->now;

@@ -24,12 +24,27 @@ static void describe_question(json_t *head, const run_request *request)
         field_set(head, "options", request->options);
 }
 
+static json_t *describe_others(const runs *self, const run *owner)
+{
+    json_t *others = json_array();
+    for (size_t i = 0; i < owner->others.count; i++) {
+        const source *seen = run_source_seen(self, owner, owner->others.items[i].id);
+        assert(seen);
+        json_array_append_new(others, run_source_for_planner(self, owner, seen));
+    }
+    return others;
+}
+
 static void describe_planning(json_t *head, const runs *self, const run *owner, const step *doing)
 {
     const broker_config *config = &self->on.env->config;
     const source *subject = source_with_id(self->on.known, run_source_of(owner, doing));
     describe_question(head, &owner->request);
-    json_object_set_new(head, "siblings", source_siblings(self->on.known, &owner->asker, subject));
+    if (owner->others.count > 0)
+        json_object_set_new(head, "others", describe_others(self, owner));
+    else
+        json_object_set_new(head, "siblings",
+                            source_siblings(self->on.known, &owner->asker, subject));
     field_set_integer(head, "candidate", doing->repair ? 0 : doing->candidate);
     field_set_integer(head, "candidates", doing->repair ? 1 : owner->limits.voters);
     field_set(head, "history", owner->history);
@@ -43,12 +58,14 @@ static void describe_planning(json_t *head, const runs *self, const run *owner, 
                                   "python_blocks", (json_int_t)config->max_python_blocks));
 }
 
-static json_t *blocks_to_check(const run_plan *plan, block_type type)
+static json_t *blocks_to_check(const run *owner, const step *check, block_type type)
 {
+    const run_plan *plan = owner->candidates.items[check->candidate].plan;
     json_t *blocks = json_array();
     for (size_t i = 0; i < plan->blocks.count; i++) {
         const planned_block *block = &plan->blocks.items[i];
-        if (block->type == type)
+        if (block->type == type &&
+            text_equal(others_id_for(&owner->others, block), check->source_id))
             json_array_append_new(blocks, json_pack("{ssss*ss*}", "id", block->id, "sql",
                                                     block->sql, "code", block->code));
     }
@@ -95,7 +112,8 @@ static void describe_block(json_t *head, const step_task *sent)
     field_set_flag(head, "digest", last && (owner->limits.voters > 1 || owner->request.schedule));
     if (owner->request.schedule)
         field_set_flag(head, "exact_digest", true);
-    if (last && owner->request.question && sent->task.options->privacy == PRIVACY_LEVEL_RESULTS)
+    if (last && owner->request.question &&
+        run_privacy(sent->active->owner, owner) == PRIVACY_LEVEL_RESULTS)
         field_set_integer(head, "preview", FOLLOW_UP_ROWS);
 }
 
@@ -115,17 +133,16 @@ static void describe_kind(json_t *head, const step_task *sent)
 {
     const run *owner = sent->active->run;
     const step *doing = step_of(sent);
-    const run_plan *plan = owner->candidates.items[doing->candidate].plan;
     switch (doing->kind) {
     case STEP_PLAN:
     case STEP_REPAIR:
         describe_planning(head, sent->active->owner, owner, doing);
         break;
     case STEP_CHECK:
-        json_object_set_new(head, "queries", blocks_to_check(plan, BLOCK_QUERY));
+        json_object_set_new(head, "queries", blocks_to_check(owner, doing, BLOCK_QUERY));
         break;
     case STEP_COMPILE:
-        json_object_set_new(head, "blocks", blocks_to_check(plan, BLOCK_PYTHON));
+        json_object_set_new(head, "blocks", blocks_to_check(owner, doing, BLOCK_PYTHON));
         break;
     case STEP_QUERY:
     case STEP_PYTHON:
@@ -156,7 +173,10 @@ message *step_task_describe(const task *described)
         const source *subject = run_source_seen(sent->active->owner, owner, described->source_id);
         assert(subject);
         task_add_asker(body->head, &owner->asker, described->role);
-        json_object_set_new(body->head, "source", source_for_worker(subject, described->role));
+        json_object_set_new(body->head, "source",
+                            described->role == ROLE_PLANNER
+                                ? run_source_for_planner(sent->active->owner, owner, subject)
+                                : source_for_worker(subject, described->role));
     }
     if (described->role == ROLE_EXECUTOR)
         field_set_flag(body->head, "by_model", owner->request.question != NULL);

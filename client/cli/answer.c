@@ -113,8 +113,12 @@ static void print_working(const json_t *run)
     print_probes(run);
     size_t index;
     json_t *item;
-    json_array_foreach (field(field(run, "plan"), "blocks"), index, item)
+    json_array_foreach (field(field(run, "plan"), "blocks"), index, item) {
+        const char *source = field_text(json_array_get(field(run, "steps"), index), "db");
+        if (source)
+            say(stdout, STYLE_DIM, "\nOn %s:", source);
         print_paragraph(STYLE_SERIES, field_text_or(item, "sql", field_text(item, "code")));
+    }
     if (text_equal(field_text(field(run, "answer"), "format"), "sentence"))
         return;
     json_array_foreach (field(run, "steps"), index, item) {

@@ -102,6 +102,9 @@ static bool apply_flag(invocation *call, const token *item)
     /* A script's unset variable must not turn a command on other databases or another tenant. */
     if (text_in(item->name, NAMES("db", "tenant", "as")) && text_equal(item->value, ""))
         return fail(&call->why, KIND_USAGE, "--%s needs a name, and this one is empty", item->name);
+    if (own && text_equal(item->name, "db") && field(call->flags, "db") &&
+        text_in(call->command->name, NAMES("ask", "run", "context")))
+        return flag_store(flag_named("also"), item->value, call->flags, &call->why);
     if (own)
         return flag_store(own, item->value, call->flags, &call->why);
     if (shared->type == SETTING_SECRET) {

@@ -4,7 +4,7 @@
 #include "common/text.h"
 
 static const flag flags[] = {
-    {"db", 'd', FLAG_TEXT, "NAME", "The database"},
+    {"db", 'd', FLAG_TEXT, "NAME", "The database; `ask` takes several"},
     {"mode", 0, FLAG_CHOICE, "fast|accurate|debug", "One plan, a vote, or one with its prompts"},
     {"candidates", 0, FLAG_INTEGER, "N", "Plans to vote among"},
     {"no-caption", 0, FLAG_SWITCH, NULL, "Leave out the sentence about the answer"},

@@ -15,9 +15,10 @@
 /* Takes `value`, which is the request's question, sql, plan or saved. */
 static bool submit(invocation *call, const char *name, json_t *value)
 {
-    json_auto_t *request = invocation_flags(
-        call, NAMES("db", "mode", "candidates", "follow", "plan_only", "evidence", "options",
-                    "row_cap", "timeout", "deadline", "idempotency_key", "webhook", "params"));
+    json_auto_t *request =
+        invocation_flags(call, NAMES("db", "also", "mode", "candidates", "follow", "plan_only",
+                                     "evidence", "options", "row_cap", "timeout", "deadline",
+                                     "idempotency_key", "webhook", "params"));
     if (json_object_set_new(request, name, value) != 0)
         return false;
     if (field_flag(call->flags, "no_caption"))
@@ -187,6 +188,10 @@ bool command_saved_run(invocation *call)
 
 bool command_context(invocation *call)
 {
+    if (field(call->flags, "also"))
+        return fail(&call->why, KIND_USAGE,
+                    "`askq context` takes one database; `askq ask --plan-only --mode debug` shows "
+                    "the prompt for several");
     if (!invocation_database(call) || !gather_options(call))
         return false;
     json_t *fields = invocation_fields(call, "question", NAMES("evidence", "options"));

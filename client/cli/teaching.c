@@ -56,6 +56,9 @@ static bool fill_from_run(invocation *call, json_t *record)
         return fail(&call->why, KIND_INVALID_REQUEST,
                     "only a run that succeeded can be an example");
     }
+    if (field(run, "also"))
+        return fail(&call->why, KIND_INVALID_REQUEST,
+                    "that run was on several databases, and an example belongs to one");
     /* Asked alone, "And last year?" would get this query. */
     if (field(run, "follows") && !call->arguments[0]) {
         return fail(&call->why, KIND_USAGE,

@@ -144,7 +144,11 @@ static bool fit_example(const dialect *language, const json_t *item, text_list *
     bool fits = plan != NULL;
     for (size_t i = 0; fits && i < plan->blocks.count; i++) {
         const planned_block *block = &plan->blocks.items[i];
-        if (block->type == BLOCK_QUERY && field(item, "db_id"))
+        /* Whoever may read this source would be shown another's names and values. */
+        if (block->db)
+            fits = fail(why, KIND_INVALID_REQUEST,
+                        "an example belongs to one database, so its blocks may not have \"db\"");
+        else if (block->type == BLOCK_QUERY && field(item, "db_id"))
             fits = check_begins_as_query(language, block->sql, why);
         else if (block->type == BLOCK_QUERY)
             text_list_add(queries, block->sql);

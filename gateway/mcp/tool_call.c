@@ -27,6 +27,7 @@ struct tool_call {
     void *context;
     int64_t call;
     continuation *next;
+    json_t *closed; /* the privacy of each source whose results no model may see */
     json_t *run;
     json_t *images;
     size_t next_artifact;
@@ -162,6 +163,35 @@ static void fetch_next_image(tool_call *self)
     finish_run(self);
 }
 
+/* The caller is a model, so a database's privacy setting decides whether it may see results. */
+static bool may_show_source(tool_call *self, const json_t *name)
+{
+    const char *level =
+        json_is_string(name) ? field_text(self->closed, json_string_value(name)) : NULL;
+    if (!level)
+        return true;
+    failure why;
+    fail(&why, KIND_UNAUTHORIZED,
+         "the privacy of '%s' is '%s', so its results may not be shown to a model",
+         json_string_value(name), level);
+    finish_refused(self, &why);
+    return false;
+}
+
+/* Of a request, and again of its run, which also has the sources of a run that it follows. False
+ * ends the call. */
+static bool may_show(tool_call *self, const json_t *asked)
+{
+    const json_t *others = field(asked, "also");
+    const json_t *blocks = field(field(asked, "plan"), "blocks");
+    bool is_open = may_show_source(self, field(asked, "db"));
+    for (size_t i = 0; is_open && i < json_array_size(others); i++)
+        is_open = may_show_source(self, json_array_get(others, i));
+    for (size_t i = 0; is_open && i < json_array_size(blocks); i++)
+        is_open = may_show_source(self, field(json_array_get(blocks, i), "db"));
+    return is_open;
+}
+
 static void on_run(tool_call *self, const message *reply)
 {
     failure why;
@@ -170,28 +200,24 @@ static void on_run(tool_call *self, const message *reply)
         finish_refused(self, &why);
         return;
     }
+    if (!may_show(self, self->run))
+        return;
     if (!text_equal(field_text(self->arguments, "mode"), "debug"))
         json_object_del(self->run, "trace"); /* it would only fill the assistant's context */
     fetch_next_image(self);
 }
 
-/* The caller is a model, so a database's privacy setting decides whether it may see results. */
 static void submit_if_permitted(tool_call *self, const message *reply)
 {
     const json_t *subject = self->question ? self->question : self->arguments;
     AUTO_SOURCES source_list sources = sources_of_reply(reply);
-    for (size_t i = 0; i < sources.count; i++) {
-        const listed_source *source = &sources.items[i];
-        if (text_equal(source->name, field_text(subject, "db")) &&
-            source->options.privacy != PRIVACY_LEVEL_RESULTS) {
-            failure why;
-            fail(&why, KIND_UNAUTHORIZED,
-                 "the privacy of '%s' is '%s', so its results may not be shown to a model",
-                 source->name, privacy_level_names[source->options.privacy]);
-            finish_refused(self, &why);
-            return;
-        }
-    }
+    self->closed = json_object();
+    for (size_t i = 0; i < sources.count; i++)
+        if (sources.items[i].options.privacy != PRIVACY_LEVEL_RESULTS)
+            field_set_text(self->closed, sources.items[i].name,
+                           privacy_level_names[sources.items[i].options.privacy]);
+    if (!may_show(self, subject))
+        return;
     json_t *request = self->question ? json_pack("{sO sO}", "saved", field(self->question, "name"),
                                                  "params", self->arguments)
                                      : json_incref(self->arguments);
@@ -304,6 +330,7 @@ void tool_call_destroy(tool_call **self)
     json_decref(ended->arguments);
     json_decref(ended->question);
     json_decref(ended->listed);
+    json_decref(ended->closed);
     json_decref(ended->run);
     json_decref(ended->images);
     description_destroy(&ended->describing);

@@ -373,7 +373,9 @@ prompt_context context_build(job *asker, schema *database, const context_request
         .asker = asker,
         .database = database,
         .request = request,
-        .budget = request->breadth == BREADTH_NARROW ? 0 : bytes_in_tokens(models_schema_tokens()),
+        .budget = request->breadth == BREADTH_NARROW
+                      ? 0
+                      : bytes_in_tokens(models_schema_tokens()) / MAX(request->shares, 1),
         .format = format_of(request),
         .meaning.text = request->options->embeddings ? embedded.data : NULL,
         .built.values = json_object(),

@@ -16,6 +16,7 @@ typedef struct {
     const text_list *wanted_tables; /* to be shown whatever the question; may be NULL */
     context_breadth breadth;
     const request_options *options;
+    size_t shares; /* of the budget, when this source gets only one of several */
 } context_request;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     table_list outlined;   /* those of `other_tables` that have their columns there */
     text_list definitions; /* the terms that the question uses, and those that define them */
     bool is_guess;         /* nothing matched, so the tables shown were not chosen for it */
+    bool omits_others;     /* some tables of the other sources are not shown */
 } prompt_context;
 
 /* For the job's question. It adds a stage to the trace. The caller releases the result. */

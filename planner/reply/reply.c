@@ -228,7 +228,7 @@ bool reply_has_stray_python(const char *reply)
     return code && !reads_the_rows(code);
 }
 
-static bool assigns_result(const char *code)
+bool reply_assigns_result(const char *code)
 {
     for (const char *at = code; (at = strstr(at, "result")); at++) {
         const char *after = at + strlen("result");
@@ -261,7 +261,7 @@ bool reply_has_mute_python(const char *reply)
 {
     static const char *const showing[] = {"print(", "plt.", "plot", NULL};
     AUTO_FREE char *code = find_python(reply_after_reasoning(reply));
-    return code && !assigns_result(code) && !contains_any(code, showing) &&
+    return code && !reply_assigns_result(code) && !contains_any(code, showing) &&
            !ends_in_expression(code);
 }
 
@@ -270,7 +270,7 @@ static json_t *plan_from_text(const char *query, const char *code)
 {
     if (!code || !reads_the_rows(code))
         return plan_from_query(query);
-    json_t *outputs = assigns_result(code) ? json_pack("[s]", "result") : json_array();
+    json_t *outputs = reply_assigns_result(code) ? json_pack("[s]", "result") : json_array();
     return json_pack("{s:s, s:[{s:s, s:s, s:o, s:s}, {s:s, s:s, s:[s], s:o, s:o}]}", "version", "1",
                      "blocks", "type", "sql", "id", "q1", "sql", json_text(query, strlen(query)),
                      "output_var", "df", "type", "sandbox", "id", "a1", "inputs", "df", "outputs",

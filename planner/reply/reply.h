@@ -15,3 +15,4 @@ bool reply_read_plan(const char *reply, const dialect *language, step_result *re
 bool reply_has_stray_python(const char *reply);
 /* Whether it has fenced Python that does not assign `result`, print, draw or end in a value. */
 bool reply_has_mute_python(const char *reply);
+bool reply_assigns_result(const char *code);

@@ -15,12 +15,12 @@
 
 static bool is_compact(const conversation *self)
 {
-    return self->options->style == OPTION_COMPACT;
+    return self->options->style == OPTION_COMPACT && !self->across;
 }
 
 static python_form python_form_of(const conversation *self)
 {
-    return is_compact(self) ? PYTHON_IN_FENCE : PYTHON_IN_JSON;
+    return is_compact(self) || self->across ? PYTHON_IN_FENCE : PYTHON_IN_JSON;
 }
 
 /* Text beside the question that tells which tables it needs. It never leaves the planner. */
@@ -83,6 +83,8 @@ static void add_instructions(conversation *self)
     field_set_text(values, "database", input->source->name);
     bool allows_python = options->python && input->limits.python_blocks > 0;
     field_set_flag(values, "python", allows_python && !is_compact(self));
+    if (self->across)
+        return;
     if (allows_python && is_compact(self))
         add_python_lesson(self);
     self->is_structured = !is_compact(self) && options->structured && models_are_structured();
@@ -128,8 +130,9 @@ static void add_history(conversation *self)
     field_set_text(self->context.values, "history", buffer_text(&text));
 }
 
-static conversation begin(job *asker, schema *database, const request_options *options,
-                          context_breadth breadth, const text_list *wanted_tables)
+static conversation begin(job *asker, schema *database, const schema_set *across,
+                          const request_options *options, context_breadth breadth,
+                          const text_list *wanted_tables)
 {
     listing_learn_for_plans();
     AUTO_FREE char *clues = gather_clues(&asker->input);
@@ -147,7 +150,9 @@ static conversation begin(job *asker, schema *database, const request_options *o
         .database = database,
         .options = options,
         .breadth = breadth,
-        .context = context_build(asker, database, &request),
+        .across = across,
+        .context = across ? across_context(asker, across, &request)
+                          : context_build(asker, database, &request),
     };
     add_question(&self, request.earlier_questions);
     if (is_compact(&self))
@@ -160,13 +165,20 @@ static conversation begin(job *asker, schema *database, const request_options *o
 conversation conversation_begin(job *asker, schema *database, const request_options *options,
                                 context_breadth breadth)
 {
-    return begin(asker, database, options, breadth, NULL);
+    return begin(asker, database, NULL, options, breadth, NULL);
+}
+
+conversation conversation_begin_across(job *asker, const schema_set *all,
+                                       const request_options *options, context_breadth breadth)
+{
+    return begin(asker, all->items[0], all, options, breadth, NULL);
 }
 
 void conversation_reopen(conversation *self, context_breadth breadth,
                          const text_list *wanted_tables)
 {
-    conversation next = begin(self->asker, self->database, self->options, breadth, wanted_tables);
+    conversation next =
+        begin(self->asker, self->database, self->across, self->options, breadth, wanted_tables);
     conversation_release(self);
     *self = next;
 }
@@ -200,7 +212,8 @@ static void add_request(json_t *messages, const conversation *self, const char *
 static void add_system_message(json_t *messages, const conversation *self, wanted_reply wanted)
 {
     const json_t *values = self->context.values;
-    AUTO_FREE char *instructions = prompt_render(style_option_names[self->options->style], values);
+    AUTO_FREE char *instructions =
+        prompt_render(self->across ? "across" : style_option_names[self->options->style], values);
     if (wanted != WANTS_PLAN || !probes_are_offered(self->asker, self->options)) {
         messages_add(messages, "system", instructions);
         return;

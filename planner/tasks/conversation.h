@@ -3,10 +3,12 @@
 #pragma once
 #include "planner/context/context.h"
 #include "planner/context/needs.h"
+#include "planner/tasks/across.h"
 
 typedef struct {
     job *asker;
     schema *database;
+    const schema_set *across; /* NULL unless the question is about several sources */
     const request_options *options;
     context_breadth breadth;
     prompt_context context; /* its values are all those that the prompts take */
@@ -20,6 +22,9 @@ typedef struct {
 /* For the job's question. It borrows its arguments, and the caller releases the result. */
 conversation conversation_begin(job *asker, schema *database, const request_options *options,
                                 context_breadth breadth);
+/* The same for a question about several sources. */
+conversation conversation_begin_across(job *asker, const schema_set *all,
+                                       const request_options *options, context_breadth breadth);
 void conversation_release(conversation *self);
 /* Starts it again with another part of the schema. `wanted_tables` may be NULL. */
 void conversation_reopen(conversation *self, context_breadth breadth,

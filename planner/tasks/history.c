@@ -15,7 +15,8 @@ static void append_masked_plan(buffer *out, const written_plan *plan, const dial
         const char *query = plan->blocks.items[i].sql;
         if (!query)
             continue;
-        buffer_printf(out, "```%s\n", language->fence);
+        const char *source = plan->blocks.items[i].db;
+        buffer_printf(out, "```%s%s%s\n", language->fence, source ? " " : "", or_empty(source));
         privacy_append_masked_query(out, query, known);
         buffer_append_text(out, "\n```\n");
     }

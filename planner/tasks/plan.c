@@ -72,7 +72,7 @@ static bool ask_for_plan(conversation *talk, const plan_options *options, chat_o
     if (talk->is_structured)
         question.request.schema = with_probes ? with_probes : prompt_schema("format-json");
     AUTO_FREE char *grammar = NULL;
-    if (options->chosen.style == OPTION_COMPACT && !may_probe(talk)) {
+    if (options->chosen.style == OPTION_COMPACT && !may_probe(talk) && !talk->across) {
         question.request.grammar = grammar = prompt_render("compact-grammar", talk->context.values);
         question.request.stop = talk->python_lesson ? NULL : END_OF_FENCE;
     }
@@ -119,12 +119,18 @@ static bool check_probes(const conversation *talk, step_result *planned, failure
                 "No probes are left, so the reply must be a query or a plan.");
 }
 
+static bool read_reply(const conversation *talk, const char *reply, step_result *planned)
+{
+    return talk->across
+               ? across_read_plan(talk->asker, talk->across, reply, planned)
+               : reply_read_plan(reply, talk->database->dialect, planned, &talk->asker->why);
+}
+
 static bool read_plan(const conversation *talk, const chat_outcome *outcome, step_result *planned)
 {
     failure *why = &talk->asker->why;
     const char *reply = buffer_text(&outcome->reply.text);
-    if (!check_reply(&outcome->reply, talk, why) ||
-        !reply_read_plan(reply, talk->database->dialect, planned, why) ||
+    if (!check_reply(&outcome->reply, talk, why) || !read_reply(talk, reply, planned) ||
         !check_probes(talk, planned, why)) {
         buffer kept = {0};
         excerpt_append(&kept, reply, KEPT_REPLY_MAX_BYTES);
@@ -135,7 +141,7 @@ static bool read_plan(const conversation *talk, const chat_outcome *outcome, ste
         return true;
     if (talk->python_lesson)
         repair_doubt_dropped_python(talk->asker, planned);
-    if (planned->tables_used.count == 0)
+    if (planned->tables_used.count == 0 && !talk->across)
         infer_tables_used(planned, talk->database);
     json_object_set_new(outcome->stage, "confidence",
                         planned->confidence < 0 ? json_null() : json_real(planned->confidence));
@@ -169,7 +175,7 @@ static bool declined_unseen_tables(const conversation *talk, const step_result *
 {
     return planned && !has_plan(planned) && planned->probes.count == 0 &&
            failure_is(&talk->asker->why, KIND_UNANSWERABLE) &&
-           talk->context.tables.count < talk->database->table_count;
+           (talk->context.tables.count < talk->database->table_count || talk->context.omits_others);
 }
 
 /* Whether the plan reads a table whose columns the model had to guess, or on which the owner has
@@ -210,13 +216,15 @@ bool plan_task(job *self, json_t *result)
     if (!plan_options_read(&options, &self->input, &self->why) || !models_usable(&self->why))
         return false;
     AUTO_SCHEMA schema *database = schema_borrow(self);
-    if (!database)
+    AUTO_SCHEMAS schema_set all = {0};
+    if (!database || !across_borrow(self, &all))
         return false;
     context_breadth breadth = repair_needs_wider_schema(self->input.repair, self->language)
                                   ? BREADTH_WIDE
                                   : BREADTH_USUAL;
     AUTO_CONVERSATION conversation talk =
-        conversation_begin(self, database, &options.chosen, breadth);
+        all.count > 0 ? conversation_begin_across(self, &all, &options.chosen, breadth)
+                      : conversation_begin(self, database, &options.chosen, breadth);
     json_auto_t *warnings = warnings_new(&talk);
     step_result *planned = try_plan(&talk, &options);
     if (declined_unseen_tables(&talk, planned)) {

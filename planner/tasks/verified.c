@@ -50,7 +50,7 @@ static bool may_be_verified(const task_input *input)
 {
     plan_options options;
     failure ignored;
-    return input->source->notes[0] && input->history.count == 0 &&
+    return input->source->notes[0] && input->history.count == 0 && input->others.count == 0 &&
            field_number(input->options, "examples", 1) > 0 &&
            plan_options_read(&options, input, &ignored) && options.chosen.style != OPTION_BARE;
 }

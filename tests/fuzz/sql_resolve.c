@@ -44,5 +44,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_FREE char *text = text_copy_size((const char *)data, size);
     check(text, "sqlite");
     check(text, "postgres");
+    check(text, "mysql");
     return 0;
 }

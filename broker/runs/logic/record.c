@@ -139,7 +139,8 @@ static bool is_sound(const run *self)
     for (const step *each = self->steps.items; each < self->steps.items + self->steps.count;
          each++) {
         bool has_error = each->result && each->result->error;
-        if (has_error != (each->state == STEP_FAILED) || !has_its_inputs(self, each))
+        if (has_error != (each->state == STEP_FAILED) || !has_its_inputs(self, each) ||
+            !run_uses_source(self, run_source_of(self, each)))
             return false;
     }
     for (size_t i = 0; i < self->candidates.count; i++)

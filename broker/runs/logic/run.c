@@ -37,6 +37,7 @@ static const shape_field run_fields[] = {
     {"tenant", AS_CHARS(run, tenant)},
     {"user", AS_CHARS(run, user)},
     {"source", AS_CHARS(run, source_id)},
+    {"others", AS_STRUCTS(run, others, other_source_shape)},
     {"signed_in", AS_FLAG(run, asker.is_signed_in)},
     {"admin", AS_FLAG(run, asker.admin)},
     {"groups", AS_JSON(run, asker.groups)},
@@ -162,7 +163,8 @@ static void end_planning(run *self, step *planning, step_result *result, json_t 
 {
     failure why;
     run_plan *plan = run_read_plan(self, result, warnings, &why);
-    if (plan && check_block_counts(plan, config, &why)) {
+    if (plan && check_block_counts(plan, config, &why) &&
+        others_cover(&self->others, self->request.db, plan, &why)) {
         step_move(self, planning, STEP_SUCCESS, result);
         run_adopt_plan(self, planning->candidate, plan);
         return;
@@ -205,11 +207,21 @@ void run_take_result(run *self, int64_t number, step_result *result, const broke
 
 run *run_new(run_request *request, json_t *warnings, const broker_config *config, int64_t now)
 {
+    return run_new_across(request, &(other_sources){0}, warnings, config, now);
+}
+
+run *run_new_across(run_request *request, other_sources *others, json_t *warnings,
+                    const broker_config *config, int64_t now)
+{
     run *self = NEW(run);
+    self->others = *others;
+    *others = (other_sources){0};
     self->format = RUN_FORMAT;
     self->request = *request;
     *request = (run_request){0};
     self->limits = limits_for(&self->request, config);
+    if (self->others.count > 0)
+        self->limits.probes = 0; /* a probe names no source */
     self->created = now;
     run_set_deadline(self, config, now);
     for (int64_t i = 0; i < self->limits.voters; i++) {

@@ -7,6 +7,7 @@
 #include "broker/base/access.h"
 #include "broker/base/config.h"
 #include "broker/base/identity.h"
+#include "broker/runs/logic/others.h"
 #include "proto/plan.h"
 #include "proto/request.h"
 #include "proto/step.h"
@@ -72,6 +73,7 @@ typedef struct {
     char tenant[NAME_MAX_BYTES + 1];
     char user[NAME_MAX_BYTES + 1];
     char source_id[SOURCE_ID_SIZE + 1];
+    other_sources others;
     identity asker;                  /* as when it was admitted */
     LIST_OF(source_access) accesses; /* none for its own source when it reads that whole */
     int64_t format;                  /* of its record */
@@ -103,6 +105,9 @@ extern const shape run_shape;
 bool run_fits_budget(const run_request *request, const broker_config *config, failure *why);
 /* Takes what *request owns, and shares the array `warnings`. The caller fills in the names. */
 run *run_new(run_request *request, json_t *warnings, const broker_config *config, int64_t now);
+/* The same for a run that may read other sources too. It takes what *others owns. */
+run *run_new_across(run_request *request, other_sources *others, json_t *warnings,
+                    const broker_config *config, int64_t now);
 void run_destroy(run **self);
 /* Gives the run the time that its request allows, from now. */
 void run_set_deadline(run *self, const broker_config *config, int64_t now);
@@ -119,6 +124,10 @@ const step_output *run_input(const run *self, step_input input);
 const planned_block *run_block_of(const run *self, const step *doing);
 bool run_is_last_block(const run *self, const step *doing);
 const char *run_source_of(const run *self, const step *doing);
+/* Its name, as when the run was admitted. */
+const char *run_db_of(const run *self, const step *doing);
+/* Whether its task needs the schemas of the run's other sources. */
+bool step_plans_across(const run *self, const step *doing);
 bool run_uses_source(const run *self, const char *source_id);
 /* NULL for NO_STEP. */
 step *run_step(const run *self, int64_t number);

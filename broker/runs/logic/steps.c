@@ -84,12 +84,25 @@ const char *run_source_of(const run *self, const step *doing)
     return doing->source_id[0] ? doing->source_id : self->source_id;
 }
 
+const char *run_db_of(const run *self, const step *doing)
+{
+    for (size_t i = 0; i < self->others.count; i++)
+        if (text_equal(self->others.items[i].id, doing->source_id))
+            return self->others.items[i].name;
+    return self->request.db;
+}
+
+bool step_plans_across(const run *self, const step *doing)
+{
+    return self->others.count > 0 && (doing->kind == STEP_PLAN || doing->kind == STEP_REPAIR);
+}
+
 bool run_uses_source(const run *self, const char *source_id)
 {
-    for (size_t i = 0; i < self->steps.count; i++)
-        if (text_equal(run_source_of(self, &self->steps.items[i]), source_id))
+    for (size_t i = 0; i < self->others.count; i++)
+        if (text_equal(self->others.items[i].id, source_id))
             return true;
-    return false;
+    return text_equal(self->source_id, source_id);
 }
 
 int64_t candidate_end(const candidate *self)
@@ -130,12 +143,27 @@ static void add_block(run *self, int64_t candidate_number, size_t index)
     step *added =
         add_step(self, block->type == BLOCK_QUERY ? STEP_QUERY : STEP_PYTHON, candidate_number);
     added->block = (int64_t)index;
+    SET_CHARS(added->source_id, others_id_for(&self->others, block));
     for (size_t i = 0; i < block->inputs.count; i++) {
         plan_origin origin;
         bool found = plan_find_origin(owner->plan, index, block->inputs.items[i], &origin);
         assert(found);
         *LIST_ADD(&added->inputs) =
             (step_input){owner->first_block + (int64_t)origin.block, (int64_t)origin.output};
+    }
+}
+
+/* One for each source that the plan reads. */
+static void add_checks(run *self, int64_t candidate_number, const run_plan *plan)
+{
+    AUTO_TEXTS text_list checked = {0};
+    for (size_t i = 0; i < plan->blocks.count; i++) {
+        const char *source_id = others_id_for(&self->others, &plan->blocks.items[i]);
+        if (plan->blocks.items[i].type != BLOCK_QUERY || text_list_has(&checked, source_id))
+            continue;
+        text_list_add(&checked, source_id);
+        step *added = add_step(self, STEP_CHECK, candidate_number);
+        SET_CHARS(added->source_id, source_id);
     }
 }
 
@@ -146,8 +174,8 @@ void run_adopt_plan(run *self, int64_t candidate_number, run_plan *plan)
     owner->plan = plan;
     owner->first_check = (int64_t)self->steps.count;
     /* A lone query is checked by the task that executes it. */
-    if (plan_count_of(plan, BLOCK_QUERY) && (self->request.plan_only || plan->blocks.count > 1))
-        add_step(self, STEP_CHECK, candidate_number);
+    if (self->request.plan_only || plan->blocks.count > 1)
+        add_checks(self, candidate_number, plan);
     if (plan_count_of(plan, BLOCK_PYTHON))
         add_step(self, STEP_COMPILE, candidate_number);
     owner->first_block = (int64_t)self->steps.count;

@@ -73,6 +73,8 @@ static json_t *block_view(const run *self, const candidate *shown, int64_t numbe
     json_t *view = json_object();
     field_set_text(view, "id", block->id);
     field_set_text(view, "type", block_type_name(block->type));
+    if (block->type == BLOCK_QUERY && self->others.count > 0)
+        field_set_text(view, "db", run_db_of(self, doing));
     field_set_text(view, "state", step_state_shown(doing->state));
     field_set_integer(view, "attempts", attempts_of(doing));
     set_new(view, "row_count", row_count_of(output));
@@ -233,6 +235,14 @@ static const char *waiting_for(const run *self)
     return step_traits_of(first ? first->kind : STEP_QUERY)->waiting_for;
 }
 
+static json_t *names_of_others(const run *self)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < self->others.count; i++)
+        json_array_append_new(names, json_string(self->others.items[i].name));
+    return names;
+}
+
 static json_t *common_view(const run *self, const broker_config *config, bool with_working)
 {
     const step_output *answer = run_answer(self);
@@ -246,6 +256,8 @@ static json_t *common_view(const run *self, const broker_config *config, bool wi
     if (!self->finished)
         field_set_text(view, "waiting_for", waiting_for(self));
     field_set_text(view, "db", self->request.db);
+    if (self->others.count > 0)
+        set_new(view, "also", names_of_others(self));
     field_set_text(view, "question", self->request.question);
     if (self->request.saved) {
         field_set_text(view, "saved", self->request.saved);

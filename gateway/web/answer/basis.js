@@ -141,15 +141,15 @@ function definitions({ db, answer }) {
 function queryEntries({ steps = [], plan, question, follows }) {
   const queries = steps.filter((step) => step.type === "sql");
   if (!question && !follows) return [];
-  return queries.flatMap(({ id, basis }, index) => {
+  return queries.flatMap(({ id, basis, db }, index) => {
     const description = plan?.blocks.find((block) => block.id === id)?.description;
     /** @type {Entry} */
-    const heading = [t("basis.query", { number: index + 1 }), [[description || id]]];
+    const heading = [t("basis.query", { number: index + 1 }), [[[db, description].filter(Boolean).join(": ") || id]]];
     /** @type {Entry[]} */
     const told = basis
       ? new Teller(basis).entries()
       : [[t("working.query"), [[t("basis.untold")]]]];
-    return queries.length > 1 ? [heading, ...told] : told;
+    return queries.length > 1 || db ? [heading, ...told] : told;
   });
 }
 

@@ -42,5 +42,5 @@ export function editedPlan(run, plan) {
 /** A plan as a request or an example holds it: a lone query stands by itself. @param {Plan} plan */
 export function planOrQuery(plan) {
   const [first, ...others] = plan.blocks;
-  return first.type === "sql" && others.length === 0 ? { sql: first.sql } : { plan };
+  return first.type === "sql" && others.length === 0 && !first.db ? { sql: first.sql } : { plan };
 }

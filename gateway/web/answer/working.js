@@ -38,6 +38,7 @@ function blockView(block, step, onEdit) {
     "header",
     {},
     h("strong", {}, kind),
+    step?.db && h("code", { class: "tag" }, step.db),
     h("span", {}, block.description),
     step && h("small", { "data-state": step.state }, stepSummary(step)),
   );

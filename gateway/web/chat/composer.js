@@ -29,10 +29,11 @@ function modePicker() {
  * @param {{
  *   databases: string[], database: string, onDatabase: (name: string) => void,
  *   whenReady: () => Promise<void> | undefined, submit: (request: object) => Promise<unknown>,
- *   signal: AbortSignal,
+ *   others: HTMLElement, signal: AbortSignal,
  * }} options
  */
-export function createComposer({ databases, database, onDatabase, whenReady, submit, signal }) {
+export function createComposer(options) {
+  const { databases, database, others, onDatabase, whenReady, submit, signal } = options;
   const errors = h("div");
   const input = h(
     "textarea",
@@ -50,7 +51,7 @@ export function createComposer({ databases, database, onDatabase, whenReady, sub
     modePicker(),
     send,
   );
-  const form = h("form", { class: "card" }, input, controls);
+  const form = h("form", { class: "card" }, input, controls, others);
 
   let stopWaiting = () => {};
 

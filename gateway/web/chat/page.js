@@ -11,6 +11,7 @@ import { failureView, waitLine } from "../core/waiting.js";
 import { noDatabases } from "../pages/parts.js";
 import { chosenMode, createComposer } from "./composer.js";
 import { CONVERSATION_CHANGED } from "./history.js";
+import { othersPicker } from "./others.js";
 import { welcome } from "./welcome.js";
 
 /** @import { Database, Page, Run, Visit } from "../core/types.js" */
@@ -36,8 +37,15 @@ class Conversation {
     this.visit = visit;
     this.database = database;
     this.marks = new Marks(database.name, visit.me);
+    const names = databases.map(({ name }) => name);
+    // A follow-up keeps the databases of the run before it, so doing without one takes a new start.
+    this.others = othersPicker(names, () => {
+      this.startOver(this.database);
+      announce("#/");
+    });
     this.composer = createComposer({
-      databases: databases.map(({ name }) => name),
+      databases: names,
+      others: this.others.element,
       database: database.name,
       onDatabase: (name) => {
         preferences.set("database", name);
@@ -55,6 +63,7 @@ class Conversation {
     this.database = database;
     this.marks = new Marks(database.name, this.visit.me);
     this.turns = [];
+    this.others.show(database.name, this.others.chosen());
     this.composer.setPrompt(t("chat.prompt"));
     fill(this.list, welcome(database.name, this.composer.ask));
   }
@@ -148,7 +157,9 @@ class Conversation {
   async submit(request, replaced) {
     const { turns } = this;
     const follow = replaced ? (replaced.run.follows ?? undefined) : turns.at(-1)?.run.id;
-    const run = await startRun({ db: this.database.name, follow, ...request });
+    const others = "question" in request ? this.others.chosen() : [];
+    const also = others.length > 0 ? others : undefined;
+    const run = await startRun({ db: this.database.name, also, follow, ...request });
     if (this.visit.signal.aborted || turns !== this.turns) {
       announce(location.href, run);
       return null;
@@ -179,6 +190,7 @@ export async function chatPage(visit) {
   const database = databases.find(({ name }) => name === wanted) ?? databases[0];
   const conversation = new Conversation(visit, databases, database);
   if (last) {
+    conversation.others.show(database.name, last.also ?? []);
     conversation.add(last);
     conversation.loadEarlier();
   } else {

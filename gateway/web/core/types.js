@@ -24,14 +24,14 @@
 
 /**
  * @typedef {{
- *   type: string, id: string, description?: string, sql?: string, code?: string,
+ *   type: string, id: string, description?: string, sql?: string, db?: string, code?: string,
  * }} Block
  */
 
 /**
  * @typedef {{
  *   id: string, type: string, state: string, row_count?: number | null, ms?: number | null,
- *   stdout?: string, basis?: Basis,
+ *   stdout?: string, basis?: Basis, db?: string,
  * }} Step
  */
 
@@ -90,6 +90,7 @@
 /**
  * @typedef {{
  *   id: string, state: string, db: string, user: string, question?: string, follows?: string,
+ *   also?: string[],
  *   created_at: string, finished_at?: string, plan?: Plan,
  *   steps?: Step[], answer?: Answer, artifacts?: Artifact[], warnings?: Notice[], error?: Notice,
  *   usage?: Record<string, number>, trace?: Stage[], waiting_for?: string, waiting?: string,

@@ -52,12 +52,19 @@ static void bird_resolves_on_postgres(void **state)
     assert_resolves("bird/mini_dev_postgresql.json", "bird/dev_tables.json", "postgres");
 }
 
+static void bird_resolves_on_mysql(void **state)
+{
+    (void)state;
+    assert_resolves("bird/mini_dev_mysql.json", "bird/dev_tables.json", "mysql");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spider_resolves),
         cmocka_unit_test(bird_resolves_on_sqlite),
         cmocka_unit_test(bird_resolves_on_postgres),
+        cmocka_unit_test(bird_resolves_on_mysql),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
