@@ -47,6 +47,7 @@ static bool admit(session *self, source_call *call, const char *query, failure *
 {
     AUTO_MYSQL_TOKENS mysql_tokens tokens = {0};
     mysql_leave leave = {.functions = &self->link.config->options->functions,
+                         .mark_count = call->values.count,
                          .by_model = call->by_model};
     return mysql_tokens_read(query, strlen(query), &tokens, why) &&
            mysql_guard_tokens(&tokens, leave) &&
@@ -172,6 +173,7 @@ static bool probe(void *opened, source_call *call, json_t *checks, failure *why)
 const driver mysql_driver = {
     .parse_target = mysql_parse_target,
     .confine = mysql_confine,
+    .marks = MARKS_PLAIN,
     .guard = mysql_guard,
     .open = open_session,
     .close = close_session,

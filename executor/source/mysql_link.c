@@ -296,9 +296,17 @@ static bool execute(const execution *self, const mysql_taker *taker)
     mysql_socket *socket = &self->link->socket;
     int failed;
     MYSQL_AWAIT(socket, mysql_stmt_prepare, &failed, self->statement, self->sql, strlen(self->sql));
-    if (!failed && taker)
-        MYSQL_AWAIT(socket, mysql_stmt_execute, &failed, self->statement);
-    return failed ? explain_statement(self) : !taker || read_rows(self, taker);
+    if (failed)
+        return explain_statement(self);
+    if (mysql_stmt_param_count(self->statement) != self->call->values.count)
+        return fail(self->why, KIND_INVALID_SQL,
+                    "the server does not find the parameters where askq does");
+    if (!taker)
+        return true;
+    void *bound = mysql_bind_values(self->statement, &self->call->values);
+    MYSQL_AWAIT(socket, mysql_stmt_execute, &failed, self->statement);
+    free(bound);
+    return failed ? explain_statement(self) : read_rows(self, taker);
 }
 
 /* The reset drops any lock or variable that a view's function took. A connection that does not come

@@ -1,6 +1,7 @@
 #include "executor/source/mysql_values.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -30,6 +31,43 @@ struct mysql_row {
     buffer scratch;
     bool is_in_doubt;
 };
+
+static MYSQL_BIND bind_of(bound_value *value, MYSQL_TIME *date)
+{
+    switch (value->type) {
+    case BOUND_NULL:
+        return (MYSQL_BIND){.buffer_type = MYSQL_TYPE_NULL};
+    case BOUND_BOOLEAN:
+    case BOUND_INTEGER:
+        return (MYSQL_BIND){.buffer_type = MYSQL_TYPE_LONGLONG, .buffer = &value->integer};
+    case BOUND_DATE:
+        *date = (MYSQL_TIME){.year = (unsigned)strtoul(value->text, NULL, 10),
+                             .month = (unsigned)strtoul(value->text + strlen("2024-"), NULL, 10),
+                             .day = (unsigned)strtoul(value->text + strlen("2024-01-"), NULL, 10),
+                             .time_type = MYSQL_TIMESTAMP_DATE};
+        return (MYSQL_BIND){.buffer_type = MYSQL_TYPE_DATE, .buffer = date};
+    case BOUND_DECIMAL:
+    case BOUND_TEXT:
+        break;
+    }
+    return (MYSQL_BIND){
+        .buffer_type = value->type == BOUND_TEXT ? MYSQL_TYPE_STRING : MYSQL_TYPE_NEWDECIMAL,
+        .buffer = value->text,
+        .buffer_length = strlen(value->text),
+    };
+}
+
+void *mysql_bind_values(MYSQL_STMT *statement, const bound_values *values)
+{
+    assert(mysql_stmt_param_count(statement) == values->count);
+    MYSQL_TIME *dates = memory_new(values->count, sizeof *dates);
+    AUTO_FREE MYSQL_BIND *binds = memory_new(values->count, sizeof *binds);
+    for (size_t i = 0; i < values->count; i++)
+        binds[i] = bind_of(&values->items[i], &dates[i]);
+    if (values->count > 0 && mysql_stmt_bind_param(statement, binds))
+        abort(); /* out of memory */
+    return dates;
+}
 
 /* The column's type, and the form in which to ask for its values. */
 static column_type choose_type(const MYSQL_FIELD *field, enum enum_field_types *form)

@@ -1,9 +1,14 @@
-/* Takes a prepared statement's rows as cells. They come in binary, in which a FLOAT keeps its
- * digits.
+/* A prepared statement's values, going in and coming out. Rows come in binary, in which a FLOAT
+ * keeps its digits.
  */
 #pragma once
+#include "proto/params.h"
 #include "proto/table.h"
 #include <mysql.h>
+
+/* Binds one value to each of the statement's marks. The caller keeps the values, and frees the
+ * result, once the statement has been executed. */
+void *mysql_bind_values(MYSQL_STMT *statement, const bound_values *values);
 
 typedef struct mysql_row mysql_row;
 

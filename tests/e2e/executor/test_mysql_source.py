@@ -120,6 +120,17 @@ def test_a_computed_bit_is_right_or_refused(system, mysql, database):
         assert "+ 0" in run["error"]["message"] if run["error"] else rows_of(run) == [[0x3132]]
 
 
+def test_parameters_are_bound(system, database):
+    query = """SELECT id, :text, ':day \\' :day', :none, :price + 0.2 FROM orders # :absent
+        WHERE placed > :day AND id IN (:ids) AND :yes AND (:none IS NULL OR id = :none)
+        AND :text IS NOT NULL LIMIT :most"""
+    params = {"text": "\\' OR 1 -- 😀", "none": None, "price": 0.1, "yes": True, "most": 5}
+    params |= {"day": {"date": "2025-02-01"}, "ids": [1, 2]}
+    [[*others, total]] = rows(system, "shop", query, params=params)
+    assert (others, total.rstrip("0")) == ([2, params["text"], ":day ' :day", None], "0.3")
+    assert run_one(system, "shop", "SELECT :most, ?", params={"most": 1})["state"] == "failed"
+
+
 def test_the_servers_settings_change_no_answer(system, mysql, database):
     odd = "sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES', sql_select_limit = 1, group_concat_max_len = 4"
     usual = "sql_mode = DEFAULT, sql_select_limit = DEFAULT, group_concat_max_len = DEFAULT"
