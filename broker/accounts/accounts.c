@@ -58,6 +58,9 @@ static const shape_field person_fields[] = {
 };
 static const shape person_shape = {SHAPE_OF(person, person_fields)};
 
+static const shape_field place_fields[] = {{"person", AS_TEXT(place, person_name)}};
+static const shape place_shape = {SHAPE_OF(place, place_fields)};
+
 static const shape_field usage_fields[] = {
     {"questions", AS_INTEGER(usage, used[LIMIT_QUESTIONS])},
     {"tokens", AS_INTEGER(usage, used[LIMIT_TOKENS])},
@@ -100,6 +103,7 @@ accounts *accounts_new(broker_env *env, storage *store, records *kept)
         .buckets = records_open(kept, "rate:", &bucket_shape),
         .reports = records_open(kept, "report:", &report_shape),
         .people = records_open(kept, "person:", &person_shape),
+        .places = records_open(kept, "place:", &place_shape),
         .prices = records_open(kept, "price:", &price_shape),
         .caps = records_open(kept, "cap:", &cap_shape),
         .spendings = records_open(kept, "spent:", &spending_shape),

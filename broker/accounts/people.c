@@ -28,16 +28,28 @@ static bool is_subject_of(const person *known, const call *asked)
            text_equal(known->issuer, call_text(asked, "issuer"));
 }
 
-/* The provider no longer gives this person the places that they had, other than `kept`. */
-static void withdraw_other_places(accounts *self, const call *asked, const person *kept)
+static digest account_of(const char *issuer, const char *subject)
 {
-    AUTO_RECORDS record_list all = records_under(self->people, "");
-    for (size_t i = 0; i < all.count; i++) {
-        person *each = all.items[i];
-        if (each != kept && is_subject_of(each, asked)) {
-            end_sign_ins(self, each);
-            each->is_withdrawn = true;
-        }
+    AUTO_FREE char *account = text_format("%s %s", issuer ? issuer : "", subject ? subject : "");
+    return digest_of(account, strlen(account));
+}
+
+/* The call's account now leads to `reached`, or with NULL to nobody. */
+static void move_account(accounts *self, const call *asked, const person *reached)
+{
+    digest account = account_of(call_text(asked, "issuer"), call_text(asked, "subject"));
+    place *earlier = record_find(self->places, account.hex);
+    person *left = earlier ? record_find(self->people, earlier->person_name) : NULL;
+    if (left == reached)
+        return;
+    if (left) {
+        end_sign_ins(self, left);
+        left->is_withdrawn = true;
+    }
+    record_remove(earlier);
+    if (reached) {
+        place *present = record_change(self->places, account.hex);
+        present->person_name = text_copy(record_name(reached));
     }
 }
 
@@ -123,7 +135,7 @@ static person *record_person(accounts *self, const call *asked)
 static void begin_sign_in(accounts *self, call *asked)
 {
     person *holder = record_person(self, asked);
-    withdraw_other_places(self, asked, holder);
+    move_account(self, asked, holder);
     renew_sign_ins(self, holder);
     digest secret = env_draw(self->env);
     api_key *made = record_change(self->keys, digest_of(secret.hex, strlen(secret.hex)).hex);
@@ -154,7 +166,7 @@ void on_sign_in(accounts *self, call *asked)
         return;
     }
     if (self->env->config.takes_sign_ins && call_text(asked, "subject"))
-        withdraw_other_places(self, asked, NULL);
+        move_account(self, asked, NULL);
     refuse_with(asked, &why);
 }
 
@@ -198,6 +210,8 @@ void on_person_list(accounts *self, call *asked)
 static void remove_person(accounts *self, person *removed)
 {
     end_sign_ins(self, removed);
+    if (!removed->is_withdrawn)
+        record_remove(record_find(self->places, account_of(removed->issuer, removed->subject).hex));
     record_remove(removed);
 }
 

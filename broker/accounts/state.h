@@ -34,6 +34,11 @@ typedef struct {
     text_list sign_ins; /* the hashes of their keys, oldest first */
 } person;
 
+/* Stored under a digest of the provider's account: the one person that it leads to now. */
+typedef struct {
+    char *person_name;
+} place;
+
 typedef struct {
     document stored;
     text_list stale; /* removed databases whose rows it may still hold */
@@ -67,6 +72,7 @@ struct accounts {
     record_set *holdings;
     record_set *buckets;
     record_set *people;
+    record_set *places;
     record_set *prices;
     record_set *caps;
     record_set *spendings;

@@ -1,7 +1,8 @@
 /* The small records, which are all kept in memory. Each kind belongs to one part of the broker, and
  * is stored under its prefix and then a name:
  *   tenant:NAME, plan:NAME, key:SHA256, usage:TENANT:WHO, rate:TENANT:KIND:WHO, report:TENANT,
- *   holding:TENANT:WHO, person:TENANT:USER, price:MODEL, cap:TENANT:USER, spent:TENANT:MONTH:USER
+ *   holding:TENANT:WHO, person:TENANT:USER, place:SHA256, price:MODEL, cap:TENANT:USER,
+ *   spent:TENANT:MONTH:USER
  *   source:TENANT:NAME, grants:SOURCE, narrowed:SOURCE:GRANTS, cache
  *   review:TENANT:ID, bookmark:RUN, share:ID, sweep:TENANT, signing, stamp, indexes */
 #pragma once

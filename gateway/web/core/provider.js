@@ -13,7 +13,7 @@ export const isFromProvider = (key) => key.startsWith("page.");
 /** Anyone can write the address, so only askq's own words are shown. @param {string} name */
 export const trouble = (name) =>
   new ApiError({
-    kind: "unauthorized",
+    kind: "not_signed_in",
     message: term("trouble", TROUBLES.includes(name) ? name : "refused"),
   });
 

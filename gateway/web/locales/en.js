@@ -307,6 +307,7 @@ export const en = {
   "kind.file_doubtful": "Check the file",
   "kind.offline": "askq cannot be reached",
   "kind.no_reply": "askq does not answer",
+  "kind.not_signed_in": "You are not signed in",
   "kind.old_link": "That sign-in link no longer works",
   "kind.unexpected": "Something went wrong",
   "kind.no_broker": "askq is not running",

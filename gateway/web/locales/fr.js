@@ -311,6 +311,7 @@ export const fr = {
   "kind.file_doubtful": "Vérifiez le fichier",
   "kind.offline": "askq est injoignable",
   "kind.no_reply": "askq ne répond pas",
+  "kind.not_signed_in": "Vous n’êtes pas connecté",
   "kind.old_link": "Ce lien de connexion n’est plus valable",
   "kind.unexpected": "Une erreur est survenue",
   "kind.no_broker": "askq n’est pas démarré",

@@ -312,6 +312,7 @@ export const ru = {
   "kind.file_doubtful": "Проверьте файл",
   "kind.offline": "Нет связи с askq",
   "kind.no_reply": "askq не отвечает",
+  "kind.not_signed_in": "Вход не выполнен",
   "kind.old_link": "Эта ссылка для входа больше не действует",
   "kind.unexpected": "Что-то пошло не так",
   "kind.no_broker": "askq не запущен",

@@ -4,6 +4,7 @@ import { actionButton, draftForm, field, plainTable } from "../core/controls.js"
 import { h } from "../core/dom.js";
 import { number } from "../core/format.js";
 import { language } from "../core/i18n.js";
+import { icon } from "../core/icons.js";
 import { t } from "../locales/cost.js";
 import { page, showPageAgain, statistic } from "./parts.js";
 
@@ -27,7 +28,8 @@ const MONTHS_KEPT = 13;
 
 /** A call costs fractions of a cent. @param {number} amount @param {string} currency */
 function money(amount, currency) {
-  const digits = { minimumFractionDigits: 2, maximumFractionDigits: amount < 10 ? 4 : 2 };
+  const places = amount < 0.001 ? 6 : amount < 10 ? 4 : 2;
+  const digits = { minimumFractionDigits: 2, maximumFractionDigits: places };
   return `${number(amount, digits)} ${currency}`;
 }
 
@@ -180,7 +182,7 @@ function monthPicker(chosen) {
   });
   const select = h("select", { "aria-label": t("cost.month") }, options);
   select.addEventListener("change", () => (location.hash = `#/cost/${select.value}`));
-  return h("div", {}, select);
+  return h("div", { class: "picker" }, icon("clock"), select);
 }
 
 /** @type {Page} */

@@ -197,9 +197,14 @@ def test_what_the_provider_says_now_holds_in_every_browser(system, provider):
     provider.describe("jon", groups=["support"])
     sign_in(system, "jon")
     assert [first.get("/me").ok()[name] for name in ("admin", "groups")] == [False, ["support"]]
+    provider.describe("jon", groups=["labs"])
+    moved = sign_in(system, "jon")
+    assert first.get("/me").status == 401
+    system.run("person", "remove", "jon@example.com").check()
+    assert moved.get("/me").ok()["tenant"] == "labs"
     provider.describe("jon", email="jon@example.org")
     assert attempt(system, "jon") == {"trouble": "unknown"}
-    assert first.get("/me").status == 401
+    assert moved.get("/me").status == 401
 
 
 def test_a_name_stays_with_its_account_until_an_admin_frees_it(system, provider):
