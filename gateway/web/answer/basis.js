@@ -120,9 +120,26 @@ class Teller {
   }
 }
 
-/** The run names its terms. Their meanings are today's, and are added as they arrive. @param {Run} run @returns {Phrase[]} */
-function definitions({ db, answer }) {
-  const names = answer?.definitions ?? [];
+/** The run names a standard filter as TABLE: CONDITION. @param {Run} run @returns {{ terms: string[], filters: Phrase[] }} */
+function namedNotes({ answer, steps = [] }) {
+  const tables = steps.flatMap(({ basis }) => basis?.tables ?? []);
+  const notes = (answer?.definitions ?? []).map((name) => ({
+    name,
+    table: tables.find((table) => name.startsWith(`${table}: `)),
+  }));
+  /** @param {string} table @param {string} condition */
+  const applied = (table, condition) =>
+    phrase("basis.applied", { table: named(table), condition: [h("code", {}, condition)] });
+  return {
+    terms: notes.filter(({ table }) => !table).map(({ name }) => name),
+    filters: notes.flatMap(({ name, table }) =>
+      table ? [applied(table, name.slice(`${table}: `.length))] : [],
+    ),
+  };
+}
+
+/** Their meanings are today's, and are added as they arrive. @param {string} db @param {string[]} names @returns {Phrase[]} */
+function definitions(db, names) {
   if (names.length === 0) return [];
   const meanings = names.map(() => h("span"));
   /** @param {{ glossary: Note[] }} notes */
@@ -156,6 +173,7 @@ function queryEntries({ steps = [], plan, question, follows }) {
 /** @param {Run} run @returns {Child} */
 export function basisView(run) {
   const { steps = [], warnings = [] } = run;
+  const { terms, filters } = namedNotes(run);
   const hasPython = steps.some((step) => step.type !== "sql");
   const mends = warnings.filter(({ kind }) => kind === "mended" || kind === "repaired");
   const doubts = warnings.filter(({ kind }) => kind === "doubt");
@@ -163,7 +181,8 @@ export function basisView(run) {
   const entries = [
     ...queryEntries(run),
     [t("working.python"), hasPython ? [[t("basis.python")]] : []],
-    [t("basis.definitions"), definitions(run)],
+    [t("basis.definitions"), definitions(run.db, terms)],
+    [t("basis.standard"), filters],
     [
       t("basis.mends"),
       [...new Set(mends.map(({ kind }) => kind))].map((kind) => [term("mend", kind)]),

@@ -76,7 +76,11 @@ function actionContext(surroundings, card, panel) {
     errors: h("div"),
     openPanel(form) {
       fill(panel, form);
-      form.querySelector("textarea, input")?.closest("label")?.control?.focus();
+      form
+        .querySelector("textarea, input")
+        ?.closest("label")
+        ?.control?.focus({ preventScroll: true });
+      form.scrollIntoView({ block: "nearest" });
     },
     closePanel() {
       fill(panel);

@@ -5,6 +5,7 @@ import { h } from "../core/dom.js";
 import { drafts } from "../core/drafts.js";
 import { icon } from "../core/icons.js";
 import { t } from "../locales/review.js";
+import { recount } from "../pages/parts.js";
 
 /** @import { Run } from "../core/types.js" */
 /** @import { Action, ActionContext, Thread } from "./actions.js" */
@@ -19,6 +20,7 @@ function reportForm(run, thread, { closePanel }) {
   async function onSubmit() {
     const report = { run: run.id, comment: comment.value.trim() || undefined };
     await api.post("/reviews", report, { isHarmless: true });
+    recount();
     await thread.marks.read();
     closePanel();
   }
@@ -53,9 +55,10 @@ export function reportedMark(run, context) {
   const report = ownReport(run, context);
   if (!report) return null;
   if (report.state === "corrected")
-    return h("p", { class: "saved" }, icon("flag"), t("report.corrected"));
+    return h("p", { class: "saved reported" }, icon("flag"), t("report.corrected"));
   const undo = actionButton([t("report.undo")], context.errors, async () => {
     await api.delete(path`/reviews/${report.id}`);
+    recount();
     await context.thread?.marks.read();
   });
   return h("p", { class: "saved reported" }, icon("flag"), t("report.sent"), undo);

@@ -4,11 +4,12 @@ import { fill, h } from "../core/dom.js";
 import { isNumeric } from "../core/format.js";
 import { language, t } from "../core/i18n.js";
 import { amountOf, holdsNumbers, momentOf } from "../core/values.js";
-import { exactSwitch, isRounded, numberView } from "./numbers.js";
+import { exactSwitch, isRounded, numberView, placesOf } from "./numbers.js";
 
 /** @import { Answer, Cell, Table } from "../core/types.js" */
 
 const ROWS_AT_A_TIME = 200;
+const PADDED_PLACES_MAX = 4;
 
 /**
  * Large integers and decimals arrive as text, and may differ past what a double holds.
@@ -79,11 +80,21 @@ export function cellStyle(answer) {
     cell !== null &&
     (isAmount[column] || (answer.types[column] === "mixed" && typeof cell === "number"));
 
+  const places = answer.columns.map((_, column) => {
+    const cells = answer.rows
+      .map((row) => row[column])
+      .filter((cell) => showsAsAmount(cell, column));
+    const most = cells.map(placesOf).reduce((one, other) => Math.max(one, other), 0);
+    return most <= PADDED_PLACES_MAX ? most : 0;
+  });
+
   /** @param {Cell[]} row @param {boolean} isExact */
   function rowView(row, isExact) {
     const cells = row.map((cell, column) => {
       const plain = cell === null ? h("i", {}, "NULL") : String(cell);
-      const content = showsAsAmount(cell, column) ? numberView(cell, isExact) : plain;
+      const content = showsAsAmount(cell, column)
+        ? numberView(cell, isExact, places[column])
+        : plain;
       return h("td", { class: alignments[column] }, content);
     });
     return h("tr", {}, cells);

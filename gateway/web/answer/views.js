@@ -107,7 +107,7 @@ function chartOrTable(run, answer, usual, firstView) {
     "button",
     { type: "button", class: "button", "aria-expanded": "false" },
     icon("sliders"),
-    t("chart.columns"),
+    h("span", {}, t("chart.columns")),
   );
   unfold.addEventListener("click", () => {
     chooser.hidden = !chooser.hidden;

@@ -20,15 +20,17 @@ export function cellText(cell) {
   return isFloat ? String(Number(cell.toPrecision(FLOAT_DIGITS))) : String(cell ?? "NULL");
 }
 
+/** @param {string} text */
+export const decimalPlaces = (text) => /\.(\d+)$/.exec(text)?.[1].length ?? 0;
+
 /** A number's text without noise, and with a fraction that never ends cut short. @param {Cell} cell */
 export function readable(cell) {
   const value = Number(cell);
-  const places = (/** @type {string} */ text) => /\.(\d+)$/.exec(text)?.[1].length ?? 0;
   const wholeDigits = Math.floor(Math.log10(Math.abs(value))) + 1;
-  const isLong = places(String(cell)) > (typeof cell === "number" ? 0 : STORED_PLACES_MAX);
+  const isLong = decimalPlaces(String(cell)) > (typeof cell === "number" ? 0 : STORED_PLACES_MAX);
   if (!isLong || !Number.isFinite(value) || wholeDigits + 2 > FLOAT_DIGITS) return String(cell);
   const steady = String(Number(value.toPrecision(Math.max(STEADY_DIGITS, wholeDigits + 2))));
-  if (places(steady) <= STORED_PLACES_MAX && !steady.includes("e")) return steady;
+  if (decimalPlaces(steady) <= STORED_PLACES_MAX && !steady.includes("e")) return steady;
   const digits = Math.min(Math.max(wholeDigits, 0) + ROUNDED_PLACES, FLOAT_DIGITS);
   return String(Number(value.toPrecision(digits)));
 }

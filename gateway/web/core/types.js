@@ -134,12 +134,13 @@
 
 /**
  * The page at #/NAME/ARGUMENT. Only admins open one of the group `admin`. One with no `link` is
- * reached from other pages.
+ * reached from other pages. `count` gives how many things there wait for the user.
  * @typedef {{
  *   name: string, page: Page, group: "main" | "activity" | "admin",
  *   link?: {
  *     icon: import("./icons.js").IconName, title: () => string, isFor?: (me: Identity) => boolean,
  *   },
+ *   count?: () => Promise<number>,
  * }} Section
  */
 

@@ -19,7 +19,12 @@ function tab({ name, dialect, table_count: count, state }, chosen) {
     "a",
     { class: "card", href: path`#/databases/${name}`, "aria-current": name === chosen && "true" },
     h("strong", {}, name),
-    h("small", {}, term("dialect", dialect), count !== null && ` · ${t("databases.tables", { count })}`),
+    h(
+      "small",
+      {},
+      term("dialect", dialect),
+      count !== null && ` · ${t("databases.tables", { count })}`,
+    ),
     state === "paused" && h("small", { class: "doubt" }, t("databases.paused")),
     state === "unavailable" && h("small", { class: "doubt" }, t("databases.unavailable")),
   );
@@ -83,7 +88,7 @@ function toolbar({ name, state, refreshed_at: readAt }, me) {
     me.admin && actionButton([icon("refresh"), t("databases.refresh")], errors, refresh),
     me.admin &&
       actionButton(
-        [isPaused ? t("databases.resume") : t("databases.pause")],
+        isPaused ? [icon("play"), t("databases.resume")] : [icon("pause"), t("databases.pause")],
         errors,
         pauseOrResume,
       ),

@@ -45,3 +45,7 @@ export function databasePicker(names, chosen, onChoice) {
   select.addEventListener("change", () => onChoice(select.value));
   return h("div", { class: "picker" }, icon("database"), select);
 }
+
+/** Fired on the window when a number in the navigation may have changed. */
+export const COUNTS_CHANGED = "countschanged";
+export const recount = () => dispatchEvent(new Event(COUNTS_CHANGED));

@@ -13,13 +13,16 @@ import { startRun } from "../core/runs.js";
 import { loaded } from "../core/waiting.js";
 import { addNote, privacyRemark } from "../knowledge/saving.js";
 import { t } from "../locales/review.js";
-import { page } from "./parts.js";
+import { page, recount } from "./parts.js";
 
 /** @import { Database, Page, Review, Section, Visit } from "../core/types.js" */
 /** @typedef {Visit & { databases: Database[], reload: () => Promise<void> }} Desk */
 
 /** With no more reports than this, each is shown open. */
 const OPEN_REPORTS_MAX = 2;
+
+/** @param {Review[]} reviews */
+const openOf = (reviews) => reviews.filter(({ state }) => state === "open");
 
 /** @param {Review} review */
 const questionOf = ({ question, earlier }) => question ?? earlier?.at(-1) ?? "";
@@ -110,7 +113,7 @@ function correctedCard(review, desk) {
 
 /** @param {Review[]} reviews @param {Desk} desk */
 function reviewList(reviews, desk) {
-  const open = reviews.filter(({ state }) => state === "open");
+  const open = openOf(reviews);
   const corrected = reviews.filter(({ state }) => state === "corrected");
   const measured = [
     h("h2", {}, t("review.corrected")),
@@ -132,6 +135,7 @@ async function reviewPage(visit) {
       api.get("/reviews"),
       api.get("/databases"),
     ]);
+    recount();
     return reviewList(reviews, { ...visit, databases, reload: list.reload });
   });
   return page({ title: t("review.title"), lead: t("review.lead") }, list.element);
@@ -143,4 +147,5 @@ export const reviewSection = {
   page: reviewPage,
   group: "admin",
   link: { icon: "flag", title: () => t("review.title") },
+  count: async () => openOf((await api.get("/reviews")).reviews).length,
 };

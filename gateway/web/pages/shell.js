@@ -8,6 +8,7 @@ import { notice } from "../core/notices.js";
 import { signOut } from "../core/provider.js";
 import { brand, languagePicker, themeButton } from "./appearance.js";
 import { createNavigation } from "./navigation.js";
+import { COUNTS_CHANGED } from "./parts.js";
 
 /** @import { Identity, Notice } from "../core/types.js" */
 
@@ -34,6 +35,7 @@ export function createShell(me, redraw) {
   addEventListener(CONVERSATION_CHANGED, onChange, { signal: leaveShell.signal });
 
   const navigation = createNavigation(me);
+  addEventListener(COUNTS_CHANGED, navigation.recount, { signal: leaveShell.signal });
   const main = h("main", { tabindex: -1 });
   // On a phone the sidebar is a popover, which Escape or a tap outside it closes.
   const sidebar = h(

@@ -175,14 +175,21 @@ def test_tabs_sign_out_together_and_an_old_link_signs_nobody_out(visit, system, 
 
 
 def test_numbers_sort_as_numbers_and_read_as_people_write_them(visit, team):
-    rows = "(46.5), (523.0600000000003), (9), (NULL), (46.25), (12345.0 / 7)"
+    rows = "(46.5), (523.0600000000003), (9), (NULL), (46.25), (1763)"
     page = visit(team.admin.key)
     turn = show(page, team.admin.ask(sql=f"SELECT column1 AS total FROM (VALUES {rows})").ok())
     press(turn, "total")
     cells = turn.locator("td")
-    expect(cells).to_have_text(["9", "46.25", "46.5", "523.06", "1,763.5714", "NULL"])
+    expect(cells).to_have_text(["9.00", "46.25", "46.50", "523.06", "1,763.00", "NULL"])
     turn.get_by_label("Show exact values").check()
     expect(cells.nth(3)).to_have_text("523.0600000000003")
+    for sql, shown in (
+        ("12345.0 / 7", "1,763.5714"),
+        ("1.0 / 3000", "0.0003333"),
+        ("48.85837", "48.85837"),
+    ):
+        show(page, team.admin.ask(sql=f"SELECT {sql}").ok())
+        expect(page.locator(".scalar strong")).to_have_text(shown)
 
 
 def test_history_holds_long_conversations_behind_many_queries(visit, system, team):
@@ -269,9 +276,12 @@ def test_an_early_follow_up_waits_and_an_answer_moves_nothing(visit, team, model
 def test_the_basis_is_told_in_words(visit, team, model):
     term = {"term": "big", "meaning": "over four"}
     team.admin.post("/databases/shop/notes/glossary", term).ok()
+    team.admin.post(
+        "/databases/shop/notes/filters", {"table": "orders", "condition": "total > 4"}
+    ).ok()
     model.script(
         "SELECT region, sum(total) FROM orders WHERE total > 4 AND region IN ('NORTH', 'south')"
-        " AND id < (SELECT count(*) + 9 FROM orders WHERE region IS NOT NULL) GROUP BY 1"
+        " AND id < (SELECT count(*) + 9 FROM orders WHERE total IS NOT NULL) GROUP BY 1"
     )
     turn = show(visit(team.admin.key), conversation(team.admin, "Big ones by region?"))
     expect(turn.locator(".basis dd")).to_have_text(
@@ -280,10 +290,11 @@ def test_the_basis_is_told_in_words(visit, team, model):
             "total is above 4",
             "region is “north” or “south”",
             "id is below what is looked up in orders",
-            "region has a value",
+            "total has a value",
             "the sum of total",
             "region",
-            "big, defined today as “over four”",
+            "big, which today means “over four”",
+            "the standard filter of orders is applied: total > 4",
             "askq corrected a slip in the model’s query, as the notice above says",
         ]
     )
@@ -364,12 +375,14 @@ def test_a_wrong_answer_is_reported_and_corrected(visit, team, model):
     expect(turn.locator(".marks")).to_contain_text("waits for an admin")
 
     go(visit(team.admin.key), "Review")
+    expect(page.locator(".sections a .count")).to_have_text("1")
     expect(page.locator("blockquote")).to_have_text("That is everyone")
     page.get_by_label("The right query").fill(NORTH)
     press(page, "Try it")
     expect(page.locator(".scalar strong")).to_have_text("2")
     press(page, "Save as verified")
     expect(page.get_by_text("Nothing waits for review")).to_be_visible()
+    expect(page.locator(".sections a .count")).to_be_hidden()
     assert [(one["question"], one["sql"]) for one in notes(team, "examples")] == [("North?", NORTH)]
     expect(show(visit(ann.key), run).locator(".marks")).to_contain_text("saved the right query")
 
