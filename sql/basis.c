@@ -14,6 +14,26 @@ static const struct {
     {"=", "equal"},    {"<>", "not_equal"}, {"<", "less"},
     {"<=", "at_most"}, {">", "greater"},    {">=", "at_least"},
 };
+/* Calls that give a part of a column's date. `unit` is the argument before the column. */
+static const struct {
+    const char *call;
+    const char *unit;
+    const char *function;
+} date_parts[] = {
+    {"strftime", "%Y", "year"},
+    {"strftime", "%Y-%m", "month"},
+    {"strftime", "%Y-%m-%d", "day"},
+    {"strftime", "%m", "month_number"},
+    {"date_trunc", "year", "year"},
+    {"date_trunc", "quarter", "quarter"},
+    {"date_trunc", "month", "month"},
+    {"date_trunc", "day", "day"},
+    {"extract", "year", "year"},
+    {"extract", "month", "month_number"},
+    {"year", NULL, "year"},
+    {"month", NULL, "month_number"},
+    {"date", NULL, "day"},
+};
 static const char *const measures[] = {"count", "sum", "avg", "min", "max", NULL};
 
 static json_t *abridged(const char *name, const char *text, size_t size)
@@ -84,6 +104,33 @@ static json_t *measure(const sql_query *query, const sql_expr *call)
     return made;
 }
 
+/* NULL for any other expression. */
+static json_t *date_part(const sql_query *query, const sql_expr *expr)
+{
+    for (size_t i = 0; i < COUNT_OF(date_parts); i++) {
+        const char *unit = date_parts[i].unit;
+        if (!sql_is_call(expr, date_parts[i].call) || expr->args.count != (unit ? 2 : 1))
+            continue;
+        const sql_expr *first = expr->args.items[0];
+        const sql_expr *date = expr->args.items[expr->args.count - 1];
+        if (date->kind == SQL_COLUMN &&
+            (!unit || (first->kind == SQL_STRING && text_equal(first->text, unit))))
+            return json_pack("{ss so}", "function", date_parts[i].function, "of",
+                             operand(query, date));
+    }
+    return NULL;
+}
+
+static json_t *computed(const sql_query *query, const sql_expr *expr)
+{
+    if (is_plain_measure(expr))
+        return measure(query, expr);
+    if (sql_is_call(expr, "round") && expr->args.count > 0 && is_plain_measure(expr->args.items[0]))
+        return json_pack("{ss so}", "function", "round", "of", measure(query, expr->args.items[0]));
+    json_t *part = date_part(query, expr);
+    return part ? part : as_written(query, expr->span);
+}
+
 static json_t *operand(const sql_query *query, const sql_expr *expr)
 {
     if (expr->origin.column)
@@ -99,7 +146,7 @@ static json_t *operand(const sql_query *query, const sql_expr *expr)
         return abridged("column", expr->name.text, strlen(expr->name.text));
     if (expr->kind == SQL_SUBQUERY && expr->subquery)
         return inner_query(query, expr->subquery);
-    return is_plain_measure(expr) ? measure(query, expr) : as_written(query, expr->span);
+    return computed(query, expr);
 }
 
 /* The first argument is the subject, and the rest are its values. */
