@@ -95,7 +95,7 @@ static void describe_block(json_t *head, const step_task *sent)
         if (owner->limits.doubts)
             field_set_flag(head, "doubts", true);
         /* Whoever sends SQL by itself can read it, and pays nothing for this. */
-        if (owner->request.question || owner->history)
+        if (owner->request.question || owner->history || owner->request.saved)
             field_set_flag(head, "basis", true);
         if (!block->is_read)
             field_set_flag(head, "in_groups", true);

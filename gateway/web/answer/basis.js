@@ -157,7 +157,7 @@ function definitions(db, names) {
 /** @param {Run} run @returns {Entry[]} */
 function queryEntries({ steps = [], plan, question, follows }) {
   const queries = steps.filter((step) => step.type === "sql");
-  if (!question && !follows) return [];
+  if (!question && !follows && !queries.some(({ basis }) => basis)) return [];
   return queries.flatMap(({ id, basis, db }, index) => {
     const description = plan?.blocks.find((block) => block.id === id)?.description;
     /** @type {Entry} */
