@@ -63,7 +63,7 @@ function saveForm(run, plan, thread, { card, closePanel }) {
 export function verifyButton(run, context) {
   const { me, thread, openPanel } = context;
   const { plan, answer } = run;
-  if (!me.admin || !thread || !plan || run.params || run.state !== "success") return null;
+  if (!me.admin || !thread || !plan || run.params || run.also || run.state !== "success") return null;
   const saved = examplesOf(editedPlan(run, plan), thread.marks.examples);
   const isKnown = saved.some(({ question }) => question === thread.question);
   if (isKnown || (answer?.verified && !isEdited(run))) return null;
