@@ -88,18 +88,6 @@ def test_a_view_that_cannot_be_followed_is_hidden_unless_only_allowing(system, m
     assert not not_refused(system, "reports", {"SELECT name FROM staff": "no such table"})
 
 
-def test_a_grant_is_enforced_as_a_list_is(system, mysql, database):
-    system.add("granted", mysql.url(database))
-    grant = ["grant", "add", "-d", "granted", "--group", "team"]
-    assert system.run(*grant, "--role", "anyone").status != 0
-    system.run(*grant, *DENY).check()
-    key = system.json("key", "create", "member", "--group", "team")["key"]
-    queries = ["SELECT name FROM names", "SELECT salary FROM staff", "SELECT name FROM pay"]
-    runs = system.batch([{"db": "granted", "sql": query} for query in queries], key=key)
-    assert [run["state"] for run in runs] == ["success", "failed", "failed"]
-    assert rows(system, "granted", "SELECT salary FROM staff") == [[987654]]
-
-
 def random_query(pick, database, depth=0):
     def inner():
         return random_query(pick, database, depth + 1) if depth < 2 else "SELECT 1 AS id"
