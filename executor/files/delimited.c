@@ -268,7 +268,7 @@ bool parse_delimited(const parse_job *job, failure *why)
         return true;
     }
     whole.width = head_width(&head) + SPARE_FIELDS;
-    sheet_habits habits = {job->options, whole.delimiter, job->is_workbook};
+    sheet_habits habits = {job->options, whole.delimiter == ',' && !job->is_workbook};
     AUTO_SHEET sheet *layout = sheet_new(&head, habits, job->remarks);
     return !layout || parse_sheet(&whole, layout, why);
 }

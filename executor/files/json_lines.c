@@ -1,6 +1,7 @@
 /* parse_json_lines, of parsing.h. */
 #include "common/json.h"
 #include "common/text.h"
+#include "executor/files/sheet/date.h"
 #include "executor/files/stage.h"
 #include <string.h>
 
@@ -47,12 +48,32 @@ static bool find_time_type(const parse_job *job, const char *name, const char **
     return rows != NULL;
 }
 
+static bool remark_on_other_dates(const parse_job *job, const char *column, failure *why)
+{
+    AUTO_FREE char *name = duck_quote_name(column);
+    json_auto_t *rows =
+        engine_rows(job->engine, job->call, why,
+                    "SELECT v FROM (SELECT %s AS v FROM " DRAFT ") WHERE v <> '' LIMIT 100", name);
+    size_t dates = 0;
+    written_date date;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        dates += date_read(span_of(row_text(json_array_get(rows, i), 0)), &date);
+    if (2 * dates > json_array_size(rows))
+        remark_add(job->remarks, REMARK_DOUBTFUL, column,
+                   "is read as text, and so sorts and compares as text: its dates are not all in "
+                   "one form of ISO 8601");
+    return rows != NULL;
+}
+
 static bool append_column(const parse_job *job, const json_t *described, buffer *sql, failure *why)
 {
     AUTO_FREE char *name = duck_quote_name(row_text(described, 0));
     const char *found = row_text(described, 1);
     const char *type = NULL;
     if (text_equal(found, "VARCHAR") && !find_time_type(job, name, &type, why))
+        return false;
+    if (text_equal(found, "VARCHAR") && !type &&
+        !remark_on_other_dates(job, row_text(described, 0), why))
         return false;
     if (text_equal(found, "HUGEINT")) /* Parquet would hold it as a float */
         type = "DECIMAL(38,0)";

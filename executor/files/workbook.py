@@ -28,6 +28,8 @@ FORMULA = re.compile(rb"<(\w+:)?f[ >/]")
 # Such as 00000 for a postal code, or 000-0000.
 PADDED = re.compile(r"00+([- ]0+)*")
 EXCEL_DIGITS = 15
+# As in sheet/number.h.
+STORED_NUMBER_MARK = "\x03"
 
 
 def padded_text(number: int, layout: str) -> str:
@@ -39,7 +41,8 @@ def padded_text(number: int, layout: str) -> str:
 def number_text(number: float, number_format: str) -> str:
     layout = number_format.replace("\\", "")
     if number != int(number) or abs(number) >= 10**EXCEL_DIGITS:
-        return str(number) if isinstance(number, int) else f"{number:.{EXCEL_DIGITS}g}"
+        text = str(number) if isinstance(number, int) else f"{number:.{EXCEL_DIGITS}g}"
+        return text + STORED_NUMBER_MARK
     if number >= 0 and PADDED.fullmatch(layout):
         return padded_text(int(number), layout)
     return str(int(number))

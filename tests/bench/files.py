@@ -4,7 +4,7 @@ A group-by over Parquet is timed through HTTP, in turns with DuckDB in this proc
 the median of 15. Memory is the reader's peak resident size over ten times the rows, for that query
 and for one with a group for each fifth row, which cannot fit.
 
-ROWS is 10 million unless it is set.
+ROWS is 10 million, and MEMORY_MB 1024, unless they are set.
 """
 
 import json
@@ -23,7 +23,7 @@ from harness.duckdb import DuckDB, duckdb
 ROWS = int(os.environ.get("ROWS", "10000000"))
 REPEATS = 15
 TARGET = 1.3
-MEMORY_MB = 1024
+MEMORY_MB = os.environ.get("MEMORY_MB", "1024")
 GROUPED = (
     "SELECT region, year(day), count(*), sum(amount), avg(units) FROM sales"
     " GROUP BY ALL ORDER BY ALL"
@@ -107,7 +107,8 @@ def measure_parsing(system: System) -> None:
 
 
 def main() -> None:
-    with System(planners=0, http=True, env={"ASKQ_REQUESTS_PER_MINUTE": "100000"}) as system:
+    settings = {"ASKQ_REQUESTS_PER_MINUTE": "100000", "ASKQ_QUERY_MEMORY_MB": MEMORY_MB}
+    with System(planners=0, http=True, env=settings) as system:
         compare_speed(system)
         measure_parsing(system)
         measure_memory(system)

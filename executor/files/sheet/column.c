@@ -11,7 +11,8 @@ static const char *const boolean_words[] = {"true", "false", NULL};
 
 static bool read_numbers(span text, cell_readings *out)
 {
-    out->has_mark = memchr(text.text, '.', text.size) || memchr(text.text, ',', text.size);
+    out->has_mark = without_number_mark(text).size == text.size &&
+                    (memchr(text.text, '.', text.size) || memchr(text.text, ',', text.size));
     out->fits[MARK_POINT] = number_read(text, MARK_POINT, &out->numbers[MARK_POINT]);
     out->fits[MARK_COMMA] = out->fits[MARK_POINT];
     if (out->has_mark)
@@ -66,7 +67,6 @@ static void observe_number(sheet_column *self, const cell_readings *readings)
     self->most = is_first ? number->value : MAX(self->most, number->value);
     self->has_marks |= readings->has_mark;
     self->has_codes |= number->is_code;
-    self->has_points |= fits_point && number->scale > 0;
     observe_unit(self, number->unit);
 }
 
@@ -128,7 +128,7 @@ void column_append(const sheet_column *self, span text, buffer *out)
     if (text.size == 0)
         return;
     if (self->reading == AS_WORDS)
-        append_words(out, text);
+        append_words(out, without_number_mark(text));
     else if (self->reading == AS_NUMBERS && number_read(text, self->mark, &number))
         buffer_append_text(out, number.plain + (*number.plain == '+'));
     else if (self->reading == AS_DATES && date_read(text, &date))

@@ -42,7 +42,6 @@ typedef struct {
     number_evidence numbers[MARK_COUNT];
     bool has_marks;
     bool has_codes;
-    bool has_points;
     double least;
     double most;
     char unit[8];
@@ -67,8 +66,7 @@ void column_observe(sheet_column *self, const cell_readings *readings, int64_t r
 /* What is known of a file beside its cells. */
 typedef struct {
     const file_options *options;
-    char delimiter;
-    bool is_workbook; /* whose numbers were written out with points */
+    bool splits_at_commas; /* as is done where the decimal mark is a point */
 } sheet_habits;
 
 /* Chooses each column's type. What one column leaves open, the others may settle. */

@@ -32,16 +32,15 @@ static bool is_single(unsigned bits)
     return __builtin_popcount(bits) == 1;
 }
 
-static unsigned fitting_marks(const sheet_column *self, sheet_habits habits)
+static unsigned fitting_marks(const sheet_column *self, bool expects_points)
 {
     if (!is_all(self, FORM_NUMBER) || self->has_codes)
         return 0;
     unsigned marks = 0;
     for (int mark = 0; mark < MARK_COUNT; mark++)
         marks |= (unsigned)(self->numbers[mark].count == value_count(self)) << mark;
-    /* 10.100.100.200 is an address, and a workbook's own 1.234 has a decimal point. */
-    bool shows_comma = self->numbers[MARK_COMMA].scale > 0;
-    if ((habits.delimiter == ',' && !shows_comma) || (habits.is_workbook && self->has_points))
+    /* 1.234 is then a fraction, and 10.100.100.200 an address. */
+    if (expects_points && self->numbers[MARK_COMMA].scale == 0)
         marks &= ~(1U << MARK_COMMA);
     return marks;
 }
@@ -79,7 +78,7 @@ static bool choose_mark(sheet_column *self, const file_style *style, unsigned ma
         self->mark = said == DECIMAL_COMMA ? MARK_COMMA : MARK_POINT;
     } else if (is_single(style->marks)) {
         self->mark = (decimal_mark)__builtin_ctz(style->marks);
-    } else if (style->marks == 0 && style->habits.delimiter == ',') {
+    } else if (style->marks == 0 && style->habits.splits_at_commas) {
         self->mark = MARK_POINT;
         remark_add(style->remarks, REMARK_TIDIED, self->name,
                    "has numbers like 1,234, whose commas are read as marking thousands; if they "
@@ -124,14 +123,15 @@ static bool may_be_serial_days(const sheet_column *self)
 
 static void settle_numbers(sheet_column *self, const file_style *style)
 {
-    unsigned marks = fitting_marks(self, style->habits);
+    bool expects_points = style->habits.splits_at_commas && style->marks != 1U << MARK_COMMA &&
+                          style->habits.options->decimal != DECIMAL_COMMA;
+    unsigned marks = fitting_marks(self, expects_points);
     bool is_money = *self->unit && !span_at_letter(span_of(self->unit)) && *self->unit != '%';
     if (self->units_differ || (*self->unit && !is_money && self->unit_count < value_count(self))) {
         keep_as_text(self, style, "its numbers do not all have the same unit or currency");
     } else if (marks == 0) {
         keep_as_text(self, style, "its numbers do not all use points and commas in the same way");
-    } else if (marks == 1U << MARK_COMMA && style->habits.delimiter == ',' &&
-               style->marks != marks && style->habits.options->decimal != DECIMAL_COMMA) {
+    } else if (marks == 1U << MARK_COMMA && expects_points) {
         keep_as_text(self, style,
                      "it has values like 1,5 beside columns with decimal points; if those are "
                      "numbers, give --decimal comma");
@@ -236,7 +236,7 @@ void columns_settle(sheet_column *columns, size_t count, sheet_habits habits, re
 {
     file_style style = {.habits = habits, .remarks = remarks};
     for (const sheet_column *each = columns; each < columns + count; each++) {
-        unsigned marks = fitting_marks(each, habits);
+        unsigned marks = fitting_marks(each, habits.splits_at_commas);
         unsigned orders = fitting_orders(each);
         bool is_proof = is_single(marks) && each->has_marks &&
                         each->numbers[MARK_POINT].count != each->numbers[MARK_COMMA].count;

@@ -159,6 +159,8 @@ bool number_read(span text, decimal_mark mark, written_number *out)
 {
     if (text.size == 0 || text.size > NUMBER_MAX_BYTES)
         return false;
+    mark = without_number_mark(text).size < text.size ? MARK_POINT : mark;
+    text = without_number_mark(text);
     *out = (written_number){0};
     reader self = {.rest = text, .out = out, .size = 1};
     if (text.size > 2 && text.text[0] == '(' && text.text[text.size - 1] == ')') {

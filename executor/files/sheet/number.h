@@ -6,6 +6,16 @@ typedef enum { MARK_POINT, MARK_COMMA, MARK_COUNT } decimal_mark;
 
 enum { NUMBER_MAX_BYTES = 64 };
 
+/* workbook.py puts this after a fraction that the workbook holds as a number. Its point is a
+ * decimal point, whatever the mark of the numbers that people typed as text beside it. */
+#define STORED_NUMBER_MARK '\x03'
+
+static inline span without_number_mark(span text)
+{
+    text.size -= text.size > 0 && text.text[text.size - 1] == STORED_NUMBER_MARK;
+    return text;
+}
+
 typedef struct {
     char plain[NUMBER_MAX_BYTES + 2]; /* as SQL writes it */
     double value;                     /* roughly */

@@ -73,6 +73,7 @@ static char *tidy_name(const char *written)
 {
     char *name = (char *)utf8proc_NFC((const utf8proc_uint8_t *)written);
     name = name ? name : text_copy(written);
+    name[without_number_mark(span_of(name)).size] = '\0';
     for (char *at = name; *at; at++)
         if (iscntrl((unsigned char)*at))
             *at = ' ';

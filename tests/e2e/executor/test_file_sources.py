@@ -57,7 +57,14 @@ def shop(system, tmp_path_factory):
         ["North", datetime.datetime(2025, 1, 2), 501, 0.1 + 0.2, True],
         [None, datetime.datetime(2025, 3, 4), 12345, 1.234, False],
     ]
-    sheets = {"Plan": plan, "Blank": [], "Sums": [["n"], ["=1+1"]], "sales": [["n"], [1]]}
+    typed = [["price", "units"], ["2,5", "1.200"], [1.234, 3]]
+    sheets = {
+        "Plan": plan,
+        "Typed": typed,
+        "Blank": [],
+        "Sums": [["n"], ["=1+1"]],
+        "sales": [["n"], [1]],
+    }
     save_workbook(folder / "book.xlsx", sheets, dress_plan)
     duckdb(
         "CREATE TABLE teams (id INT PRIMARY KEY, name TEXT); INSERT INTO teams VALUES (1, 'Red');"
@@ -109,6 +116,7 @@ def test_adding_tells_what_was_found_and_what_was_left_out(shop):
 def test_each_file_and_sheet_is_a_table(system, shop):
     expected = {
         "SELECT sum(amount), min(day) FROM sales_csv": [["14.75", "2025-01-31"]],
+        "FROM typed": [["2.500", 1200], ["1.234", 3]],
         "FROM book_sales": [[1]],
         'SELECT count(*) FROM "n[1]"': [[5000]],
         'SELECT who.id, "at" FROM events': [[1, "2025-01-02T10:00:00Z"]],
@@ -229,6 +237,15 @@ def test_what_the_lists_hide_does_not_exist(system, shop):
     assert not_refused(system, "narrow", hidden) == {}
     assert "view" in run_one(system, "narrow", "FROM pay_view")["error"]["message"]
     assert "7000" not in system.run("db", "show", "narrow", "--json").stdout
+
+
+def test_a_grant_narrows_the_files_for_its_group(system, tmp_path):
+    (tmp_path / "sales.csv").write_text(SALES)
+    system.add("granted", tmp_path / "sales.csv")
+    system.run("grant", "add", "-d", "granted", "--group=staff", "--deny=sales.amount").check()
+    key = system.json("key", "create", "clerk", "--group=staff")["key"]
+    seen = system.json("sql", "-d", "granted", "FROM sales", key=key)["answer"]
+    assert seen["columns"] == ["id", "day", "region"]
 
 
 def test_limits_and_a_cancel_stop_the_work(system, shop):

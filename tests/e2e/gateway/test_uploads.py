@@ -46,12 +46,12 @@ def rows(api, sql):
 
 def test_uploads_make_a_source_add_to_it_and_go_with_it(system, team):
     api = team.admin
-    past_an_ordinary_body = SALES + b"West,1\n" * 200_000
+    past_an_ordinary_body = SALES + (b"West" * 300 + b",1\n") * 1000
     assert put(api, "sales/año 1.csv", past_an_ordinary_body).status == 201
-    assert rows(api, 'SELECT sum(amount) FROM "año 1"') == [[200_015]]
+    assert rows(api, 'SELECT sum(amount) FROM "año 1"') == [[1015]]
     refused = put(api, "sales/año 1.csv", VAGUE)
     assert "--date-order" in refused.message
-    assert rows(api, 'SELECT sum(amount) FROM "año 1"') == [[200_015]]
+    assert rows(api, 'SELECT sum(amount) FROM "año 1"') == [[1015]]
     assert put(api, "sales/days.csv", VAGUE, date_order="dmy").ok()["table_count"] == 2
     assert rows(api, "SELECT day FROM days") == [["2025-02-01"]]
     wait_until(lambda: stored(system, team) == ["año 1.csv", "days.csv"])

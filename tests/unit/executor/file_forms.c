@@ -199,7 +199,8 @@ static void numbers_are_read_as_they_were_meant(void **state)
 static void a_mark_that_could_be_either_needs_evidence(void **state)
 {
     (void)state;
-    EXPECT({"k;n\na;1.234\n", NULL, "--decimal point or --decimal comma"},
+    EXPECT({"m,n\n\"2,5\",1.234\n", "m DECIMAL(18,1), n BIGINT: [['2.5',1234]]", NULL},
+           {"k;n\na;1.234\n", NULL, "--decimal point or --decimal comma"},
            {"m;n\n2,5;1.234\n", "m DECIMAL(18,1), n BIGINT: [['2.5',1234]]", NULL},
            {"m;n\n2.5;1.234\n", "m DECIMAL(18,1), n DECIMAL(18,3): [['2.5','1.234']]", NULL},
            {"k,n\na,1.234\n", "k VARCHAR, n DECIMAL(18,3): [['a','1.234']]", NULL},
@@ -243,7 +244,7 @@ static void json_gets_no_guessed_dates(void **state)
          "a VARCHAR, b DATE, c TIMESTAMP WITH TIME ZONE, d DECIMAL(38,0): "
          "[['01-02-2025','2025-01-02','2025-01-02T08:00:00Z',null],"
          "[null,null,null,'18446744073709551615'],[null,null,null,'-1']]",
-         NULL},
+         "ISO 8601"},
         {"{\"a\":1}\n{\"a\":\n", NULL, "is not one JSON object"},
         {"[1,2]\n", NULL, "JSON"},
         {"", NULL, "JSON"},
