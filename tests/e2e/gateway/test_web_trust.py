@@ -400,7 +400,7 @@ def test_nothing_is_cut_or_overlaps_on_a_phone_in_russian(visit, system):
     legend_fits = """c => Chart.getChart(c).legend.legendHitBoxes.map(box =>
         box.left + box.width <= c.clientWidth && box.top + box.height <= c.clientHeight)"""
     assert turn.locator("canvas").evaluate(legend_fits) == [True, True]
-    assert page.locator(".composer select").bounding_box()["width"] > 130
+    assert page.locator(".composer select").first.bounding_box()["width"] > 130
 
     page.evaluate("location.hash = '#/databases/shop'")
     expect(page.locator(".schema-table code").first).to_have_text(long)
