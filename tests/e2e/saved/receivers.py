@@ -69,7 +69,9 @@ class Post:
 
 
 class Hooks(ThreadingHTTPServer):
-    """`statuses` holds, by path, what to answer before it answers 200."""
+    """`statuses` holds, by path, what to answer before it answers 200.
+
+    For None it says nothing, until the caller hangs up."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -94,7 +96,11 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
         self.server.posts.append(Post(self.path, headers, body))
-        self.send_response((self.server.statuses.get(self.path) or [200]).pop(0))
+        status = (self.server.statuses.get(self.path) or [200]).pop(0)
+        if status is None:
+            self.rfile.read()
+            return
+        self.send_response(status)
         self.send_header("Location", f"{self.server.url}/elsewhere")
         self.send_header("Content-Length", "0")
         self.end_headers()

@@ -192,6 +192,18 @@ def test_it_tries_again_follows_no_redirect_and_keeps_a_dead_letter(system, api,
     assert [post.headers["webhook-id"] for post in hooks.at("/flaky")] == [dead["id"]] * 3
 
 
+@pytest.mark.parametrize("part", ["courier", "broker"])
+def test_a_delivery_outlives_whatever_was_making_it(system, api, hooks, part):
+    hooks.statuses[f"/{part}"] = [None]
+    run = api.ask(sql="SELECT 1", webhook=f"{hooks.url}/{part}").ok()
+    hooks.wait_for(f"/{part}")
+    status = system.status()
+    pids = {worker["role"]: worker["pid"] for worker in status["workers"]}
+    os.kill(pids.get(part, status["broker"]["pid"]), signal.SIGKILL)
+    first, second = hooks.wait_for(f"/{part}", 2)
+    assert first.headers["webhook-id"] == second.headers["webhook-id"] == settled(api, run)["id"]
+
+
 def test_it_may_deliver_only_rows_or_only_a_change(system, hooks):
     team = Team(system)
     api, url = team.admin, f"{hooks.url}/rules"
