@@ -23,7 +23,7 @@ function(planted_bug name file right wrong complaint)
 endfunction()
 
 planted_bug(sim_acknowledges_early broker/store/storage.c
-  "if (all_is_stored(self))" "if (all_is_stored(self) || to)" "was lost|two final states|is still stored|were admitted")
+  "if (all_is_stored(self))" "if (all_is_stored(self) || to)" "before it was stored")
 planted_bug(sim_forgets_reservations broker/queue/permits.c
   "charge(self, held, more)" "charge(self, held, 0)" "tokens were spent")
 planted_bug(sim_never_sweeps broker/runs/sweep.c "folders_sweep(self);" "" "never swept")

@@ -136,6 +136,12 @@ static void check_answer(const submission *each, const json_t *run, const messag
             "run %s took the wrong number of repairs", each->run);
 }
 
+static bool may_be_gone(const submission *each)
+{
+    return each->deletion_sent ||
+           (is_on_last_source(each) && sim.tenants[each->tenant].removal_sent);
+}
+
 static void note_run(submission *each, const message *received)
 {
     json_t *run = field(received->head, "run");
@@ -143,6 +149,9 @@ static void note_run(submission *each, const message *received)
         each->run = text_copy(field_text(run, "id"));
     each->refused = false;
     require(text_equal(each->run, field_text(run, "id")), "%s became two runs", each->label);
+    AUTO_FREE char *key = text_format("run/%s", each->run);
+    require(field(field(store_contents(), key), "record") || may_be_gone(each),
+            "run %s was acknowledged before it was stored", each->run);
     check_answer(each, run, received);
     if (!field(run, "finished_at"))
         return;
@@ -153,10 +162,8 @@ static void note_run(submission *each, const message *received)
 
 static void note_refusal(submission *each, const char *kind)
 {
-    bool may_be_gone =
-        each->deletion_sent || (is_on_last_source(each) && sim.tenants[each->tenant].removal_sent);
     bool is_gone = text_equal(kind, KIND_NOT_FOUND) || text_equal(kind, KIND_CANCELLED);
-    require(!is_gone || may_be_gone, "the acknowledged run %s was lost", each->run);
+    require(!is_gone || may_be_gone(each), "the acknowledged run %s was lost", each->run);
     require(is_gone || !client.calm, "with no fault left, %s was refused: %s", each->label, kind);
     if (is_gone || text_equal(kind, KIND_QUOTA_EXCEEDED))
         each->refused = !each->run;
@@ -211,11 +218,18 @@ static void check_quotas(const int admitted[TENANT_COUNT])
     }
 }
 
+/* As a question that lacked tokens is. One whose end was never seen may have. */
+static bool may_be_refunded(const submission *each)
+{
+    const char *kind = field_text(field(each->final, "error"), "kind");
+    return each->how != BY_SQL && (!each->final || text_equal(kind, KIND_QUOTA_EXCEEDED));
+}
+
 void client_end_wave(void)
 {
     int admitted[TENANT_COUNT] = {0};
     for (submission *each = client.submissions; each < client.submissions + client.count; each++) {
-        admitted[each->tenant] += each->run != NULL;
+        admitted[each->tenant] += each->run && !may_be_refunded(each);
         bool removed = is_on_last_source(each) && sim.tenants[each->tenant].removal_done;
         if (each->run && (each->deleted || removed))
             check_erased(each);
