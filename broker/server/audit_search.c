@@ -3,7 +3,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include <ctype.h>
+#include "common/whole_word.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -60,21 +60,6 @@ static bool find_cursor(const char *path, const char *cursor, place *out)
     return exists && end <= out->file.st_size;
 }
 
-static bool is_in_name(char letter)
-{
-    return isalnum((unsigned char)letter) || letter == '_' || (unsigned char)letter >= 0x80;
-}
-
-/* By its text, so that it also finds a query that was refused, or that no parser takes. */
-static bool mentions(const char *sql, const char *name)
-{
-    size_t size = strlen(name);
-    for (const char *at = sql; size > 0 && (at = strcasestr(at, name)); at++)
-        if ((at == sql || !is_in_name(at[-1])) && !is_in_name(at[size]))
-            return true;
-    return false;
-}
-
 static bool has(const json_t *entry, const char *name, const char *wanted)
 {
     return !wanted || text_equal(field_text(entry, name), wanted);
@@ -87,6 +72,8 @@ static bool is_event(const json_t *entry, const char *wanted)
     return text_starts_with(event, wanted) && strchr(".", event[strlen(wanted)]);
 }
 
+/* A table is sought in the text, which also finds a query that was refused, or that no parser
+ * takes. */
 static bool matches(const search *self, const json_t *entry)
 {
     const audit_filter *wanted = self->wanted;
@@ -94,7 +81,7 @@ static bool matches(const search *self, const json_t *entry)
     return time && has(entry, "tenant", wanted->tenant) && has(entry, "user", wanted->user) &&
            has(entry, "db", wanted->db) && has(entry, "outcome", wanted->outcome) &&
            (!wanted->event || is_event(entry, wanted->event)) &&
-           (!self->table || mentions(field_text_or(entry, "sql", ""), self->table)) &&
+           (!self->table || whole_word_find(field_text_or(entry, "sql", ""), self->table)) &&
            (!wanted->since || strcmp(time, self->since.text) >= 0) &&
            (!wanted->until || strcmp(time, self->until.text) < 0);
 }
