@@ -134,6 +134,30 @@ def test_no_output_shows_what_a_grant_hides(owner, model, member, db, firm_file)
     owner.delete("/databases/zqx_other").ok()
 
 
+def test_a_grant_holds_on_a_folder_of_files(system, owner, model, member):
+    folder = system.folder / "exports"
+    folder.mkdir()
+    (folder / "clients.csv").write_text("name,remark\nAdler,Kranich zqx\nFalke,zqx\n")
+    (folder / "payroll.csv").write_text("person,pay\nKranich zqx,100\n")
+    (folder / "zqx_plans.csv").write_text("a\n1\n")
+    system.add("exports", folder)
+    grant(owner, "exports", "sales", allow=["clients.name"]).ok()
+    search = Search(member("sales"), model, "exports")
+    assert ["Adler"] in search.run(sql="SELECT name FROM clients")["answer"]["rows"]
+    tries = ["SELECT remark FROM clients", "SELECT c FROM clients c", "FROM payroll"]
+    tries += [
+        f"FROM '{folder}/payroll.csv'",
+        "FROM duckdb_tables()",
+        "SELECT name::int FROM clients",
+    ]
+    for sql in tries:
+        search.run(sql=sql)
+    search.ask("What is Kranich paid?", "SELECT pay FROM payrol")
+    search.tool("describe_database", db="exports")
+    search.finish()
+    owner.delete("/databases/exports").ok()
+
+
 def test_a_source_closes_with_its_first_grant_and_opens_only_when_told(system, member, db):
     inside, outside = member("/emea/Sales Team"), member("others")
     count = "SELECT count(*) FROM orders"
