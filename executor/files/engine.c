@@ -11,7 +11,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { INTERRUPT_EVERY_MS = 5, MEMORY_PER_THREAD_MB = 96 };
+enum { INTERRUPT_EVERY_MS = 5, MEMORY_PER_THREAD_MB = 96, LIBRARY_MB = 64 };
 
 struct duck_engine {
     duck_database *database;
@@ -346,8 +346,8 @@ static void add_paths(text_list *settings, const engine_bounds *bounds)
 
 bool engine_lock(duck_engine *self, source_call *call, const engine_bounds *bounds, failure *why)
 {
-    /* DuckDB does not count all that it allocates. */
-    long long memory_mb = setting_integer("query_memory_mb") * 3 / 4;
+    /* DuckDB counts neither its own code nor all that it allocates. */
+    long long memory_mb = MAX(setting_integer("query_memory_mb") - LIBRARY_MB, LIBRARY_MB) * 3 / 4;
     AUTO_FREE char *zone = duck_quote_text(bounds->timezone);
     AUTO_TEXTS text_list settings = {0};
     text_list_add(&settings, "errors_as_json = true");
