@@ -49,10 +49,11 @@ static bool admit(session *self, source_call *call, const char *query, failure *
     mysql_leave leave = {.functions = &self->link.config->options->functions,
                          .mark_count = call->values.count,
                          .by_model = call->by_model};
+    /* Even a grant with no lists is of this database, and the account may read others. */
+    bool is_confined = access_restricts(self->rules) || self->link.config->options->grants;
     return mysql_tokens_read(query, strlen(query), &tokens, why) &&
            mysql_guard_tokens(&tokens, leave) &&
-           (!access_restricts(self->rules) ||
-            mysql_admit_by_lists(&self->link, call, self->rules, &tokens, why));
+           (!is_confined || mysql_admit_by_lists(&self->link, call, self->rules, &tokens, why));
 }
 
 static bool run_admitted(session *self, source_call *call, const char *query,

@@ -88,6 +88,19 @@ def test_a_view_that_cannot_be_followed_is_hidden_unless_only_allowing(system, m
     assert not not_refused(system, "reports", {"SELECT name FROM staff": "no such table"})
 
 
+def test_a_grant_with_no_lists_reaches_no_other_database(system, mysql, database):
+    own = mysql.create_database("CREATE TABLE a (n int); INSERT INTO a VALUES (1)")
+    reader = mysql.create_user(f"SELECT ON {own}.*", f"SELECT ON {database}.*")
+    system.add("whole", mysql.url(own, reader))
+    system.run("grant", "add", "-d", "whole", "--group", "team").check()
+    key = system.json("key", "create", "member", "--group", "team")["key"]
+    queries = ["SELECT * FROM a", f"SELECT name FROM {database}.vault"]
+    queries += ["SELECT info FROM information_schema.processlist"]
+    runs = system.batch([{"db": "whole", "sql": query} for query in queries], key=key)
+    assert [run["state"] for run in runs] == ["success", "failed", "failed"]
+    assert rows(system, "whole", queries[1]) == [["marker"]]
+
+
 def random_query(pick, database, depth=0):
     def inner():
         return random_query(pick, database, depth + 1) if depth < 2 else "SELECT 1 AS id"
