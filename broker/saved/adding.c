@@ -64,7 +64,7 @@ static void on_checked(void *state, const failure *error, bool is_verdict)
         turn_away(error ? error : &why, adding);
         return;
     }
-    const saved_question *kept = question_put(adding->owner, &adding->made);
+    const saved_question *kept = question_put(adding->owner, &adding->made, &adding->asked->who);
     reply(adding->asked,
           json_pack("{so}", "saved", question_view(kept, &adding->asked->who, true)));
     addition_free(adding);

@@ -24,8 +24,9 @@ typedef struct saved_question {
     char tenant[NAME_MAX_BYTES + 1];
     char user[NAME_MAX_BYTES + 1];
     int64_t created;
-    digest checked;  /* of the schemas that `broken` is about */
-    failure *broken; /* what they have against it, or NULL */
+    int64_t member_edits; /* how often someone who is no admin has replaced it */
+    digest checked;       /* of the schemas that `broken` is about */
+    failure *broken;      /* what they have against it, or NULL */
 
     TAILQ_ENTRY(saved_question) entry; /* not stored */
 } saved_question;
@@ -39,8 +40,8 @@ void shelf_open(shelf *self);
 void shelf_on_tick(shelf *self);
 void shelf_remove_tenant(shelf *self, const char *tenant_name);
 
-/* Their own of that name, or else the tenant's shared one, on a source that they may use. Borrowed.
- */
+/* Their own of that name, or else the tenant's shared one, if they may use all of its sources.
+ * Borrowed. */
 saved_question *saved_find(const shelf *self, const identity *who, const char *name, failure *why);
 /* The zone that its source has, or NULL. Borrowed. */
 const char *saved_timezone(const shelf *self, const saved_question *question);

@@ -20,6 +20,7 @@ static const shape_field question_fields[] = {
     {"tenant", AS_CHARS(saved_question, tenant)},
     {"user", AS_CHARS(saved_question, user)},
     {"created", AS_INTEGER(saved_question, created)},
+    {"member_edits", AS_INTEGER(saved_question, member_edits)},
     {"checked", AS_CHARS(saved_question, checked.hex)},
     {"broken", AS_FAILURE(saved_question, broken)},
 };
@@ -79,11 +80,12 @@ void question_remove(shelf *self, saved_question *removed)
     record_remove(removed);
 }
 
-saved_question *question_put(shelf *self, saved_question *made)
+saved_question *question_put(shelf *self, saved_question *made, const identity *maker)
 {
     saved_question *earlier = question_owned(self, made->tenant, made->user, made->name);
     SET_CHARS(made->id, earlier ? earlier->id : env_draw(self->on.env).hex);
     made->created = self->on.env->now;
+    made->member_edits = earlier ? earlier->member_edits + !maker->admin : 0;
     if (earlier)
         question_remove(self, earlier);
     saved_question *kept =
@@ -110,13 +112,22 @@ source *question_source(const shelf *self, const saved_question *question, const
     return source_named(self->on.known, &keeper, db, why);
 }
 
+static bool may_use_sources(const shelf *self, const saved_question *question, const identity *who)
+{
+    failure why;
+    size_t index;
+    json_t *block;
+    json_array_foreach (field(question->plan, "blocks"), index, block)
+        if (!source_named(self->on.known, who, field_text_or(block, "db", question->db), &why))
+            return false;
+    return source_named(self->on.known, who, question->db, &why) != NULL;
+}
+
 /* Its maker and the admins still find one whose source is gone, to mend it or remove it. */
 bool question_is_for(const shelf *self, const saved_question *question, const identity *who)
 {
-    failure why;
     return text_equal(question->user, who->user) ||
-           (question->shared &&
-            (who->admin || source_named(self->on.known, who, question->db, &why)));
+           (question->shared && (who->admin || may_use_sources(self, question, who)));
 }
 
 saved_question *saved_find(const shelf *self, const identity *who, const char *name, failure *why)
@@ -169,12 +180,14 @@ bool saved_fill_request(shelf *self, const saved_question *question, const char 
     return true;
 }
 
-/* The database's own words may suggest a name that a grant hides. A failure's `name` is always from
- * the query itself. */
+/* The check had an admin's rights, so its words may name a column or a database that is hidden
+ * from others. A failure's `name` is always from the query itself. */
 static json_t *breakage_view(const failure *broken, const identity *who)
 {
     failure told = *broken;
-    if (!who->admin && failure_is(broken, KIND_INVALID_SQL))
+    if (!who->admin && failure_is(broken, KIND_NOT_FOUND))
+        failure_reword(&told, told.kind, "a database that it reads has been removed");
+    else if (!who->admin)
         failure_reword(&told, told.kind, "its query no longer fits the database%s%s",
                        broken->name[0] ? ", at " : "", broken->name);
     return failure_to_json(&told);

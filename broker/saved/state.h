@@ -27,7 +27,7 @@ saved_question *question_owned(const shelf *self, const char *tenant_name, const
                                const char *name);
 saved_question *question_shared(const shelf *self, const char *tenant_name, const char *name);
 /* Takes what *made owns. It replaces its maker's question of that name, and keeps that one's id. */
-saved_question *question_put(shelf *self, saved_question *made);
+saved_question *question_put(shelf *self, saved_question *made, const identity *maker);
 void question_share(shelf *self, saved_question *question, bool shared);
 void question_remove(shelf *self, saved_question *removed);
 /* The tenant's source, whoever asks. */

@@ -20,6 +20,7 @@ static const shape_field schedule_fields[] = {
     {"id", AS_CHARS(schedule, id)},
     {"maker", AS_STRUCT(schedule, maker, identity_shape)},
     {"question", AS_CHARS(schedule, question_id)},
+    {"question_edits", AS_INTEGER(schedule, question_edits)},
     {"created", AS_INTEGER(schedule, created)},
     {"state", AS_CHOICE(schedule, state, state_names)},
     {"reason", AS_FAILURE(schedule, reason)},
@@ -141,6 +142,14 @@ const saved_question *schedule_standing(const schedules *self, const schedule *t
     if (!question || !text_equal(question->id, tested->question_id)) {
         fail(why, KIND_NOT_FOUND, "its saved question %s was removed, or is no longer open to %s",
              tested->saved, present->user);
+        return NULL;
+    }
+    /* Otherwise its author could have any query run with the maker's rights, and sent on. */
+    if (question->member_edits != tested->question_edits &&
+        !text_equal(question->user, present->user)) {
+        fail(why, KIND_UNAUTHORIZED,
+             "%s has changed the saved question %s; read it, and resume the schedule to accept it",
+             question->user, tested->saved);
         return NULL;
     }
     return source_named(self->on.known, present, question->db, why) ? question : NULL;

@@ -60,6 +60,12 @@ static bool check_can_run(schedules *self, schedule *tested, const saved_questio
            check_recipients(self, BY_WEBHOOK, &tested->webhooks, why);
 }
 
+static void accept_question(schedule *self, const saved_question *question)
+{
+    SET_CHARS(self->question_id, question->id);
+    self->question_edits = question->member_edits;
+}
+
 static bool prepare(schedules *self, const call *asked, schedule *made, failure *why)
 {
     if (!shape_decode(&schedule_given_shape, asked->body->head, made, (shape_rules){0}, why))
@@ -68,7 +74,7 @@ static bool prepare(schedules *self, const call *asked, schedule *made, failure 
     const saved_question *question = saved_find(self->on.questions, &asked->who, made->saved, why);
     if (!question)
         return false;
-    SET_CHARS(made->question_id, question->id);
+    accept_question(made, question);
     const char *usual_zone = saved_timezone(self->on.questions, question);
     if (!made->timezone)
         made->timezone = text_copy(usual_zone ? usual_zone : "UTC");
@@ -226,7 +232,7 @@ void on_schedule_resume(schedules *self, call *asked)
     }
     identity_release(&found->maker);
     identity_copy(&found->maker, &asked->who);
-    SET_CHARS(found->question_id, question->id);
+    accept_question(found, question);
     record_touch(found);
     if (found->state != SCHEDULE_ACTIVE && schedule_parse(self, found, &why))
         schedule_set_state(self, found, SCHEDULE_ACTIVE, NULL);

@@ -24,6 +24,7 @@ typedef struct schedule {
     char id[SCHEDULE_ID_SIZE + 1];
     identity maker;
     char question_id[QUESTION_ID_SIZE + 1];
+    int64_t question_edits; /* its `member_edits`, as the maker has accepted them */
     int64_t created;
     schedule_state state;
     failure *reason; /* why it has stopped, or why its run is late; else NULL */

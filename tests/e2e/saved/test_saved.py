@@ -206,3 +206,20 @@ def test_nothing_may_be_delivered_until_the_owner_lists_a_place(system, api):
     mail = {"saved": "one", "cron": "@daily", "emails": ["ann@example.com"]}
     assert "ASKQ_MAIL_DOMAINS" in api.post("/schedules", mail).message
     assert "ASKQ_WEBHOOK_HOSTS" in api.ask("sqlite", sql="SELECT 1", webhook=system.url).message
+
+
+def test_a_question_tells_nothing_of_a_database_that_is_not_granted(system):
+    team = Team(system)
+    ann = team.member("ann")
+    team.add_database("walrus").ok()
+    team.admin.post("/databases/walrus/grants", {"group": "finance"}).ok()
+    block = {"type": "sql", "id": "q", "db": "walrus", "sql": "SELECT 1", "output_var": "a"}
+    plan = {"version": "1", "blocks": [block]}
+    team.admin.post("/saved", {"name": "far", "db": "shop", "plan": plan, "shared": True}).ok()
+    assert ann.get("/saved").ok() == {"saved": []}
+    assert ann.get("/saved/far").refusal == (404, "not_found")
+
+    ann.post("/saved", {"name": "own", "db": "shop", "sql": "SELECT 1"}).ok()
+    team.admin.delete("/databases/shop").ok()
+    broken = wait_until(lambda: ann.get("/saved/own").ok()["broken"])
+    assert broken["kind"] == "not_found" and "walrus" not in str(broken)

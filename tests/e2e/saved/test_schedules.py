@@ -301,3 +301,31 @@ def test_grants_hold_for_saving_running_and_scheduling(system, hooks):
     admin.delete("/databases/shop/grants/staff").ok()
     assert [one["name"] for one in ann.get("/saved").ok()["saved"]] == [added["saved"]]
     assert listed(ann, added)["state"] == "stopped"
+
+
+def test_a_member_cannot_change_what_runs_with_anothers_rights(system):
+    team = Team(system)
+    admin, bob, cy = team.admin, team.member("bob"), team.member("cy")
+
+    def save(by, name, sql):
+        by.post(
+            "/saved", {"name": name, "db": "shop", "sql": sql, "shared": True, "replace": True}
+        ).ok()
+
+    def schedule_of(by, name):
+        return by.post("/schedules", {"saved": name, "cron": RARELY}).ok()
+
+    save(bob, "bobs", "SELECT 1")
+    save(admin, "official", "SELECT 1")
+    borrowed, own = schedule_of(admin, "bobs"), schedule_of(bob, "bobs")
+    official = schedule_of(cy, "official")
+    save(bob, "bobs", "SELECT 2")
+    save(admin, "official", "SELECT 3")
+    assert admin.post(f"/schedules/{borrowed['id']}/run").refusal == (401, "unauthorized")
+    states = {one["id"]: one for one in admin.get("/schedules").ok()["schedules"]}
+    assert states[borrowed["id"]]["state"] == "stopped"
+    assert "bob has changed" in states[borrowed["id"]]["reason"]["message"]
+    assert run_now(bob, own)["answer"]["rows"] == [[2]]
+    assert run_now(cy, official)["answer"]["rows"] == [[3]]
+    admin.post(f"/schedules/{borrowed['id']}/resume").ok()
+    assert run_now(admin, borrowed)["answer"]["rows"] == [[2]]
