@@ -112,13 +112,16 @@ json_t *run_source_for_planner(const runs *self, const run *owner, const source 
     return info;
 }
 
-/* A model that plans is shown them all. */
-static bool prepare_others(const runs *self, const run *owner)
+/* A model that plans is shown them all, and in a follow-up the rows that they gave before. */
+static bool prepare_others(const runs *self, run *owner)
 {
     bool are_ready = true;
-    for (size_t i = 0; i < owner->others.count; i++)
-        are_ready &=
-            source_prepare(self->on.known, run_access_to(owner, owner->others.items[i].id)) != NULL;
+    for (size_t i = 0; i < owner->others.count; i++) {
+        source_access *used = run_access_to(owner, owner->others.items[i].id);
+        const source *seen = source_prepare(self->on.known, used);
+        used->by_person |= seen && seen->by_person;
+        are_ready &= seen != NULL;
+    }
     return are_ready;
 }
 

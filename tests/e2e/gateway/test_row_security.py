@@ -184,8 +184,25 @@ def test_an_open_source_tells_the_database_who_asks_too(system, postgres, databa
     assert (run["answer"]["rows"], run["warnings"]) == ([["Adler"]], [])
     assert member(region="APAC").get(f"/runs/{run['id']}").status == 404
 
-    system.add("unbound", postgres.url(database))
+    system.add("unbound", postgres.url(database), "--allow", "deals")
     warnings = owner.post("/databases/unbound/grants", {"group": "sales"}).ok()["warnings"]
     assert "every row of deals" in warnings[0]["message"]
     for name in "direct", "unbound":
         owner.delete(f"/databases/{name}").ok()
+
+
+def test_a_model_that_was_told_of_a_persons_rows_makes_the_run_theirs(
+    system, postgres, database, model, member
+):
+    """The login passes by the policy, so only the grant's catalog knows that rows differ."""
+    system.add("unbound", postgres.url(database), "--allow", "deals")
+    system.run("grant", "add", "-d", "unbound", "--group", "sales", "--role", "rls_sales").check()
+    system.add_sqlite("plain", "CREATE TABLE t (n int)")
+    emea, apac = member("sales", region="EMEA"), member("sales", user="bo", region="APAC")
+    model.script([f"```sql unbound\n{CLIENTS}\n```", "```sql plain\nSELECT 'Adler'\n```"])
+    first = emea.ask("plain", question="Which clients?", also=["unbound"], caption=False).ok()
+    assert first["answer"]["rows"] == [["Adler"]]
+    second = emea.ask("plain", question="The first?", follow=first["id"], caption=False).ok()
+    assert second["answer"]["rows"] == [["Adler"]]
+    emea.post("/shares", {"run": second["id"]}).ok()
+    assert apac.get(f"/runs/{second['id']}").refusal == (404, "not_found")
