@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 enum { STRANGERS_PER_SECOND = 20, VALUE_MAX_BYTES = 16 << 10, FIELDS_MAX = 32, KEY_DIGITS = 8 };
+enum { REFUSED_TEXT_MAX_BYTES = 4096 };
 
 /* Queries and downloads get their lines from the runs. */
 static const char *const reading_calls[] = {
@@ -32,7 +33,22 @@ static const char *database_of(const call *asked)
     const char *type = message_type(asked->body);
     bool names_it = text_starts_with(type, "source.") || text_starts_with(type, "notes.") ||
                     text_starts_with(type, "grant.") || text_equal(type, "describe");
+    if (text_equal(type, "submit"))
+        return field_text(call_field(asked, "request"), "db");
     return call_text(asked, names_it ? "name" : "db");
+}
+
+/* The runs take a submission's request out of its call, and then record its refusal themselves. */
+static bool is_left_to_runs(const call *asked)
+{
+    return message_is(asked->body, "submit") && !call_field(asked, "request");
+}
+
+/* The caller frees it. NULL unless the call holds a request with that text. */
+static char *requested_text(const call *asked, const char *name)
+{
+    const char *text = field_text(call_field(asked, "request"), name);
+    return text ? text_format("%.*s", REFUSED_TEXT_MAX_BYTES, text) : NULL;
 }
 
 static bool is_short(const json_t *value)
@@ -115,17 +131,22 @@ void audit_call(broker *self, const call *asked, const message *answer, bool con
         audit_stranger(self, asked, &why);
         return;
     }
-    if (!who->user[0] || (lacks_right ? text_equal(type, "submit") : only_reads(type)))
+    if (!who->user[0] || (lacks_right ? is_left_to_runs(asked) : only_reads(type)))
         return;
     json_auto_t *details = details_of(asked, answer);
     if (error)
         field_set_text(details, "reason", why.message);
     const char *db = database_of(asked);
     short_text bounded_db = short_format("%s", db ? db : "");
+    AUTO_FREE char *sql = requested_text(asked, "sql");
+    AUTO_FREE char *question = requested_text(asked, "question");
     env_audit(&self->env, (audit_entry){.event = type,
                                         .tenant = concerns_tenant ? who->tenant : NULL,
                                         .user = who->user,
                                         .db = db ? bounded_db.text : NULL,
+                                        .by_model = question != NULL,
+                                        .sql = sql,
+                                        .question = question,
                                         .error = error ? &why : NULL,
                                         .details = details});
 }

@@ -159,4 +159,8 @@ void run_audit_download(const runs *self, const run *taken, const char *user, co
     entry.rows = rows ? rows->row_count : 0;
     entry.details = details;
     env_audit(self->on.env, entry);
+    for (size_t i = 0; i < taken->others.count; i++) {
+        entry.db = taken->others.items[i].name;
+        env_audit(self->on.env, entry);
+    }
 }

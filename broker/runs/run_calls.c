@@ -98,6 +98,8 @@ static void cancel(runs *self, const run *found, void *context)
     call *asked = context;
     if (!found->finished)
         cancel_for(active_find(self, found->id), &asked->who);
+    if (run_answer(found))
+        audit_reading(self, found, asked);
     reply_with_run(self, asked, found);
 }
 

@@ -65,6 +65,23 @@ def test_a_querys_line_says_how_it_ended(team, model):
     assert all(list(entry)[:7] == OLD_FIELDS for entry in audit(team.admin))
 
 
+def test_a_query_in_the_name_of_anothers_group_has_a_line(team):
+    acting = {"X-Askq-As": '{"groups": ["finance"]}'}
+    refused = team.member("ann").post("/ask", {"db": "shop", "sql": BY_REGION}, headers=acting)
+    assert refused.refusal == (401, "unauthorized")
+    (line,) = audit(team.admin, "user=ann&db=shop&table=orders&outcome=refused")
+    assert (line["sql"], line["details"]["as"]) == (BY_REGION, {"groups": ["finance"]})
+
+
+def test_reading_an_answer_by_cancelling_has_a_line_under_each_database(team):
+    team.add_database("second").ok()
+    block = {"type": "sql", "id": "q", "db": "second", "sql": BY_REGION, "output_var": "a"}
+    run = team.member("ann").ask(plan={"version": "1", "blocks": [block]}).ok()
+    assert team.admin.post(f"/runs/{run['id']}/cancel").ok()["answer"]["rows"]
+    lines = audit(team.admin, "event=download")
+    assert fields(lines, "user", "db") == [("admin", "shop"), ("admin", "second")]
+
+
 @pytest.mark.parametrize("method", ["POST", "DELETE"])
 def test_a_query_that_is_stopped_keeps_its_line(team, method):
     run = team.admin.post("/runs", {"db": "shop", "sql": ENDLESS}).ok()["id"]
