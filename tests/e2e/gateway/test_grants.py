@@ -134,28 +134,26 @@ def test_no_output_shows_what_a_grant_hides(owner, model, member, db, firm_file)
     owner.delete("/databases/zqx_other").ok()
 
 
-def test_a_grant_holds_on_a_folder_of_files(system, owner, model, member):
-    folder = system.folder / "exports"
-    folder.mkdir()
-    (folder / "clients.csv").write_text("name,remark\nAdler,Kranich zqx\nFalke,zqx\n")
-    (folder / "payroll.csv").write_text("person,pay\nKranich zqx,100\n")
-    (folder / "zqx_plans.csv").write_text("a\n1\n")
-    system.add("exports", folder)
-    grant(owner, "exports", "sales", allow=["clients.name"]).ok()
-    search = Search(member("sales"), model, "exports")
-    assert ["Adler"] in search.run(sql="SELECT name FROM clients")["answer"]["rows"]
-    tries = ["SELECT remark FROM clients", "SELECT c FROM clients c", "FROM payroll"]
-    tries += [
-        f"FROM '{folder}/payroll.csv'",
-        "FROM duckdb_tables()",
-        "SELECT name::int FROM clients",
-    ]
+def test_no_output_shows_what_a_grant_hides_in_files(owner, model, member, tmp_path):
+    (tmp_path / "clients.csv").write_text("name,zqx_remark\nAdler,zqx owes\nFalke,zqx late\n")
+    (tmp_path / "payroll_zqx.csv").write_text("person,pay\nKranich zqx,100\n")
+    owner.post("/databases", {"name": "sheets", "target": str(tmp_path)}).ok()
+    grant(owner, "sheets", "sales", allow=["clients.name"]).ok()
+    search = Search(member("sales"), model, "sheets")
+    wide = ["*", "clients", "COLUMNS('.*')", "to_json(clients)", "clients.*"]
+    for columns in wide:
+        assert search.run(sql=f"SELECT {columns} FROM clients")["state"] == "success", columns
+    tries = ["SELECT _remark FROM clients", "SELECT #2 FROM clients", "FROM payroll_"]
+    tries += ["FROM duckdb_views", "FROM information_schema.columns", "SUMMARIZE clients"]
+    tries += [f"FROM '{tmp_path}/clients.csv'", "SELECT clients['remark'] FROM clients"]
+    tries += ["SELECT b FROM clients AS c(a, b)", "SELECT NULL::payroll_"]
+    tries += ["FROM duckdb_tables()", "SELECT name::int FROM clients"]
     for sql in tries:
-        search.run(sql=sql)
-    search.ask("What is Kranich paid?", "SELECT pay FROM payrol")
-    search.tool("describe_database", db="exports")
-    search.finish()
-    owner.delete("/databases/exports").ok()
+        assert search.run(sql=sql)["state"] == "failed", sql
+    search.ask("What does Kranich owe?", [tries[0], "FROM clients"], options={"repairs": 1})
+    search.every_route(["sheets", "last"], "What does Kranich owe?")
+    assert "Adler" in search.finish()
+    owner.delete("/databases/sheets").ok()
 
 
 def test_a_source_closes_with_its_first_grant_and_opens_only_when_told(system, member, db):
