@@ -1,4 +1,4 @@
-/* Removing a source or a tenant, with all that depends on it. */
+/* Removing a source, a tenant or a person, with all that depends on it. */
 #include "broker/core/state.h"
 
 void on_source_remove(broker *self, call *asked)
@@ -27,4 +27,12 @@ void on_tenant_remove(broker *self, call *asked)
     deliveries_remove_tenant(self->deliveries, call_text(asked, "name"));
     tenant_remove(self->accounts, call_text(asked, "name"));
     reply(asked, NULL);
+}
+
+/* The name is now free, and the next to take it would lend their rights to these schedules. */
+void on_person_leave(broker *self, call *asked)
+{
+    short_text tenant_name = short_format("%s", asked->who.tenant);
+    on_person_remove(self->accounts, asked);
+    schedules_stop_groundless(self->schedules, tenant_name.text);
 }

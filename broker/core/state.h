@@ -45,7 +45,7 @@ run_watcher on_run_ended;
 /* audit_queries.c */
 broker_handler on_audit;
 /* removal.c */
-broker_handler on_source_remove, on_tenant_remove;
+broker_handler on_source_remove, on_tenant_remove, on_person_leave;
 
 /* audited_calls.c. A call that concerns no one tenant gets a line that only the owner reads. */
 void audit_call(broker *self, const call *asked, const message *answer, bool concerns_tenant);

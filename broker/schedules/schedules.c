@@ -140,6 +140,13 @@ static void stop_if_groundless(schedules *self, schedule *tested)
         schedule_set_state(self, tested, SCHEDULE_STOPPED, &why);
 }
 
+void schedules_stop_groundless(schedules *self, const char *tenant_name)
+{
+    AUTO_RECORDS record_list all = records_under(self->all, short_join(tenant_name, ':', "").text);
+    for (size_t i = 0; i < all.count; i++)
+        stop_if_groundless(self, all.items[i]);
+}
+
 void on_schedule_list(schedules *self, call *asked)
 {
     const identity *who = &asked->who;

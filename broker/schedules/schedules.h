@@ -30,6 +30,8 @@ void schedules_open(schedules *self);
 void schedules_fire(schedules *self);
 /* While the batch that stores this run's end is being made. */
 void schedules_on_run_ended(schedules *self, const run *ended);
+/* Stops those of the tenant that could not run now, without waiting for their due times. */
+void schedules_stop_groundless(schedules *self, const char *tenant_name);
 void schedules_remove_tenant(schedules *self, const char *tenant_name);
 
 /* Each ends its call, now or later. */

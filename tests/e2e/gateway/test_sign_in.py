@@ -208,15 +208,18 @@ def test_what_the_provider_says_now_holds_in_every_browser(system, provider):
 
 
 def test_a_name_stays_with_its_account_until_an_admin_frees_it(system, provider):
-    provider.describe("kim")
-    provider.describe("kim2", email="kim@example.com")
+    provider.describe("kim", groups=["sales"])
+    provider.describe("kim2", email="kim@example.com", groups=["sales"])
     kim = sign_in(system, "kim")
+    kim.post("/saved", {"name": "kims", "db": "shop", "sql": "SELECT 1"}).ok()
+    kim.post("/schedules", {"saved": "kims", "cron": "0 0 1 1 *"}).ok()
     assert attempt(system, "kim2") == {"trouble": "refused"}
     assert kim.get("/me").status == 200
     assert "kim@example.com" in system.run("person", "list").check().stdout
     system.run("person", "remove", "kim@example.com").check()
     assert kim.get("/me").status == 401
-    assert sign_in(system, "kim2").get("/me").status == 200
+    (inherited,) = sign_in(system, "kim2").get("/schedules").ok()["schedules"]
+    assert inherited["state"] == "stopped"
 
 
 def test_a_schedule_outlasts_a_sign_in_but_not_its_persons_rights(system, provider, owner):
