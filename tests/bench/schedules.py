@@ -16,7 +16,7 @@ import zmq
 from harness import System
 
 WINDOW = 200
-SAMPLES = 2000
+SAMPLING_S = 2
 QUERY = {"db": "numbers", "sql": "SELECT 1"}
 
 
@@ -47,6 +47,11 @@ class Client:
         self.call("submit", request=QUERY, wait=True)
         return 1000 * (time.perf_counter() - started)
 
+    def latencies_ms(self):
+        until = time.monotonic() + SAMPLING_S
+        while time.monotonic() < until:
+            yield self.latency_ms()
+
     def schedules(self):
         page = {"next": ""}
         while page["next"] is not None:
@@ -62,7 +67,7 @@ def report(title, samples):
 
 def add_schedules(client, count):
     """Gives the time at which all are due."""
-    due = (int(time.time()) + 5 + count // 1000) // 60 * 60 + 60
+    due = (int(time.time()) + SAMPLING_S + 5 + count // 1000) // 60 * 60 + 60
     at = datetime.fromtimestamp(due, UTC)
     client.call("saved.add", name="one", **QUERY)
     for first in range(0, count, WINDOW):
@@ -79,11 +84,10 @@ def main():
     with System(planners=0, executors=2) as system:
         system.add_sqlite("numbers", "CREATE TABLE numbers (n)")
         client = Client(system)
-        for _ in range(SAMPLES // 4):
-            client.latency_ms()
-        report("a query, with no schedules", [client.latency_ms() for _ in range(SAMPLES)])
+        list(client.latencies_ms())  # Warms up.
+        report("a query, with no schedules", client.latencies_ms())
         due = add_schedules(client, count)
-        report(f"while {count} wait", [client.latency_ms() for _ in range(SAMPLES)])
+        report(f"while {count} wait", client.latencies_ms())
         assert time.time() < due, "adding them took too long"
 
         time.sleep(due - time.time())
