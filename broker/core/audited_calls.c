@@ -7,9 +7,9 @@ enum { STRANGERS_PER_SECOND = 20, VALUE_MAX_BYTES = 16 << 10, FIELDS_MAX = 32, K
 enum { REFUSED_TEXT_MAX_BYTES = 4096 };
 
 /* Queries and downloads get their lines from the runs. */
-static const char *const reading_calls[] = {
-    "submit", "wait",  "get",  "rows",  "runs",   "artifact", "context", "whoami",
-    "usage",  "audit", "cost", "probe", "status", "health",   "metrics", NULL};
+static const char *const reading_calls[] = {"wait",    "get",    "rows",   "runs",    "artifact",
+                                            "context", "whoami", "usage",  "audit",   "cost",
+                                            "probe",   "status", "health", "metrics", NULL};
 static const char *const reading_verbs[] = {".list",  ".show",  ".get",      ".check",
                                             ".probe", ".names", ".warnings", NULL};
 
@@ -38,10 +38,14 @@ static const char *database_of(const call *asked)
     return call_text(asked, names_it ? "name" : "db");
 }
 
-/* The runs take a submission's request out of its call, and then record its refusal themselves. */
-static bool is_left_to_runs(const call *asked)
+/* The runs take a submission's request out of its call, and then write its lines themselves.
+ * Clients repeat one that finds no room until it is taken. */
+static bool needs_line(const call *asked, const failure *error)
 {
-    return message_is(asked->body, "submit") && !call_field(asked, "request");
+    if (message_is(asked->body, "submit"))
+        return error && call_field(asked, "request") && !failure_is(error, KIND_OVERLOADED);
+    return !only_reads(message_type(asked->body)) ||
+           (error && failure_is(error, KIND_UNAUTHORIZED));
 }
 
 /* The caller frees it. NULL unless the call holds a request with that text. */
@@ -74,6 +78,9 @@ static json_t *details_of(const call *asked, const message *answer)
                  (!text_in(name, envelope_fields) && json_object_size(details) < FIELDS_MAX))
             field_set_text(details, short_format("%.64s", name).text, "(not recorded)");
     }
+    json_t *saved = field(call_field(asked, "request"), "saved");
+    if (json_is_string(saved) && is_short(saved))
+        field_set(details, "saved", saved);
     /* There it is without its password. */
     fields_copy(details, field(answer->head, "source"), (const char *[]){"target", NULL});
     fields_copy(details, answer->head, (const char *[]){"deleted", "cancelled", NULL});
@@ -131,7 +138,7 @@ void audit_call(broker *self, const call *asked, const message *answer, bool con
         audit_stranger(self, asked, &why);
         return;
     }
-    if (!who->user[0] || (lacks_right ? is_left_to_runs(asked) : only_reads(type)))
+    if (!who->user[0] || !needs_line(asked, error ? &why : NULL))
         return;
     json_auto_t *details = details_of(asked, answer);
     if (error)
@@ -140,7 +147,7 @@ void audit_call(broker *self, const call *asked, const message *answer, bool con
     short_text bounded_db = short_format("%s", db ? db : "");
     AUTO_FREE char *sql = requested_text(asked, "sql");
     AUTO_FREE char *question = requested_text(asked, "question");
-    env_audit(&self->env, (audit_entry){.event = type,
+    env_audit(&self->env, (audit_entry){.event = text_equal(type, "submit") ? "run" : type,
                                         .tenant = concerns_tenant ? who->tenant : NULL,
                                         .user = who->user,
                                         .db = db ? bounded_db.text : NULL,

@@ -73,6 +73,23 @@ def test_a_query_in_the_name_of_anothers_group_has_a_line(team):
     assert (line["sql"], line["details"]["as"]) == (BY_REGION, {"groups": ["finance"]})
 
 
+def test_a_request_that_is_refused_unread_and_a_share_have_lines(team):
+    ann = team.member("ann")
+    ann.post("/saved/absent/run")
+    ann.ask(sql=BY_REGION, webhook="https://hooks.example.com/walrus")
+    share = ann.post("/shares", {"run": ann.ask(sql="SELECT 1").ok()["id"]}).ok()
+    ann.delete(f"/shares/{share['id']}").ok()
+    lines = audit(team.admin, "user=ann")
+    assert fields(lines, "event", "error", "sql") == [
+        ("run", "not_found", None),
+        ("run", "invalid_request", BY_REGION),
+        ("query", None, "SELECT 1"),
+        ("share.add", None, None),
+        ("share.remove", None, None),
+    ]
+    assert lines[0]["details"]["saved"] == "absent" and "walrus" not in str(lines)
+
+
 def test_reading_an_answer_by_cancelling_has_a_line_under_each_database(team):
     team.add_database("second").ok()
     block = {"type": "sql", "id": "q", "db": "second", "sql": BY_REGION, "output_var": "a"}
