@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* Raise it when the same file would be parsed to another table. */
-enum { PARSER_VERSION = 3 };
+enum { PARSER_VERSION = 4 };
 enum { UNUSED_AFTER_S = 7 * 24 * 3600, LOCKED_WITHIN_S = 10 };
 
 bool cache_cannot_write(const char *path, failure *why)

@@ -49,6 +49,17 @@ static span without_marks(span text, buffer *scratch)
     return (span){scratch->data, scratch->size};
 }
 
+/* Exports write ="007" so that Excel keeps the zeros. */
+static span without_formula(span text)
+{
+    span inner = text;
+    if (!span_take(&inner, "=\"") || span_count(inner, '"') != 1 ||
+        inner.text[inner.size - 1] != '"')
+        return text;
+    inner.size--;
+    return inner;
+}
+
 /* Only the fields that a row lacks are NULL. */
 static bool take_row(void *context, const cell *cells, size_t count)
 {
@@ -61,7 +72,7 @@ static bool take_row(void *context, const cell *cells, size_t count)
         return true;
     for (size_t i = 0; i < count; i++) {
         span text = {cells[i].kind == CELL_NULL ? "" : cells[i].text, cells[i].size};
-        self->cells[i] = sheet_trim(without_marks(text, &self->unmarked[i]));
+        self->cells[i] = without_formula(sheet_trim(without_marks(text, &self->unmarked[i])));
     }
     return self->visit(self, (sheet_row){++self->row_count, self->cells, count});
 }

@@ -1,7 +1,7 @@
 /* parse_json_lines, of parsing.h. */
 #include "common/json.h"
 #include "common/text.h"
-#include "executor/files/sheet/date.h"
+#include "executor/files/sheet/column.h"
 #include "executor/files/stage.h"
 #include <string.h>
 
@@ -48,20 +48,36 @@ static bool find_time_type(const parse_job *job, const char *name, const char **
     return rows != NULL;
 }
 
-static bool remark_on_other_dates(const parse_job *job, const char *column, failure *why)
+/* A number in quotes that is short and has no leading zero is more often an amount than a code. */
+static bool is_amount(const cell_readings *readings)
+{
+    enum { IDENTIFIER_DIGITS_MIN = 10 };
+    if (readings->form != FORM_NUMBER)
+        return false;
+    const written_number *number =
+        &readings->numbers[readings->fits[MARK_POINT] ? MARK_POINT : MARK_COMMA];
+    return !number->is_code && number->whole_digits < IDENTIFIER_DIGITS_MIN;
+}
+
+static bool remark_on_text(const parse_job *job, const char *column, failure *why)
 {
     AUTO_FREE char *name = duck_quote_name(column);
     json_auto_t *rows =
         engine_rows(job->engine, job->call, why,
                     "SELECT v FROM (SELECT %s AS v FROM " DRAFT ") WHERE v <> '' LIMIT 100", name);
     size_t dates = 0;
-    written_date date;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        dates += date_read(span_of(row_text(json_array_get(rows, i), 0)), &date);
+    size_t amounts = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        cell_readings readings;
+        cell_read(span_of(row_text(json_array_get(rows, i), 0)), &readings);
+        dates += readings.form == FORM_DATE;
+        amounts += is_amount(&readings);
+    }
     if (2 * dates > json_array_size(rows))
-        remark_add(job->remarks, REMARK_DOUBTFUL, column,
-                   "is read as text, and so sorts and compares as text: its dates are not all in "
-                   "one form of ISO 8601");
+        remark_on_text_column(job->remarks, column,
+                              "its dates are not all in one form of ISO 8601");
+    else if (2 * amounts > json_array_size(rows))
+        remark_on_text_column(job->remarks, column, "its numbers are in quotes");
     return rows != NULL;
 }
 
@@ -72,26 +88,42 @@ static bool append_column(const parse_job *job, const json_t *described, buffer 
     const char *type = NULL;
     if (text_equal(found, "VARCHAR") && !find_time_type(job, name, &type, why))
         return false;
-    if (text_equal(found, "VARCHAR") && !type &&
-        !remark_on_other_dates(job, row_text(described, 0), why))
+    if (text_equal(found, "VARCHAR") && !type && !remark_on_text(job, row_text(described, 0), why))
         return false;
     if (text_equal(found, "HUGEINT")) /* Parquet would hold it as a float */
         type = "DECIMAL(38,0)";
     if (text_equal(found, "JSON"))
-        remark_add(job->remarks, REMARK_TIDIED, row_text(described, 0),
+        remark_add(job->remarks, REMARK_DOUBTFUL, row_text(described, 0),
                    "has values of several types or only nulls, and is read as JSON");
     buffer_printf(sql, "%s%s%s%s AS %s", sql->size > 0 ? ", " : "", name, type ? "::" : "",
                   type ? type : "", name);
     return true;
 }
 
+/* DuckDB names the key Pay `Pay_1` if it has met `pay`, and what hides one must hide both. */
+static void remark_on_renaming(const parse_job *job, const json_t *columns, size_t index)
+{
+    const char *name = row_text(json_array_get(columns, index), 0);
+    const char *ending = strrchr(name, '_');
+    if (!ending || !ending[1] || ending[1 + strspn(ending + 1, "0123456789")])
+        return;
+    AUTO_FREE char *key = text_copy_size(name, (size_t)(ending - name));
+    for (size_t i = 0; i < index; i++) {
+        const char *earlier = row_text(json_array_get(columns, i), 0);
+        if (strcasecmp(earlier, key) == 0 && !text_equal(earlier, key))
+            remark_add(job->remarks, REMARK_RENAMED, name, "%s", key);
+    }
+}
+
 static bool write_parquet(const parse_job *job, failure *why)
 {
     json_auto_t *columns = engine_rows(job->engine, job->call, why, "DESCRIBE " DRAFT);
     AUTO_BUFFER buffer selected = {0};
-    for (size_t i = 0; i < json_array_size(columns); i++)
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        remark_on_renaming(job, columns, i);
         if (!append_column(job, json_array_get(columns, i), &selected, why))
             return false;
+    }
     AUTO_FREE char *output = duck_quote_text(job->output);
     return columns && engine_run(job->engine, job->call, why,
                                  "COPY (SELECT %s FROM " DRAFT ") TO %s (FORMAT parquet)",

@@ -42,17 +42,20 @@ static bool shares_own_name(const table_list *self, const file_table *one)
     return false;
 }
 
-/* When two tables want one name, neither gets it, so that a new file cannot change what an old
- * query reads. */
-static char *name_for(const table_list *self, const file_table *one)
+static char *long_name_of(const file_table *one)
 {
     const source_file *file = one->file;
-    if (!shares_own_name(self, one))
-        return text_copy(one->own_name);
     if (!text_equal(one->own_name, file->stem))
         return text_format("%s_%s", file->stem, one->own_name);
     const char *ending = file->name + strlen(file->stem);
     return text_format("%s_%s", file->stem, *ending ? ending + 1 : "");
+}
+
+/* When two tables want one name, neither gets it, so that a new file cannot change what an old
+ * query reads. */
+static char *name_for(const table_list *self, const file_table *one)
+{
+    return shares_own_name(self, one) ? long_name_of(one) : text_copy(one->own_name);
 }
 
 static const char *first_name_of(const file_table *self, const char *column)
@@ -65,13 +68,19 @@ static const char *first_name_of(const file_table *self, const char *column)
     return column;
 }
 
-/* What is denied stays denied when a clash of names has it renamed. */
+static bool is_denied_as(const file_table *self, const char *name, access_rules *rules,
+                         const char *column)
+{
+    return access_denies(rules, (column_path){self->schema, name, column}) ||
+           access_denies(rules, (column_path){self->schema, name, first_name_of(self, column)});
+}
+
+/* What is denied stays denied when a clash of names renames it, and when that clash ends. */
 static bool is_column_shown(const file_table *self, access_rules *rules, const char *column)
 {
-    const char *first = first_name_of(self, column);
-    bool is_denied = access_denies(rules, (column_path){self->schema, self->own_name, column}) ||
-                     access_denies(rules, (column_path){self->schema, self->own_name, first}) ||
-                     access_denies(rules, (column_path){self->schema, self->name, first});
+    AUTO_FREE char *long_name = long_name_of(self);
+    bool is_denied = is_denied_as(self, self->own_name, rules, column) ||
+                     is_denied_as(self, long_name, rules, column);
     return access_shows(rules, (column_path){self->schema, self->name, column}) && !is_denied;
 }
 

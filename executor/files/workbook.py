@@ -25,8 +25,11 @@ Sheet = dict[str, str]
 Cells = dict[tuple[int, int], str]
 
 FORMULA = re.compile(rb"<(\w+:)?f[ >/]")
+# openpyxl reports this as set wherever a workbook does not mention it.
+CALCULATE_ON_LOAD = re.compile(rb'fullCalcOnLoad="(1|true)"')
 # Such as 00000 for a postal code, or 000-0000.
 PADDED = re.compile(r"00+([- ]0+)*")
+CURRENCY = re.compile(r"R\$|[$€£¥₹₽₩]")
 EXCEL_DIGITS = 15
 # As in sheet/number.h.
 STORED_NUMBER_MARK = "\x03"
@@ -48,6 +51,12 @@ def number_text(number: float, number_format: str) -> str:
     return str(int(number))
 
 
+def currency_of(number_format: str) -> str:
+    """So that dollars are not added to euros. A format may wrap its sign, as in [$€-407]."""
+    found = CURRENCY.search(number_format.replace("[$", "["))
+    return found[0] if found else ""
+
+
 def duration_text(duration: datetime.timedelta) -> str:
     minutes, seconds = divmod(round(abs(duration).total_seconds()), 60)
     sign = "-" if duration < datetime.timedelta() else ""
@@ -59,7 +68,7 @@ def cell_text(cell: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float):
-        return number_text(value, cell.number_format)
+        return currency_of(cell.number_format) + number_text(value, cell.number_format)
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     if isinstance(value, datetime.timedelta):
@@ -90,28 +99,33 @@ def write_cells(cells: Cells, path: Path) -> None:
             writer.writerow([cells.get((row, column), "") for column in columns])
 
 
-def first_uncomputed(formulas: Any, sheet: Any) -> str | None:
-    """A program that writes a formula need not store its value, and the cell then seems empty."""
+def first_uncomputed(formulas: Any, sheet: Any, *, awaits_calculation: bool) -> str | None:
+    """A program that writes a formula need not compute it. It stores nothing, or as XlsxWriter
+    does, stores 0 for each and asks for them to be calculated when the workbook is opened."""
     formulas.reset_dimensions()
-    for row in formulas.iter_rows():
-        for cell in row:
-            if cell.data_type != "f":
-                continue
-            computed = sheet.cell(cell.row, cell.column)
-            if computed.value is None and computed.data_type == "n":
-                return str(cell.coordinate)
-    return None
+    stored = [
+        sheet.cell(cell.row, cell.column)
+        for row in formulas.iter_rows()
+        for cell in row
+        if cell.data_type == "f"
+    ]
+    if stored and awaits_calculation and all(cell.value == 0 for cell in stored):
+        return str(stored[0].coordinate)
+    empty = (cell for cell in stored if cell.value is None and cell.data_type == "n")
+    return next((str(cell.coordinate) for cell in empty), None)
 
 
-def has_formulas(source: BinaryIO) -> bool:
+def parts_hold(source: BinaryIO, part: str, pattern: re.Pattern[bytes]) -> bool:
     archive = zipfile.ZipFile(source)
-    sheets = (name for name in archive.namelist() if "worksheets/" in name)
-    return any(FORMULA.search(archive.read(name)) for name in sheets)
+    return any(pattern.search(archive.read(name)) for name in archive.namelist() if part in name)
 
 
-def describe(sheet: Any, formulas: Any) -> Sheet:
+def describe(sheet: Any, formulas: Any, *, awaits_calculation: bool) -> Sheet:
     entry = {"name": sheet.title}
-    if formulas and (place := first_uncomputed(formulas[sheet.title], sheet)):
+    place = formulas and first_uncomputed(
+        formulas[sheet.title], sheet, awaits_calculation=awaits_calculation
+    )
+    if place:
         entry["refusal"] = (
             f"the formula in {place} has no stored value: open the workbook in a spreadsheet "
             "program, and save it"
@@ -124,10 +138,12 @@ def describe(sheet: Any, formulas: Any) -> Sheet:
 
 def unpack(source: BinaryIO, folder: Path) -> list[Sheet]:
     book = openpyxl.load_workbook(source, data_only=True, keep_links=False)
-    formulas = has_formulas(source) and openpyxl.load_workbook(source, read_only=True)
+    has_formulas = parts_hold(source, "worksheets/", FORMULA)
+    formulas = has_formulas and openpyxl.load_workbook(source, read_only=True)
+    awaits_calculation = parts_hold(source, "workbook.xml", CALCULATE_ON_LOAD)
     sheets: list[Sheet] = []
     for sheet in book.worksheets:
-        entry = describe(sheet, formulas)
+        entry = describe(sheet, formulas, awaits_calculation=awaits_calculation)
         if cells := read_cells(sheet):
             write_cells(cells, folder / f"{len(sheets)}.csv")
         if cells or "refusal" in entry:

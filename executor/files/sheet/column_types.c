@@ -55,8 +55,7 @@ static unsigned fitting_orders(const sheet_column *self)
 
 static void keep_as_text(sheet_column *self, const file_style *style, const char *reason)
 {
-    remark_add(style->remarks, REMARK_DOUBTFUL, self->name,
-               "is read as text, and so sorts and compares as text: %s", reason);
+    remark_on_text_column(style->remarks, self->name, reason);
 }
 
 static void choose_type(sheet_column *self, const file_style *style, column_reading reading,
@@ -74,10 +73,10 @@ static bool choose_mark(sheet_column *self, const file_style *style, unsigned ma
     decimal_option said = style->habits.options->decimal;
     if (is_single(marks) || !self->has_marks) {
         self->mark = (decimal_mark)__builtin_ctz(marks);
-    } else if (said != DECIMAL_UNSAID) {
-        self->mark = said == DECIMAL_COMMA ? MARK_COMMA : MARK_POINT;
     } else if (is_single(style->marks)) {
         self->mark = (decimal_mark)__builtin_ctz(style->marks);
+    } else if (said != DECIMAL_UNSAID) {
+        self->mark = said == DECIMAL_COMMA ? MARK_COMMA : MARK_POINT;
     } else if (style->marks == 0 && style->habits.splits_at_commas) {
         self->mark = MARK_POINT;
         remark_add(style->remarks, REMARK_TIDIED, self->name,
@@ -164,10 +163,10 @@ static unsigned choose_order(const sheet_column *self, const file_style *style, 
     unsigned said = 1U << style->habits.options->date_order;
     if (orders_agree(self, orders))
         return orders & -orders;
-    if (orders & said)
-        return said;
     if (is_single(style->orders) && (orders & style->orders))
         return style->orders;
+    if (orders & said)
+        return said;
     /* No country puts the month first between dots. */
     return self->dotted_count == value_count(self) ? orders & 1U << DATE_ORDER_DMY : 0;
 }
@@ -215,12 +214,19 @@ static void remark_on_strays(const sheet_column *self, const file_style *style, 
                                      : "is read as text, since not every value is a date");
 }
 
+/* 01.10 is a class of industry, but 0012.50 an amount from a program that pads them. */
+static void remark_on_codes(sheet_column *self, const file_style *style)
+{
+    if (is_all(self, FORM_NUMBER) && (self->has_marks || self->least < 0 || *self->unit))
+        keep_as_text(self, style, "some of its numbers start with 0 or +, as codes do");
+}
+
 static void settle(sheet_column *self, const file_style *style)
 {
     strcpy(self->type, "VARCHAR");
-    if (self->has_codes)
-        return;
-    if (is_all(self, FORM_BOOLEAN)) {
+    if (self->has_codes) {
+        remark_on_codes(self, style);
+    } else if (is_all(self, FORM_BOOLEAN)) {
         choose_type(self, style, AS_BOOLEANS, "BOOLEAN");
     } else if (is_all(self, FORM_NUMBER)) {
         settle_numbers(self, style);

@@ -1,5 +1,7 @@
 #include "executor/files/sheet/layout.h"
 
+#define DIGITS "0123456789"
+
 enum { PREAMBLE_ROWS_MAX = 30, YEAR_MIN = 1900, YEAR_MAX = 2100 };
 
 typedef enum { SORT_NOTHING, SORT_WORD, SORT_YEAR, SORT_NUMBER, SORT_DATE } cell_sort;
@@ -104,11 +106,21 @@ static size_t first_wide_row(const sheet_head *self)
     return follows_index_header ? 0 : row;
 }
 
+/* As over the row names of pandas or R, or the corner of a cross table. The row under it is wider,
+ * but is data. */
+static bool lacks_only_first_name(const sheet_head *self, size_t row)
+{
+    return sort_at(self, row, 0) == SORT_NOTHING && sort_at(self, row + 1, 0) != SORT_NOTHING &&
+           census_at(self, row).filled + 1 == self->items[row + 1].count;
+}
+
 /* Details of an export, or a row of group names, can be as wide as that. The header is then a later
  * row of words alone, with values under it, that is wider or stands after a gap. */
 static size_t find_header(const sheet_head *self)
 {
     size_t header = first_wide_row(self);
+    if (lacks_only_first_name(self, header))
+        return header;
     size_t widest = census_at(self, header).filled;
     bool has_values = false; /* whether a table seems to have begun */
     for (size_t row = header + 1; row < self->count && row < PREAMBLE_ROWS_MAX; row++) {
@@ -159,8 +171,11 @@ bool head_find_header(const sheet_head *self, const file_options *options, int64
     else if (!is_said && looks_like_values(self, found))
         remark_add(remarks, REMARK_REFUSED, NULL,
                    "row %lld may be a header or values: give --header-row %lld if it names the "
-                   "columns, or --header-row 0 if no row does",
-                   (long long)*row, (long long)*row);
+                   "columns, or --header-row 0 if no row does%s",
+                   (long long)*row, (long long)*row,
+                   found == 1 && self->items[0].count == 1
+                       ? "; if there is one column, with commas in its values, give --delimiter ';'"
+                       : "");
     else
         return true;
     return false;
@@ -182,9 +197,11 @@ bool head_has_units(const sheet_head *self, int64_t header_row)
                              sort_at(self, below + 1, i) != SORT_WORD;
         if (readings.form == FORM_EMPTY || readings.form == FORM_MISSING)
             continue;
-        if (!is_over_value && !strchr("([", *text))
+        /* A1 is a code, and a lone column's first word is no more a unit than its second. */
+        bool may_be_bare_unit = is_over_value && head_width(self) > 1 && !strpbrk(text, DIGITS);
+        if (!may_be_bare_unit && !strchr("([", *text))
             return false;
-        has_unit = true;
+        has_unit |= is_over_value;
     }
     return has_unit && census_at(self, below).typed > 0;
 }

@@ -9,6 +9,10 @@ enum { GROUP_DIGITS = 3, PHONE_DIGITS_MIN = 8, UNIT_LETTERS_MAX = 5 };
 static const char *const spaces[] = {SPACES, NULL};
 static const char *const minuses[] = {"-", "\u2212", NULL};
 static const char *const currencies[] = {"$", "€", "£", "¥", "₹", "₽", "₩", "R$", "US$", NULL};
+/* Any letters may follow a number as its unit, but most that lead one make it a code: INV 12. */
+static const char *const currency_codes[] = {"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "CAD", "AUD",
+                                             "INR", "SEK", "NOK", "DKK", "PLN", "BRL", "MXN", NULL};
+static const char *const symbols[] = {"%", "°C", "°F", "zł", "Kč", NULL};
 static const char *const infinities[] = {"inf", "infinity", NULL};
 static const char *const separators[MARK_COUNT][8] = {
     [MARK_POINT] = {",", "'", "\u2019", SPACES, NULL},
@@ -49,10 +53,20 @@ static void take_sign(reader *self)
     self->has_plus |= is_plus;
 }
 
+static const char *take_currency(span *rest)
+{
+    span after = *rest;
+    const char *code = span_take_any(&after, currency_codes);
+    if (!code || !span_take_any(&after, spaces))
+        return span_take_any(rest, currencies);
+    *rest = after;
+    return code;
+}
+
 static void take_prefix(reader *self)
 {
     take_sign(self);
-    const char *currency = span_take_any(&self->rest, currencies);
+    const char *currency = take_currency(&self->rest);
     if (!currency)
         return;
     self->out->unit = span_of(currency);
@@ -113,7 +127,7 @@ static void take_suffix(reader *self)
     span after = self->rest;
     bool is_apart = span_take_any(&after, spaces);
     const char *start = after.text;
-    if (!span_take(&after, "%") && !span_take_any(&after, currencies))
+    if (!span_take_any(&after, symbols) && !span_take_any(&after, currencies))
         while (is_apart && span_at_letter(after) && after.text - start < UNIT_LETTERS_MAX)
             span_skip(&after, 1);
     if (after.text == start)
@@ -173,8 +187,8 @@ bool number_read(span text, decimal_mark mark, written_number *out)
     bool is_infinite = span_at_letter(self.rest) && take_infinity(&self);
     if ((!is_infinite && !take_magnitude(&self, mark)) || self.signs > 1)
         return false;
-    out->is_code = out->scale == 0 && ((out->whole_digits > 1 && out->plain[1] == '0') ||
-                                       (self.has_plus && out->whole_digits >= PHONE_DIGITS_MIN));
+    out->is_code = (out->whole_digits > 1 && out->plain[1] == '0') ||
+                   (self.has_plus && out->scale == 0 && out->whole_digits >= PHONE_DIGITS_MIN);
     out->plain[0] = self.is_negative ? '-' : '+';
     if (out->has_exponent)
         out->value = strtod(out->plain, NULL);

@@ -20,6 +20,12 @@ void remark_add(remark_list *self, remark_level level, const char *column, const
     *LIST_ADD(self) = (file_remark){level, text_copy(column), buffer_take(&message)};
 }
 
+void remark_on_text_column(remark_list *self, const char *column, const char *reason)
+{
+    remark_add(self, REMARK_DOUBTFUL, column,
+               "is read as text, and so sorts and compares as text: %s", reason);
+}
+
 bool remarks_refuse_table(const remark_list *self)
 {
     for (size_t i = 0; i < self->count; i++)

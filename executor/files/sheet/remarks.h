@@ -23,6 +23,8 @@ extern const shape file_remark_shape;
 
 __attribute__((format(printf, 4, 5))) void remark_add(remark_list *self, remark_level level,
                                                       const char *column, const char *format, ...);
+/* Of a column that might be taken for numbers or dates. */
+void remark_on_text_column(remark_list *self, const char *column, const char *reason);
 /* Whether there is a refusal that hiding a column would not lift. */
 bool remarks_refuse_table(const remark_list *self);
 void remarks_release(remark_list *self);

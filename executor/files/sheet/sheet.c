@@ -4,12 +4,14 @@
 #include <ctype.h>
 #include <utf8proc.h>
 
-enum { FOOTER_ROWS_MAX = 10 };
+enum { FOOTER_ROWS_MAX = 10, SENTENCE_GAPS_MIN = 3 };
 
-/* A row with only a word in its first cell. At the end of the sheet it is a footnote. */
+/* A row with only a word, where the table begins. At the end of the sheet it may be a note. */
 typedef struct {
     int64_t number;
+    size_t column;
     bool is_short;
+    bool reads_as_note;
 } lone_row;
 
 struct sheet {
@@ -21,6 +23,7 @@ struct sheet {
     size_t width;
     sheet_column *columns;
     bool *is_named;
+    size_t margin; /* the columns before the first with a name */
 
     span *cells; /* of the row at hand, made up to the width */
     cell_readings *readings;
@@ -28,13 +31,16 @@ struct sheet {
     LIST_OF(lone_row) lone_rows; /* since the last other row */
     LIST_OF(int64_t) left_out;   /* in order */
     size_t next_left_out;
+    int64_t last_data_row;
 
     row_tally preamble;
     row_tally repeats;
     row_tally total_rows;
     row_tally said_totals;
+    row_tally last_summaries; /* since the last other row of data */
     row_tally short_rows;
     row_tally long_rows;
+    row_tally joined_rows;
     row_tally full_rows;
 };
 
@@ -116,6 +122,8 @@ sheet *sheet_new(const sheet_head *head, sheet_habits habits, remark_list *remar
                     .sums = totals_new(width)};
     for (size_t i = 0; i < width; i++)
         name_column(self, i, header ? header->items[i] : "");
+    while (self->margin + 1 < width && !self->is_named[self->margin])
+        self->margin++;
     return self;
 }
 
@@ -171,7 +179,7 @@ static void keep_lone_rows(sheet *self)
     static const cell_readings word = {.form = FORM_WORD};
     for (size_t i = 0; i < self->lone_rows.count; i++) {
         const lone_row *each = &self->lone_rows.items[i];
-        column_observe(&self->columns[0], &word, each->number);
+        column_observe(&self->columns[each->column], &word, each->number);
         if (each->is_short)
             tally_add(&self->short_rows, each->number);
     }
@@ -186,14 +194,41 @@ static void leave_out(sheet *self, row_tally *reason, int64_t number)
     *LIST_ADD(&self->left_out) = number;
 }
 
+/* "Source: the shop", "* estimated" or a sentence, where a name would have few words. */
+static bool reads_as_note(span text)
+{
+    return span_count(text, ' ') >= SENTENCE_GAPS_MIN || *text.text == '*' ||
+           memmem(text.text, text.size, ": ", 2);
+}
+
+static bool is_lone(const sheet *self, size_t last)
+{
+    for (size_t i = 0; i < last; i++)
+        if (self->cells[i].size > 0)
+            return false;
+    return last <= self->margin && last + 1 < self->width && self->readings[last].form == FORM_WORD;
+}
+
+/* Many programs write tabs between cells and never quote. Two stray quotes then make one cell of
+ * the rows between them. */
+static bool holds_rows(const sheet *self, span text)
+{
+    size_t breaks = span_count(text, '\n');
+    return breaks > 0 && self->width > 1 && span_count(text, '\t') == breaks * (self->width - 1);
+}
+
 static void observe_data(sheet *self, sheet_row row)
 {
     for (size_t i = 0; i < self->width; i++) {
         self->cells[i] = i < row.count ? row.cells[i] : span_of("");
         cell_read(self->cells[i], &self->readings[i]);
+        if (self->readings[i].form == FORM_WORD && holds_rows(self, self->cells[i]))
+            tally_add(&self->joined_rows, row.number);
     }
-    if (self->width > 1 && extent_of(row) == 1 && self->readings[0].form == FORM_WORD) {
-        *LIST_ADD(&self->lone_rows) = (lone_row){row.number, row.count < self->width};
+    size_t last = extent_of(row) - 1;
+    if (is_lone(self, last)) {
+        *LIST_ADD(&self->lone_rows) =
+            (lone_row){row.number, last, row.count < self->width, reads_as_note(row.cells[last])};
         return;
     }
     keep_lone_rows(self);
@@ -204,6 +239,11 @@ static void observe_data(sheet *self, sheet_row row)
     }
     if (verdict == ROW_SAYS_TOTAL)
         tally_add(&self->said_totals, row.number);
+    if (verdict == ROW_MAY_SUM_UP)
+        tally_add(&self->last_summaries, row.number);
+    else
+        self->last_summaries = (row_tally){0};
+    self->last_data_row = row.number;
     bool lacks_named_cell = row.count < self->width && self->is_named[row.count];
     if (lacks_named_cell)
         tally_add(&self->short_rows, row.number);
@@ -245,24 +285,35 @@ static int compare_rows(const void *one, const void *other)
     return (difference > 0) - (difference < 0);
 }
 
-/* In a column of names, a last row with only a name is as likely to be data. */
-static row_tally settle_footer(sheet *self)
+/* Three things tell notes from last rows of data: they stand apart, they read as notes, and they
+ * are the only words in their column. One alone leaves a doubt. */
+static void settle_footer(sheet *self)
 {
-    const row_tally *forms = self->columns[0].forms;
-    bool is_typed = forms[FORM_WORD].count == 0 && self->full_rows.count > 0;
-    row_tally footer = {0};
-    if (!is_typed || self->lone_rows.count > FOOTER_ROWS_MAX) {
+    const lone_row *rows = self->lone_rows.items;
+    size_t count = self->lone_rows.count;
+    if (count == 0 || count > FOOTER_ROWS_MAX || self->last_data_row == 0) {
         keep_lone_rows(self);
-        return footer;
+        return;
     }
-    for (size_t i = 0; i < self->lone_rows.count; i++)
-        leave_out(self, &footer, self->lone_rows.items[i].number);
-    if (footer.count > 0)
-        qsort(self->left_out.items, self->left_out.count, sizeof(int64_t), compare_rows);
-    return footer;
+    bool is_apart = rows[0].number > self->last_data_row + 1;
+    bool is_typed = self->columns[rows[0].column].forms[FORM_WORD].count == 0;
+    int signs = is_apart + rows[0].reads_as_note + is_typed;
+    row_tally footer = {(int64_t)count, rows[0].number};
+    if (signs < 2 && !is_typed) {
+        if (signs > 0)
+            remark_rows(self->remarks, REMARK_DOUBTFUL, NULL, footer,
+                        "a last row with only its first cell is kept, but may be a note");
+        keep_lone_rows(self);
+        return;
+    }
+    remark_rows(self->remarks, signs < 2 ? REMARK_DOUBTFUL : REMARK_TIDIED, NULL, footer,
+                "what seems a note below the table is left out");
+    for (size_t i = 0; i < count; i++)
+        *LIST_ADD(&self->left_out) = rows[i].number;
+    qsort(self->left_out.items, self->left_out.count, sizeof(int64_t), compare_rows);
 }
 
-static void remark_on_rows(const sheet *self, row_tally footer)
+static void remark_on_rows(const sheet *self)
 {
     const struct {
         remark_level level;
@@ -273,10 +324,13 @@ static void remark_on_rows(const sheet *self, row_tally footer)
          "what stands above the header is left out; --header-row names another row"},
         {REMARK_TIDIED, {self->units_row > 0, self->units_row}, "a row of units is left out"},
         {REMARK_TIDIED, self->repeats, "a repeated header is left out"},
-        {REMARK_TIDIED, footer, "a note below the table is left out"},
         {REMARK_DOUBTFUL, self->total_rows, "a total of the rows above it is left out"},
         {REMARK_DOUBTFUL, self->said_totals,
-         "a row that is labelled as a total is kept, since it is not the sum of those above it"},
+         "a row that is labelled as a total is kept, and may count other rows again"},
+        {REMARK_DOUBTFUL, self->last_summaries,
+         "a last row is kept, but may sum up those above it"},
+        {REMARK_DOUBTFUL, self->joined_rows,
+         "a cell in quotes seems to hold whole rows, as when a quote was meant as text"},
         {REMARK_DOUBTFUL, self->short_rows,
          "a row has fewer cells than the header, and the rest are read as NULL"},
         {REMARK_DOUBTFUL, self->full_rows.count > 0 ? self->long_rows : (row_tally){0},
@@ -289,7 +343,8 @@ static void remark_on_rows(const sheet *self, row_tally footer)
 
 void sheet_settle(sheet *self)
 {
-    remark_on_rows(self, settle_footer(self));
+    settle_footer(self);
+    remark_on_rows(self);
     columns_settle(self->columns, self->width, self->habits, self->remarks);
     for (size_t i = 1; i < self->width; i++)
         if (!self->is_named[i] && sheet_column_at(self, i))

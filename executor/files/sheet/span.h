@@ -26,6 +26,14 @@ static inline void span_skip(span *self, size_t count)
     self->size -= count;
 }
 
+static inline size_t span_count(span self, char wanted)
+{
+    size_t count = 0;
+    for (const char *at; (at = memchr(self.text, wanted, self.size)); count++)
+        span_skip(&self, (size_t)(at - self.text) + 1);
+    return count;
+}
+
 static inline bool span_at_digit(span self)
 {
     return self.size > 0 && *self.text >= '0' && *self.text <= '9';

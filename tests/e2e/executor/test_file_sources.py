@@ -3,6 +3,7 @@ the forms that a text file may take."""
 
 import datetime
 import re
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,6 +34,10 @@ def dress_plan(book):
     book["Plan"]["C4"].number_format = "00000"
     book["Plan"].merge_cells("A4:A5")
     book["Plan"]["H900"].number_format = "0.00"
+    book["Fees"]["A2"].number_format = '"$"0.00'
+    book["Fees"]["A3"].number_format = "[$€-407]0.00"
+    book["Fees"]["B2"].number_format = "[$-409]0.00"
+    book["Fees"]["B3"].number_format = "0.00 €"
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +66,7 @@ def shop(system, tmp_path_factory):
     sheets = {
         "Plan": plan,
         "Typed": typed,
+        "Fees": [["mixed", "euros"], [5, 1], [7, -2.5]],
         "Blank": [],
         "Sums": [["n"], ["=1+1"]],
         "sales": [["n"], [1]],
@@ -117,6 +123,7 @@ def test_each_file_and_sheet_is_a_table(system, shop):
     expected = {
         "SELECT sum(amount), min(day) FROM sales_csv": [["14.75", "2025-01-31"]],
         "FROM typed": [["2.500", 1200], ["1.234", 3]],
+        "FROM fees": [["$5", "1.0"], ["€7", "-2.5"]],
         "FROM book_sales": [[1]],
         'SELECT count(*) FROM "n[1]"': [[5000]],
         'SELECT who.id, "at" FROM events': [[1, "2025-01-02T10:00:00Z"]],
@@ -237,6 +244,35 @@ def test_what_the_lists_hide_does_not_exist(system, shop):
     assert not_refused(system, "narrow", hidden) == {}
     assert "view" in run_one(system, "narrow", "FROM pay_view")["error"]["message"]
     assert "7000" not in system.run("db", "show", "narrow", "--json").stdout
+
+
+def test_a_denial_outlasts_a_change_of_names(system, tmp_path):
+    (tmp_path / "staff.csv").write_text("name,pay\nAda,70001\n")
+    (tmp_path / "staff.tsv").write_text("n\n1\n")
+    (tmp_path / "log.jsonl").write_text('{"n": 1, "pin": 70002}\n{"n": 2, "PIN": 70003}\n')
+    system.add("renamed", tmp_path, "--deny=staff_csv.pay", "--deny=log.pin")
+    assert rows(system, "renamed", "FROM log") == [[1], [2]]
+    (tmp_path / "staff.tsv").unlink()
+    assert rows(system, "renamed", "FROM staff") == [["Ada"]]
+
+
+def test_a_formula_that_a_script_stored_as_zero_is_refused(system, tmp_path):
+    save_workbook(tmp_path / "draft", {"Sums": [["n"], ["=1-1"]]})
+
+    def save_with_zero(name, flag):
+        with (
+            zipfile.ZipFile(tmp_path / "draft") as old,
+            zipfile.ZipFile(tmp_path / name, "w") as new,
+        ):
+            for part in old.namelist():
+                text = re.sub(rb"<v ?/>|<v></v>", b"<v>0</v>", old.read(part))
+                new.writestr(part, text.replace(b'fullCalcOnLoad="1"', flag))
+
+    save_with_zero("script.xlsx", b'fullCalcOnLoad="1"')
+    save_with_zero("excel.xlsx", b"")
+    added = system.run("db", "add", "zeros", tmp_path).check()
+    assert "the formula in A2 has no stored value" in added.stderr
+    assert rows(system, "zeros", "FROM excel_sums") == [[0]]
 
 
 def test_a_grant_narrows_the_files_for_its_group(system, tmp_path):

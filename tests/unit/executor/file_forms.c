@@ -110,6 +110,7 @@ static void lines_and_delimiters_make_no_difference(void **state)
         {"code,day,amount\r\n007,2025-01-31,1234.50\n\n012,2025-02-03,-2.25\r", CLEAN, NULL},
         {"code , day, amount,\n007 , 2025-01-31, \"1234.50\",\n012,2025-02-03,-2.25,", CLEAN, NULL},
         {"code\tday\tamount\n007\t2025-01-31\t1234.50\n012\t2025-02-03\t-2.25\n", CLEAN, NULL},
+        {HEAD "=\"007\",2025-01-31,1234.50\n\"=\"\"012\"\"\",2025-02-03,-2.25\n", CLEAN, NULL},
         {"sep=;\ncode;day;amount\n007;31.01.2025;1.234,50\n012;03.02.2025;-2,25\n", CLEAN, NULL},
         {"a,b\n1,\"x\r\n\r\n\r\ny\"\n2,5\" \n",
          "a BIGINT, b VARCHAR: [[1,'x\\n\\n\\ny'],[2,'5\\'']]", NULL},
@@ -154,6 +155,44 @@ static void data_that_resembles_those_is_kept(void **state)
             "fewer cells than the header, and the rest are read as NULL (row 3)"});
 }
 
+static void notes_under_a_column_of_names_are_left_out_or_doubted(void **state)
+{
+    (void)state;
+    EXPECT({"k,n\na,1\n\nSource: the shop,\nDraft,\n", "k VARCHAR, n BIGINT: [['a',1]]",
+            "note below the table is left out (row 4 and 1 more)"},
+           {"k,n\na,1\n* rounded,\n", "k VARCHAR, n BIGINT: [['a',1],['* rounded',null]]",
+            "may be a note (row 3)"},
+           {"k,n\na,1\n\nb,\n", "k VARCHAR, n BIGINT: [['a',1],['b',null]]", "may be a note"},
+           {",k,n\n,a,1\n\n,Source: the shop,\n", "k VARCHAR, n BIGINT: [['a',1]]", "is left out"},
+           {"k,n\n5,1\n\nDraft\n", "k BIGINT, n BIGINT: [[5,1]]", NULL});
+}
+
+static void a_summary_that_is_kept_is_doubted(void **state)
+{
+    (void)state;
+    EXPECT({"y,k,n\n1,a,5\n1,Total,5\n2,a,6\n",
+            "y BIGINT, k VARCHAR, n BIGINT: [[1,'a',5],[1,'Total',5],[2,'a',6]]",
+            "may count other rows again (row 3)"},
+           {"k,n\na,1\nb,2\nTotal sales,4\nAverage:,2\n",
+            "k VARCHAR, n BIGINT: [['a',1],['b',2],['Total sales',4],['Average:',2]]",
+            "may sum up those above it (row 4 and 1 more)"},
+           {"k,n\na,9\n,-9\n,5\n,5\n,7\n",
+            "k VARCHAR, n BIGINT: [['a',9],[null,-9],[null,5],[null,5],[null,7]]", NULL},
+           {"k,n\nTotal Recall,1\nUp,2\n", "k VARCHAR, n BIGINT: [['Total Recall',1],['Up',2]]",
+            NULL});
+}
+
+static void a_first_row_of_data_is_no_header_or_units(void **state)
+{
+    (void)state;
+    EXPECT({",a,b\nx,n/a,n/a\ny,1,2\n",
+            "column1 VARCHAR, a BIGINT, b BIGINT: [['x',null,null],['y',1,2]]", NULL},
+           {"n\nlost\n5\n6\n", "n VARCHAR: [['lost'],['5'],['6']]", "is a number (row 2)"},
+           {"k,n\nA1,\n5,1\n6,2\n", "k VARCHAR, n BIGINT: [['A1',null],['5',1],['6',2]]",
+            "is a number (row 2)"},
+           {"k,n\n(none),\na,1\n", "k VARCHAR, n BIGINT: [['(none)',null],['a',1]]", NULL});
+}
+
 static void a_broken_file_is_refused_with_its_row(void **state)
 {
     (void)state;
@@ -164,6 +203,8 @@ static void a_broken_file_is_refused_with_its_row(void **state)
            {"a,b\n1,x\n2,caf\xe9\n", NULL, "line 3 is not UTF-8"},
            {"name\nBo\nLee, Al\nCy\n", NULL, "row 3 has more cells"},
            {"k,n\na,1\nb,x,y\nc,2\n", NULL, "row 3 has more cells"},
+           {"n\n1,5\n2,25\n", NULL, "--delimiter ';'"},
+           {"k\tn\n\"a\t1\nb\"\t2\n", "k VARCHAR, n BIGINT: [['a\\t1\\nb',2]]", "hold whole rows"},
            {"Bo,5\nAl,6\n", NULL, "--header-row 0"});
     EXPECT_WITH(header_row = 0,
                 {"Bo,5\nAl,6\n", "column1 VARCHAR, column2 BIGINT: [['Bo',5],['Al',6]]", NULL});
@@ -193,6 +234,11 @@ static void numbers_are_read_as_they_were_meant(void **state)
            {"n\n$1\n€2\n", "n VARCHAR: [['$1'],['€2']]", "same unit"},
            {"n\n12%\n0.5\n", "n VARCHAR: [['12%'],['0.5']]", "same unit"},
            {"k;n\na;1.5\nb;2,5\n", "k VARCHAR, n VARCHAR: [['a','1.5'],['b','2,5']]", "same way"},
+           {"n\n01.10\n10.20\n", "n VARCHAR: [['01.10'],['10.20']]", "as codes do"},
+           {"n\n+12000000\n-3\n", "n VARCHAR: [['+12000000'],['-3']]", "as codes do"},
+           {"n\nCHF 1'200\n-CHF 3\n", "n BIGINT: [[1200],[-3]]", "in CHF"},
+           {"n\n9 °C\n12°C\n", "n BIGINT: [[9],[12]]", "in °C"},
+           {"n\nINV 12\nEUR12\n", "n VARCHAR: [['INV 12'],['EUR12']]", NULL},
            {"b\nTRUE\nfalse\n", "b BOOLEAN: [[true],[false]]", NULL});
 }
 
@@ -207,6 +253,7 @@ static void a_mark_that_could_be_either_needs_evidence(void **state)
            {"k,n\na,\"1,234\"\n", "k VARCHAR, n BIGINT: [['a',1234]]", "give --decimal comma"});
     EXPECT_WITH(decimal = DECIMAL_COMMA,
                 {"k;n\na;1.234\n", "k VARCHAR, n BIGINT: [['a',1234]]", NULL},
+                {"m,n\n2.5,1.234\n", "m DECIMAL(18,1), n DECIMAL(18,3): [['2.5','1.234']]", NULL},
                 {"k,n\na,\"1,234\"\n", "k VARCHAR, n DECIMAL(18,3): [['a','1.234']]", NULL});
 }
 
@@ -231,7 +278,9 @@ static void dates_are_read_in_the_order_that_the_file_shows(void **state)
         {"d\n2025-01-01\n2025-02-29\n", "d VARCHAR: [['2025-01-01'],['2025-02-29']]", "(row 3)"},
         {"v\n1.2.10\n", "v VARCHAR: [['1.2.10']]", NULL},
         {"date\n45688\n", "date BIGINT: [[45688]]", "serial"});
-    EXPECT_WITH(date_order = DATE_ORDER_MDY, {"d\n01/02/2025\n", "d DATE: [['2025-01-02']]", NULL});
+    EXPECT_WITH(
+        date_order = DATE_ORDER_MDY, {"d\n01/02/2025\n", "d DATE: [['2025-01-02']]", NULL},
+        {"d,e\n1/2/2025,13/2/2025\n", "d DATE, e DATE: [['2025-02-01','2025-02-13']]", NULL});
 }
 
 static void json_gets_no_guessed_dates(void **state)
@@ -246,6 +295,8 @@ static void json_gets_no_guessed_dates(void **state)
          "[null,null,null,'18446744073709551615'],[null,null,null,'-1']]",
          "ISO 8601"},
         {"{\"a\":1}\n{\"a\":\n", NULL, "is not one JSON object"},
+        {"{\"a\":\"9.50\"}\n", "a VARCHAR: [['9.50']]", "numbers are in quotes"},
+        {"{\"a\":\"007\"}\n", "a VARCHAR: [['007']]", NULL},
         {"[1,2]\n", NULL, "JSON"},
         {"", NULL, "JSON"},
     };
@@ -282,6 +333,9 @@ int main(void)
         cmocka_unit_test(lines_and_delimiters_make_no_difference),
         cmocka_unit_test(what_surrounds_the_table_is_left_out_and_told),
         cmocka_unit_test(data_that_resembles_those_is_kept),
+        cmocka_unit_test(notes_under_a_column_of_names_are_left_out_or_doubted),
+        cmocka_unit_test(a_summary_that_is_kept_is_doubted),
+        cmocka_unit_test(a_first_row_of_data_is_no_header_or_units),
         cmocka_unit_test(a_broken_file_is_refused_with_its_row),
         cmocka_unit_test(numbers_are_read_as_they_were_meant),
         cmocka_unit_test(a_mark_that_could_be_either_needs_evidence),
