@@ -1,12 +1,11 @@
 #include "planner/excerpt.h"
+#include "common/text_cut.h"
 #include <ctype.h>
 #include <string.h>
 
 void excerpt_append(buffer *out, const char *text, size_t max_bytes)
 {
-    size_t size = strnlen(text, max_bytes);
-    while (size > 0 && ((unsigned char)text[size] & 0xC0) == 0x80)
-        size--;
+    size_t size = text_cut_size(text, max_bytes);
     buffer_append(out, text, size);
     if (text[size])
         buffer_append_text(out, "...");

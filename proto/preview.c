@@ -1,6 +1,7 @@
 #include "proto/preview.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "common/text_cut.h"
 #include "proto/table.h"
 #include <stdlib.h>
 
@@ -24,9 +25,8 @@ static json_t *short_cell(cell value)
 {
     if (value.size <= CELL_MAX_BYTES || (value.kind != CELL_TEXT && value.kind != CELL_BINARY))
         return cell_to_json(value);
-    value.size = CELL_MAX_BYTES;
-    while (value.kind == CELL_TEXT && (value.text[value.size] & 0xC0) == 0x80)
-        value.size--;
+    value.size =
+        value.kind == CELL_TEXT ? text_cut_size(value.text, CELL_MAX_BYTES) : CELL_MAX_BYTES;
     AUTO_BUFFER buffer text = {0};
     cell_append_text(&text, value);
     buffer_append_text(&text, "...");

@@ -1,6 +1,7 @@
 #include "sql/basis.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "common/text_cut.h"
 #include "sql/inspect.h"
 #include <stdlib.h>
 #include <string.h>
@@ -38,9 +39,7 @@ static const char *const measures[] = {"count", "sum", "avg", "min", "max", NULL
 
 static json_t *abridged(const char *name, const char *text, size_t size)
 {
-    size_t kept = size < TEXT_MAX_BYTES ? size : TEXT_MAX_BYTES;
-    while (kept < size && (text[kept] & 0xC0) == 0x80)
-        kept--;
+    size_t kept = size <= TEXT_MAX_BYTES ? size : text_cut_size(text, TEXT_MAX_BYTES);
     AUTO_FREE char *shown = text_format("%.*s%s", (int)kept, text, kept < size ? "…" : "");
     json_t *made = json_object();
     field_set_text(made, name, shown);

@@ -1,5 +1,6 @@
 #include "broker/runs/bookmarks.h"
 #include "broker/runs/state.h"
+#include "common/text_cut.h"
 
 /* So that a whole list fits in a message's head. */
 enum { TENANT_BOOKMARKS_MAX = 4000, USER_BOOKMARKS_MAX = 1000, TITLE_MAX_BYTES = 160 };
@@ -84,10 +85,7 @@ static char *title_of(const run *marked)
     const char *text = marked->request.question ? marked->request.question : marked->request.sql;
     if (!text || strlen(text) <= TITLE_MAX_BYTES)
         return text_copy(text);
-    int size = TITLE_MAX_BYTES;
-    while ((text[size] & 0xC0) == 0x80)
-        size--;
-    return text_format("%.*s…", size, text);
+    return text_format("%.*s…", (int)text_cut_size(text, TITLE_MAX_BYTES), text);
 }
 
 static bookmark *bookmark_change(runs *self, const run *marked)

@@ -2,6 +2,7 @@
 #include "broker/runs/logic/view.h"
 #include "broker/runs/state.h"
 #include "common/clock.h"
+#include "common/text_cut.h"
 #include "proto/review.h"
 
 enum {
@@ -108,7 +109,7 @@ static bool check_room(const runs *self, const identity *who, failure *why)
 /* The caller frees it. NULL stays NULL. */
 static char *beginning_of(const char *text, size_t most)
 {
-    return text ? text_copy_size(text, strnlen(text, most)) : NULL;
+    return text ? text_copy_size(text, text_cut_size(text, most)) : NULL;
 }
 
 static void copy_plan(review *made, const json_t *plan)

@@ -2,6 +2,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "common/text_cut.h"
 #include <string.h>
 
 enum {
@@ -29,9 +30,7 @@ static json_t *short_row(json_t *row, bool *has_cut_cell)
         const char *text = json_string_value(cell);
         if (json_string_length(cell) <= CELL_MAX_BYTES)
             continue;
-        int size = CELL_MAX_BYTES;
-        while ((text[size] & 0xC0) == 0x80)
-            size--;
+        int size = (int)text_cut_size(text, CELL_MAX_BYTES);
         json_array_set_new(cells, index, json_sprintf("%.*s…", size, text));
         *has_cut_cell = true;
     }

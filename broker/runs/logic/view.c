@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "common/text_cut.h"
 #include "proto/chart/chart.h"
 #include "proto/pack.h"
 #include <math.h>
@@ -280,7 +281,7 @@ static json_t *common_view(const run *self, const broker_config *config, bool wi
 static void set_beginning(json_t *view, const char *name, const char *text)
 {
     if (text)
-        set_new(view, name, json_text(text, strnlen(text, SUMMARY_TEXT_MAX_BYTES)));
+        set_new(view, name, json_text(text, text_cut_size(text, SUMMARY_TEXT_MAX_BYTES)));
 }
 
 json_t *run_summary(const run *self, const broker_config *config)
