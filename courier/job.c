@@ -231,7 +231,8 @@ void job_start(task *started, void *unused)
         go_on_from_rows(self);
         return;
     }
-    self->writer = self->by->is_for_people ? row_text_csv() : row_text_run(self->parcel.run);
+    self->writer = self->by->is_for_people ? row_text_spreadsheet(DECIMAL_POINT)
+                                           : row_text_run(self->parcel.run);
     read_link(self, answer_token(self), json_pack("{sb}", "groups", true), on_rows);
 }
 

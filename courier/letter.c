@@ -1,6 +1,7 @@
 #include "courier/letter.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "common/text_cut.h"
 #include "proto/table_zone.h"
 
 enum { ROWS_SHOWN = 20, COLUMNS_SHOWN = 12, CELL_MAX_BYTES = 200 };
@@ -43,9 +44,7 @@ __attribute__((format(printf, 3, 4))) static void add_paragraph(letter *self, co
 static char *shortened(const char *text, size_t size)
 {
     buffer out = {0};
-    size_t kept = size < CELL_MAX_BYTES ? size : CELL_MAX_BYTES;
-    while (kept < size && (text[kept] & 0xC0) == 0x80)
-        kept--;
+    size_t kept = size <= CELL_MAX_BYTES ? size : text_cut_size(text, CELL_MAX_BYTES);
     for (size_t i = 0; i < kept; i++)
         buffer_append_char(&out, (unsigned char)text[i] < ' ' ? ' ' : text[i]);
     buffer_append_text(&out, kept < size ? "…" : "");
@@ -55,7 +54,12 @@ static char *shortened(const char *text, size_t size)
 static char *cell_text(const table *rows, size_t row, size_t column)
 {
     AUTO_BUFFER buffer whole = {0};
-    cell_append_text(&whole, table_cell(rows, row, column));
+    cell value = table_cell(rows, row, column);
+    /* A double's later digits are the noise of binary arithmetic. */
+    if (value.kind == CELL_FLOAT)
+        buffer_printf(&whole, "%.15g", value.real);
+    else
+        cell_append_text(&whole, value);
     return shortened(buffer_text(&whole), whole.size);
 }
 

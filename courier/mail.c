@@ -2,27 +2,17 @@
 #include "common/json.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "common/text_cut.h"
 #include "courier/letter.h"
 #include <openssl/evp.h>
 
 /* An encoded word has at most 75 characters, and these bytes take 56 of them. */
 enum { WORD_MAX_BYTES = 42, SUBJECT_MAX_BYTES = 200, PLAIN_SUBJECT_MAX_BYTES = 68 };
 
-#define UTF8_MARK "\xEF\xBB\xBF"
-
-/* Up to `most` bytes, in whole characters. */
-static size_t whole_characters(const char *text, size_t most)
-{
-    size_t size = strnlen(text, most);
-    while ((text[size] & 0xC0) == 0x80)
-        size--;
-    return size;
-}
-
 /* Encoded unless it is plain, so that no text of a user's can end the header or begin another. */
 static void add_subject(transfer *mail, const char *subject)
 {
-    AUTO_FREE char *line = text_copy_size(subject, whole_characters(subject, SUBJECT_MAX_BYTES));
+    AUTO_FREE char *line = text_copy_size(subject, text_cut_size(subject, SUBJECT_MAX_BYTES));
     bool is_plain = strlen(line) <= PLAIN_SUBJECT_MAX_BYTES && !strstr(line, "=?");
     for (char *at = line; *at; at++) {
         if ((unsigned char)*at < ' ' || *at == '\x7F')
@@ -31,7 +21,7 @@ static void add_subject(transfer *mail, const char *subject)
     }
     AUTO_BUFFER buffer words = {0};
     for (const char *at = line; !is_plain && *at;) {
-        size_t size = whole_characters(at, WORD_MAX_BYTES);
+        size_t size = text_cut_size(at, WORD_MAX_BYTES);
         unsigned char encoded[2 * WORD_MAX_BYTES];
         EVP_EncodeBlock(encoded, (const unsigned char *)at, (int)size);
         buffer_printf(&words, "%s=?UTF-8?B?%s?=", words.size ? "\r\n " : "", encoded);
@@ -106,15 +96,12 @@ static void add_html(CURL *curl, curl_mime *to, const parcel *sent, const buffer
     add_group(to, related, "multipart/related");
 }
 
-/* Without the mark, Excel reads a CSV file in the machine's own encoding. */
 static void attach_rows(curl_mime *to, const parcel *sent)
 {
-    AUTO_BUFFER buffer text = {0};
-    buffer_append_text(&text, UTF8_MARK);
-    buffer_append(&text, sent->rows.data, sent->rows.size);
     AUTO_FREE char *stem = header_token(field_text_or(sent->run, "saved", "answer"), ".+-");
     AUTO_FREE char *name = text_format("%s.csv", stem);
-    curl_mime_filename(add_part(to, "text/csv; charset=utf-8", text.data, text.size), name);
+    curl_mime_filename(add_part(to, "text/csv; charset=utf-8", sent->rows.data, sent->rows.size),
+                       name);
 }
 
 static void add_body(transfer *mail, const parcel *sent, const letter *written)

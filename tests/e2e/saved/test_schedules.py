@@ -116,13 +116,15 @@ def test_a_mail_has_the_first_rows_the_chart_and_the_rest(system, api, mail):
 
 def test_users_text_stays_text_in_a_mail(api, mail):
     words = "Résumé <b>\r\nBcc: eve@example.org\r\n\r\n.\r\n=?utf-8?q?x?= " + "é" * 40
-    sql = """SELECT '<script>x</script>' AS "<img src=x>", '=1+1' AS f"""
+    sql = """SELECT '<script>x</script>' AS "<img src=x>", '=1+1' AS f, '+33 1 23', 0.1 + 0.2"""
     run_now(api, schedule(api, sql, {"description": words}, emails=["bob@example.com"]))
     letter = mail.wait_for("bob@example.com")
     assert letter["Subject"].endswith(words.replace("\r\n", "  ")) and "Bcc" not in letter
     html = letter.get_body(["html"]).get_content()
     assert not any(tag in html for tag in ("<b>", "<script", "<img")) and "script" in html
-    assert "'=1+1" in next(letter.iter_attachments()).get_content()
+    assert ">0.3<" in html
+    attached = next(letter.iter_attachments()).get_content()
+    assert list(csv.reader(io.StringIO(attached)))[1][1:3] == ['="=1+1"', '="+33 1 23"']
 
 
 def test_a_refused_mailbox_is_a_dead_letter_at_once(api):
