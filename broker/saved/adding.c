@@ -2,6 +2,7 @@
 #include "broker/runs/logic/outcome.h"
 #include "broker/runs/logic/view.h"
 #include "broker/saved/state.h"
+#include "common/text_cut.h"
 #include "proto/pack.h"
 
 /* Every question is held in memory, and all of a tenant's are listed in one reply. */
@@ -84,7 +85,7 @@ static bool check_as_request(shelf *self, const saved_question *made, int64_t lo
 {
     if (!!made->sql == !!made->plan)
         return fail(why, KIND_INVALID_REQUEST,
-                    "a saved question needs exactly one of \"sql\", \"plan\" and \"from_run\"");
+                    "a saved question needs \"from_run\", or exactly one of \"sql\" and \"plan\"");
     json_auto_t *fields = json_pack("{so}", "params", declared_samples(&made->params, local));
     run_request request;
     if (!saved_fill_request(self, made, NULL, self->on.env->now, fields, why) ||
@@ -138,6 +139,7 @@ static void declare_like(declared_params *params, json_t *values)
     }
 }
 
+/* The run gives whatever the call has left out. */
 static void take_from_run(runs *all_runs, const run *found, void *state)
 {
     (void)all_runs;
@@ -151,13 +153,20 @@ static void take_from_run(runs *all_runs, const run *found, void *state)
         return;
     }
     json_auto_t *view = run_view(found, &adding->owner->on.env->config);
-    made->sql = text_copy(found->request.sql);
-    made->plan = made->sql ? NULL : json_incref(field(view, "plan"));
+    if (!made->sql && !made->plan) {
+        made->sql = text_copy(found->request.sql);
+        made->plan = made->sql ? NULL : json_incref(field(view, "plan"));
+    }
+    if (made->row_cap == 0)
+        made->row_cap = found->request.row_cap;
+    if (made->timeout == 0)
+        made->timeout = found->request.timeout;
     if (!made->db)
         made->db = text_copy(found->request.db);
     const char *question = found->request.question;
     if (!made->description && question)
-        made->description = text_copy_size(question, strnlen(question, DESCRIPTION_MAX_BYTES));
+        made->description =
+            text_copy_size(question, text_cut_size(question, DESCRIPTION_MAX_BYTES));
     if (made->params.count == 0)
         declare_like(&made->params, found->request.params);
     check(adding);
@@ -170,8 +179,7 @@ static bool decode(const call *asked, saved_question *out, failure *why)
         return false;
     SET_CHARS(out->tenant, asked->who.tenant);
     SET_CHARS(out->user, asked->who.user);
-    return !call_field(asked, "from_run") || (!out->sql && !out->plan) ||
-           fail(why, KIND_INVALID_REQUEST, "\"from_run\" takes the place of \"sql\" and \"plan\"");
+    return true;
 }
 
 void on_saved_add(shelf *self, call *asked)

@@ -56,14 +56,19 @@ static json_t *read_date(const json_t *given, int64_t local)
                                                         : NULL;
 }
 
+#define BLANKS " \t\r\n"
+#define SEPARATORS ",\r\n"
+
+/* A list may come from a file, with a value on each line. */
 static json_t *split_list(const char *text)
 {
-    if (*text == '[')
+    if (text[strspn(text, BLANKS)] == '[')
         return json_loads(text, 0, NULL);
     json_t *items = json_array();
-    for (const char *at = text; *(at += strspn(at, ", ")); at += strcspn(at, ",")) {
-        size_t size = strcspn(at, ",");
-        while (at[size - 1] == ' ')
+    for (const char *at = text; *(at += strspn(at, SEPARATORS BLANKS));
+         at += strcspn(at, SEPARATORS)) {
+        size_t size = strcspn(at, SEPARATORS);
+        while (strchr(BLANKS, at[size - 1]))
             size--;
         json_array_append_new(items, json_text(at, size));
     }
@@ -161,7 +166,8 @@ json_t *declared_values(const declared_params *self, const json_t *given, int64_
     for (size_t i = 0; i < self->count; i++) {
         const declared_param *param = &self->items[i];
         json_t *value = field(given, param->name);
-        if (!add_value(values, param, value ? value : param->fallback, local, why))
+        bool is_cleared = param->optional && json_is_null(json_object_get(given, param->name));
+        if (!add_value(values, param, value || is_cleared ? value : param->fallback, local, why))
             return NULL;
     }
     return params_check(values, why) ? json_incref(values) : NULL;

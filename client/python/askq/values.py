@@ -28,9 +28,13 @@ def plain_number(number: int | float | Decimal, where: str) -> int | float:
         raise InvalidRequest(f"{where} is {number}, not a finite number; NULL is None")
     if isinstance(number, float):
         return float(number)
+    is_spelt_by_float = isinstance(number, Decimal) and Decimal(repr(float(number))) == number
+    # As an integer, Decimal("2.0") would make a division drop its fraction.
+    if is_spelt_by_float and "." in f"{number:f}":
+        return float(number)
     if number == int(number) and int(number) in INT64:
         return int(number)
-    if isinstance(number, Decimal) and Decimal(repr(float(number))) == number:
+    if is_spelt_by_float:
         return float(number)
     raise InvalidRequest(f"{where} has too many digits for a number: pass it as text, and CAST it")
 

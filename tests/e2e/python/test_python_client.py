@@ -148,6 +148,7 @@ def test_parameters_are_bound_and_a_saved_question_runs(client, shop, pg):
     sql = "SELECT :day + 1, :price * 3, 3 IN (:ids), :at > timestamp '2024-01-01 09:00'"
     run = client.sql("pg", sql, {**params, "at": pd.Timestamp("2024-01-01 10:00")})
     assert run.rows == [(date(2024, 2, 29), Decimal("59.97"), True, True)]
+    assert client.sql("pg", "SELECT 1 / :share", {"share": Decimal("2.00")}).value == Decimal("0.5")
     sql = "SELECT total FROM orders WHERE region = :region"
     shop.run("saved", "add", "total", "-d", "shop", "--sql", sql, "--param", "region:text").check()
     assert client.saved("total", {"region": "north"}).value == 5

@@ -123,6 +123,30 @@ def test_declared_types_and_defaults(system, api):
     assert "takes no" in api.ask("sqlite", saved="typed").message
 
 
+def test_a_list_may_have_a_value_on_each_line_and_null_overrides_a_default(api):
+    sql = "SELECT count(*) FROM sales WHERE :regions IS NULL OR region IN (:regions)"
+    params = [{"name": "regions", "type": "list", "default": "north", "optional": True}]
+    api.post("/saved", {"name": "lines", "db": "sqlite", "sql": sql, "params": params}).ok()
+    for values, count in [
+        ({}, 1),
+        ({"regions": "north\t\r\n\r\nsouth\r\n"}, 2),
+        ({"regions": ' ["north", "south"]'}, 2),
+        ({"regions": None}, 3),
+    ]:
+        run = api.post("/saved/lines/run", {"params": values}).ok()
+        assert list(api.events(run["id"]))[-1][1]["answer"]["rows"] == [[count]]
+
+
+def test_a_run_is_saved_with_its_limits_and_whole_letters_of_its_question(system, api, model):
+    model.script("SELECT id FROM sales")
+    question = "a" + "я" * 1500
+    run = api.ask("sqlite", question=question, row_cap=50_000, timeout=90, caption=False).ok()
+    saved = api.post("/saved", {"name": "long", "from_run": run["id"]}).ok()
+    assert (saved["row_cap"], saved["timeout"]) == (50_000, 90)
+    assert question.startswith(saved["description"]) and saved["description"] != question
+    assert system.json("saved", "run", "long")["answer"]["row_count"] == 3
+
+
 def test_only_what_can_run_is_saved(api):
     for fields, complaint in [
         ({"sql": "DELETE FROM sales"}, "not allowed"),
