@@ -160,8 +160,9 @@ function queryEntries({ steps = [], plan, question, follows }) {
   if (!question && !follows && !queries.some(({ basis }) => basis)) return [];
   return queries.flatMap(({ id, basis, db }, index) => {
     const description = plan?.blocks.find((block) => block.id === id)?.description;
+    const about = [db, description].filter(Boolean).join(": ") || id;
     /** @type {Entry} */
-    const heading = [t("basis.query", { number: index + 1 }), [[[db, description].filter(Boolean).join(": ") || id]]];
+    const heading = [t("basis.query", { number: index + 1 }), [[about]]];
     /** @type {Entry[]} */
     const told = basis
       ? new Teller(basis).entries()

@@ -70,6 +70,7 @@ export function pagedTable(runId, answer) {
     isExact = wanted;
     moveTo(offset).catch((error) => fill(errors, errorNotice(error)));
   });
-  const bar = h("div", { class: "row" }, movers, place, answer.types.includes("float") && exact);
+  const mayRound = answer.types.some((type) => ["float", "decimal", "mixed"].includes(type));
+  const bar = h("div", { class: "row" }, movers, place, mayRound && exact);
   return h("div", { class: "paged" }, stage, bar, h("small", {}, t("pages.why")), errors);
 }

@@ -21,17 +21,24 @@ const examplesOf = (plan, examples) =>
     ({ sql, plan: own, db_id: other }) => !other && (own ? textOf(own) : sql) === textOf(plan),
   );
 
-/** @param {Run} run @param {Plan} plan @param {Thread} thread @param {ActionContext} context */
-function saveForm(run, plan, thread, { card, closePanel }) {
+/** What a form will store, kept up with the edits. @param {Run} run @param {Plan} plan @param {HTMLElement} card */
+export function queryToStore(run, plan, card) {
   const query = h("div", { class: "stack" });
-  const showQuery = () =>
+  const show = () =>
     fill(
       query,
       planView(editedPlan(run, plan)),
       isEdited(run) && h("small", { class: "doubt" }, t("verify.edited")),
     );
+  card.addEventListener(EDITED, () => query.isConnected && show());
+  show();
+  return query;
+}
+
+/** @param {Run} run @param {Plan} plan @param {Thread} thread @param {ActionContext} context */
+function saveForm(run, plan, thread, { card, closePanel }) {
   const question = h("textarea", { name: "question", required: true, rows: 1 }, thread.question);
-  const form = draftForm(
+  return draftForm(
     {
       draft: `verify/${run.id}`,
       class: "form panel",
@@ -51,19 +58,17 @@ function saveForm(run, plan, thread, { card, closePanel }) {
       question,
       t(thread.standsAlone ? "verify.hint" : "verify.followUp"),
     ),
-    query,
+    queryToStore(run, plan, card),
     privacyRemark(thread.database),
   );
-  card.addEventListener(EDITED, () => form.isConnected && showQuery());
-  showQuery();
-  return form;
 }
 
 /** @type {Action} */
 export function verifyButton(run, context) {
   const { me, thread, openPanel } = context;
   const { plan, answer } = run;
-  if (!me.admin || !thread || !plan || run.params || run.also || run.state !== "success") return null;
+  const canBeExample = run.state === "success" && !run.params && !run.also;
+  if (!me.admin || !thread || !plan || !canBeExample) return null;
   const saved = examplesOf(editedPlan(run, plan), thread.marks.examples);
   const isKnown = saved.some(({ question }) => question === thread.question);
   if (isKnown || (answer?.verified && !isEdited(run))) return null;

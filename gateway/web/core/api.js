@@ -62,7 +62,10 @@ function checkKey() {
  * @param {string} [key]
  */
 export async function open(url, init, key) {
-  const headers = { "X-API-Key": encodeURI(key ?? session.key()), ...(key === undefined && acting.headers()) };
+  const headers = {
+    "X-API-Key": encodeURI(key ?? session.key()),
+    ...(key === undefined && acting.headers()),
+  };
   const response = await fetch(url, { ...init, headers });
   if (response.ok) return response;
   if (response.status === 401 && key === undefined) checkKey();

@@ -43,13 +43,15 @@ export const drafts = {
 
 /**
  * Restores what was typed in the form's named controls, and keeps it until the form is reset.
+ * Controls that join the form later are given as `part`.
  * A password, and a control marked `data-secret`, does not outlast a reload.
  * @param {HTMLFormElement} form
  * @param {string} name
+ * @param {Element} [part]
  */
-export function keepDraft(form, name) {
+export function keepDraft(form, name, part = form) {
   /** @type {NodeListOf<HTMLInputElement>} */
-  const controls = form.querySelectorAll("[name]:not([type=file])");
+  const controls = part.querySelectorAll("[name]:not([type=file])");
   for (const control of controls) {
     const isTicked = control.type === "checkbox" || control.type === "radio";
     const own = `${name}/${control.name}${control.type === "checkbox" ? `/${control.value}` : ""}`;

@@ -10,6 +10,8 @@ const RECONNECT_MS = 1500;
 const SILENCE_MS = 3000;
 const CHECK_LIMIT_MS = 5000;
 const UNANSWERED = "unanswered";
+/** After this long the same request is a new one, which an old answer must not stand for. */
+const RESEND_MS = 600_000;
 /** A larger answer is read a page at a time. */
 const ROWS_HELD = "10000";
 
@@ -22,7 +24,7 @@ export const readRun = (id, { withRows = true, ...options } = {}) =>
   api.get(path`/runs/${id}?limit=${withRows ? ROWS_HELD : "0"}`, options);
 
 /** crypto.randomUUID is absent from a page that came over plain HTTP. */
-const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+export const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /**
  * When the reply is lost, the same request keeps its idempotency key, so that sending it again
@@ -34,8 +36,9 @@ const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 export async function startRun(request, url = "/runs") {
   const text = JSON.stringify([url, request]);
   const earlier = drafts.get(UNANSWERED);
-  const key = earlier?.text === text ? earlier.key : randomKey();
-  drafts.set(UNANSWERED, { text, key });
+  const isResent = earlier?.text === text && Date.now() - earlier.time < RESEND_MS;
+  const { key, time } = isResent ? earlier : { key: randomKey(), time: Date.now() };
+  drafts.set(UNANSWERED, { text, key, time });
   try {
     const options = { limitMs: READ_LIMIT_MS, isHarmless: true };
     const run = await api.post(url, { ...request, idempotency_key: key }, options);

@@ -1,6 +1,7 @@
 // The tenant's databases, and the schema of the chosen one.
 import { api, LONG_LIMIT_MS, path } from "../core/api.js";
 import { actionButton } from "../core/controls.js";
+import { confirmed } from "../core/dialog.js";
 import { h } from "../core/dom.js";
 import { dateTime } from "../core/format.js";
 import { t, term } from "../core/i18n.js";
@@ -74,7 +75,7 @@ function toolbar({ name, state, refreshed_at: readAt }, me) {
     showPageAgain();
   }
   async function remove() {
-    if (!confirm(t("databases.confirmRemove", { name }))) return;
+    if (!(await confirmed(t("databases.confirmRemove", { name }), t("databases.remove")))) return;
     await api.delete(path`/databases/${name}`);
     // A new page, because the history has lost this database's runs.
     history.replaceState(null, "", "#/databases");

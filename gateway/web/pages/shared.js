@@ -35,9 +35,8 @@ function offerToRun({ id, question, follows }, share, { me, signal }) {
 /** @param {SharedRun} turn @param {Share} share @param {Visit} visit */
 function turnView(turn, share, visit) {
   const { me, signal } = visit;
-  const content = turn.covered
-    ? loaded(async () => runView(await readRun(turn.id, { signal }), { me }, signal).element).element
-    : offerToRun(turn, share, visit);
+  const answer = async () => runView(await readRun(turn.id, { signal }), { me }, signal).element;
+  const content = turn.covered ? loaded(answer).element : offerToRun(turn, share, visit);
   return h("article", { class: "turn" }, h("h2", {}, turn.question ?? t("chat.query")), content);
 }
 
@@ -74,7 +73,8 @@ function entryView(entry, href, { label, url, reload }) {
   const kind = "conversation" in entry && entry.conversation ? [t("share.ofConversation")] : [];
   const facts = [...kind, entry.db, entry.user, dateTime(entry.created_at)].join(" · ");
   const title = h("a", { class: "link", href }, entry.title ?? t("chat.query"));
-  return h("div", { class: "card kept" }, h("div", {}, title, h("small", {}, facts), errors), remove);
+  const about = h("div", {}, title, h("small", {}, facts), errors);
+  return h("div", { class: "card kept" }, about, remove);
 }
 
 function listPage() {

@@ -1,6 +1,7 @@
 // Makes a database of the files that an admin drops or chooses.
 import { api, ApiError, LONG_LIMIT_MS, path } from "../core/api.js";
 import { attempt, field } from "../core/controls.js";
+import { confirmed } from "../core/dialog.js";
 import { fill, h } from "../core/dom.js";
 import { number } from "../core/format.js";
 import { icon } from "../core/icons.js";
@@ -182,7 +183,8 @@ async function uploadPage() {
   async function submit() {
     const wanted = name.value.trim();
     checkFiles(picker.files(), limitMb);
-    if (taken.has(wanted) && !confirm(t("upload.confirmAdd", { name: wanted }))) return;
+    const question = t("upload.confirmAdd", { name: wanted });
+    if (taken.has(wanted) && !(await confirmed(question, t("upload.title")))) return;
     fill(results);
     try {
       fill(results, await send(picker.files(), wanted, optionsFrom(new FormData(form))));

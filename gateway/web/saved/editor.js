@@ -3,6 +3,7 @@ import { codeField } from "../answer/code.js";
 import { api } from "../core/api.js";
 import { draftForm, field } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
+import { keepDraft } from "../core/drafts.js";
 import { t, term } from "../locales/saved.js";
 import { valueText } from "./values.js";
 
@@ -59,6 +60,9 @@ const declared = (form, name) => ({
   optional: form.has(`optional:${name}`),
 });
 
+/** @param {Saved | null} old */
+export const editorDraft = (old) => (old ? `saved/old/${old.name}` : "saved/new");
+
 /**
  * @param {Saved | null} old
  * @param {string[]} databases
@@ -69,7 +73,8 @@ export function questionEditor(old, databases, onSaved, onCancel) {
   const blocks = old?.plan?.blocks ?? [{ type: "sql", id: "q1", sql: old?.sql ?? "" }];
   const queries = blocks.filter(({ type }) => type === "sql");
   const declarations = h("div", { class: "stack" });
-  const rows = new Map(old?.params.map((param) => [param.name, declarationRow(param)]));
+  /** @type {Map<string, HTMLElement>} */
+  const rows = new Map();
   /** @param {FormData} values @param {string} id */
   const queryIn = (values, id) => String(values.get(`sql:${id}`)).replaceAll("\r\n", "\n");
   /** @param {FormData} values */
@@ -77,7 +82,12 @@ export function questionEditor(old, databases, onSaved, onCancel) {
 
   /** @param {string} name */
   function rowFor(name) {
-    if (!rows.has(name)) rows.set(name, declarationRow({ name, type: "text" }));
+    if (!rows.has(name)) {
+      const known = old?.params.find((param) => param.name === name);
+      const row = declarationRow(known ?? { name, type: "text" });
+      keepDraft(form, editorDraft(old), row);
+      rows.set(name, row);
+    }
     return rows.get(name);
   }
 
@@ -107,7 +117,7 @@ export function questionEditor(old, databases, onSaved, onCancel) {
   );
   const form = draftForm(
     {
-      draft: `saved/${old?.name ?? ""}`,
+      draft: editorDraft(old),
       class: "card form wide",
       submit: t("editor.save"),
       onSubmit,

@@ -1,7 +1,10 @@
 // Saved questions where people ask: a button under an answer, and links on the start page.
+import { editedPlan, isEdited, planOrQuery } from "../answer/edits.js";
+import { queryToStore } from "../answer/verify.js";
 import { api, path } from "../core/api.js";
 import { draftForm } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
+import { drafts } from "../core/drafts.js";
 import { icon } from "../core/icons.js";
 import { t } from "../locales/saved.js";
 import { naming, namingFields, tick } from "./editor.js";
@@ -13,23 +16,27 @@ import { valueTags } from "./values.js";
 const OFFERED_MAX = 6;
 
 /** @type {Action} */
-export function saveButton(run, { thread, openPanel, closePanel }) {
-  if (!thread || run.state !== "success" || !run.answer || run.saved) return null;
+export function saveButton(run, { thread, card, openPanel, closePanel, restorePanel }) {
+  const { plan } = run;
+  if (!thread || !plan || run.state !== "success" || !run.answer || run.saved) return null;
   /** @param {FormData} values */
-  async function onSubmit(values) {
-    const { name } = await api.post("/saved", { ...naming(values), from_run: run.id });
+  const onSubmit = async (values) => {
+    const edit = isEdited(run) && planOrQuery(editedPlan(run, plan));
+    const { name } = await api.post("/saved", { ...naming(values), ...edit, from_run: run.id });
     const link = h("a", { class: "link", href: path`#/saved/${name}` }, t("keep.done", { name }));
     openPanel(h("p", { class: "saved" }, icon("star"), link));
-  }
+  };
   const options = { draft: `keep/${run.id}`, class: "form panel", onSubmit, onCancel: closePanel };
   const open = () =>
     openPanel(
       draftForm(
         { ...options, submit: t("editor.save") },
         namingFields("", thread.question),
+        queryToStore(run, plan, card),
         tick("shared", t("editor.shared")),
       ),
     );
+  if (drafts.hasForm(options.draft)) restorePanel(open);
   const attributes = { type: "button", class: "button", onclick: open };
   return h("button", attributes, icon("star"), t("keep.button"));
 }

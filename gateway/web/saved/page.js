@@ -5,13 +5,14 @@ import { api, path } from "../core/api.js";
 import { actionButton, disclosure, draftForm } from "../core/controls.js";
 import { confirmed } from "../core/dialog.js";
 import { fill, h } from "../core/dom.js";
+import { drafts } from "../core/drafts.js";
 import { icon } from "../core/icons.js";
 import { notice } from "../core/notices.js";
 import { startRun } from "../core/runs.js";
 import { t } from "../locales/saved.js";
 import { page, showPageAgain } from "../pages/parts.js";
-import { questionEditor } from "./editor.js";
-import { scheduleForm } from "./schedule-form.js";
+import { editorDraft, questionEditor } from "./editor.js";
+import { scheduleDraft, scheduleForm } from "./schedule-form.js";
 import { givenValues, valueFields } from "./values.js";
 
 /** @import { IconName } from "../core/icons.js" */
@@ -34,6 +35,12 @@ async function openEditor(panel, question) {
   fill(panel, questionEditor(question, names, onSaved, close));
 }
 
+/** @param {HTMLElement} panel @param {Saved} question */
+function openSchedule(panel, question) {
+  const close = () => fill(panel);
+  fill(panel, scheduleForm(question, close));
+}
+
 /** @param {Saved} question */
 const questionCard = (question) =>
   h(
@@ -49,6 +56,7 @@ async function listPage() {
   /** @type {{ saved: Saved[] }} */
   const { saved } = await api.get("/saved");
   const panel = h("div");
+  if (drafts.hasForm(editorDraft(null))) await openEditor(panel, null);
   const add = actionButton([icon("plus"), t("saved.new")], panel, () => openEditor(panel, null));
   return page(
     { title: t("saved.title"), lead: t("saved.lead"), action: add },
@@ -73,12 +81,11 @@ function toolbar(question, { me }, panel) {
   // An admin who makes another's question private can no longer open it.
   const share = () => api.patch(url, { shared: !shared }).then(() => go(afterSharing));
   const afterSharing = user === me.user ? location.hash : "#/saved";
-  const close = () => fill(panel);
   const mayChange = me.admin || user === me.user;
   return h(
     "div",
     { class: "row" },
-    button("clock", t("saved.schedule"), () => fill(panel, scheduleForm(question, close))),
+    button("clock", t("saved.schedule"), () => openSchedule(panel, question)),
     user === me.user && button("edit", t("saved.edit"), () => openEditor(panel, question)),
     mayChange && button("people", t(shared ? "saved.unshare" : "saved.share"), share),
     mayChange && button("trash", t("saved.remove"), remove),
@@ -87,13 +94,14 @@ function toolbar(question, { me }, panel) {
 
 /** @param {Saved} question @param {Visit} visit */
 function runner({ name, params }, { me, signal }) {
-  const answer = h("div");
+  const answer = h("div", { class: "stack" });
   /** @param {FormData} values */
   async function onSubmit(values) {
     // An answer for other values must not stand under these.
     fill(answer);
     const run = await startRun({ saved: name, params: givenValues(params, values) });
-    fill(answer, runView(run, { me }, signal).element);
+    const onward = h("a", { class: "link", href: path`#/chat/${run.id}` }, t("saved.onward"));
+    fill(answer, runView(run, { me }, signal).element, onward);
     return false;
   }
   const form = draftForm(
@@ -110,6 +118,8 @@ async function questionPage(visit) {
   const { name, description, broken, sql, plan } = question;
   const queries = sql ? [sql] : (plan?.blocks.flatMap((block) => block.sql ?? []) ?? []);
   const panel = h("div");
+  if (drafts.hasForm(editorDraft(question))) await openEditor(panel, question);
+  else if (drafts.hasForm(scheduleDraft(name))) openSchedule(panel, question);
   return page(
     {
       title: description ?? name,

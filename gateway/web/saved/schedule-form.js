@@ -2,6 +2,7 @@
 import { api } from "../core/api.js";
 import { draftForm, field } from "../core/controls.js";
 import { h } from "../core/dom.js";
+import { randomKey } from "../core/runs.js";
 import { t, term } from "../locales/saved.js";
 import { givenValues, valueFields } from "./values.js";
 
@@ -43,13 +44,17 @@ function timeFields() {
   showOne();
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   const zone = h("input", { name: "timezone", value: timeZone, required: true });
-  return [field(t("schedule.rhythm"), rhythm), timeField, cronField, field(t("schedule.zone"), zone)];
+  const zoneField = field(t("schedule.zone"), zone);
+  return [field(t("schedule.rhythm"), rhythm), timeField, cronField, zoneField];
 }
+
+/** @param {string} name Of the question. */
+export const scheduleDraft = (name) => `schedule/${name}`;
 
 /** @param {Saved} question @param {() => void} onCancel */
 export function scheduleForm({ name, params }, onCancel) {
   // So that sending the form again after a lost reply adds no second schedule.
-  const nonce = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const nonce = randomKey();
   /** @param {FormData} values */
   async function onSubmit(values) {
     const webhook = String(values.get("webhook")).trim();
@@ -67,7 +72,7 @@ export function scheduleForm({ name, params }, onCancel) {
     location.assign("#/schedules");
   }
   return draftForm(
-    { draft: `schedule/${name}`, submit: t("schedule.add"), onSubmit, onCancel },
+    { draft: scheduleDraft(name), submit: t("schedule.add"), onSubmit, onCancel },
     timeFields(),
     valueFields(params),
     field(t("schedule.emails"), h("input", { name: "emails" }), t("schedule.emailsHint")),

@@ -20,7 +20,9 @@ import { valueTags } from "./values.js";
 function buttons({ id, state, user, saved }, me, errors) {
   /** @param {"run" | "pause" | "resume"} action */
   const button = (action) =>
-    actionButton([t(`schedule.${action}`)], errors, () => api.post(path`/schedules/${id}/${action}`));
+    actionButton([t(`schedule.${action}`)], errors, () =>
+      api.post(path`/schedules/${id}/${action}`),
+    );
   async function remove() {
     if (await confirmed(t("schedule.confirmRemove", { name: saved }), t("saved.remove")))
       await api.delete(path`/schedules/${id}`);
@@ -95,7 +97,8 @@ function deliveryRow({ id, state, to, run, saved, attempts, created_at: time, er
 
 /** @param {Delivery[]} deliveries */
 function history(deliveries) {
-  const headings = ["time", "question", "to", "attempts", "state"].map((name) => term("column", name));
+  const columns = ["time", "question", "to", "attempts", "state"];
+  const headings = columns.map((name) => term("column", name));
   const table = plainTable(t("delivery.title"), headings, deliveries.map(deliveryRow));
   return [h("h2", {}, t("delivery.title")), h("div", { class: "card deliveries" }, table)];
 }
