@@ -170,4 +170,12 @@ def test_chart_draws_a_png_of_a_stored_run(system):
 def test_doctor_checks_every_part(system):
     report = system.run("doctor", "--json").check().json
     subjects = {check["name"].split(",")[0] for check in report["checks"]}
-    assert subjects == {"broker", "redis", "planner", "sandbox", "database shop"}
+    assert subjects == {
+        "broker",
+        "redis",
+        "storage",
+        "result store",
+        "planner",
+        "sandbox",
+        "database shop",
+    }

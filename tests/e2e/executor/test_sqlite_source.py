@@ -140,7 +140,7 @@ def test_what_is_no_database_is_refused(system, bins):
         (["absent.sqlite"], "No such file"),
         (["notes.txt"], "not a SQLite database"),
         (["pipe"], "not a SQLite database"),
-        (["mysql://user:hunter2@127.0.0.1/db"], "postgres://"),
+        (["oracle://user:hunter2@127.0.0.1/db"], "postgres://"),
         ([bins, "--timezone", "Mars/Olympus"], "not a time zone"),
         ([bins, "--deny", "a.b.c.d"], "pattern"),
         ([bins, "--function", "f"], "no functions"),

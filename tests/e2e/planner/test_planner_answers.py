@@ -80,7 +80,7 @@ def test_debug_keeps_every_prompt_and_reply(system, model):
     ("first", "told"),
     [
         ("DELETE FROM orders", "That failed"),
-        ("SELECT totl FROM orders", "no such column: totl"),
+        ("SELECT weight FROM orders", "no such column: weight"),
         ("SELECT abs(-9223372036854775807 - id) FROM orders", "integer overflow"),
         ("There are three.", "no query or plan"),
     ],

@@ -14,6 +14,8 @@ from providing import error, planners
 
 from harness import Reply, ScriptedModel, free_port, wait_until
 
+pytestmark = pytest.mark.usefixtures("shop")
+
 ANSWER = json.dumps({"rationale": "", "sql": "SELECT 7", "blocks": [], "confidence": 0.9})
 
 
@@ -395,8 +397,6 @@ def test_the_doctor_calls_each_model(system, model):
 
 BRIDGE = """
 import json, os, sys, time
-
-pytestmark = pytest.mark.usefixtures("shop")
 question = json.load(sys.stdin)["messages"][-1]["content"].split()[-1]
 if question == "fail":
     sys.exit("no route to the mainframe")

@@ -66,7 +66,7 @@ def check_completion(system, prefix):
         return set(shell(system, script, completion, *line.split(" ")).split())
 
     assert complete("askq as") == {"ask"}
-    assert complete("askq db re") == {"refresh", "remove"}
+    assert complete("askq db re") == {"refresh", "remove", "resume"}
     assert complete("askq db add shop --password-s") == {"--password-stdin"}
     assert complete("askq ask -d shop --mode ") == {"fast", "accurate", "debug"}
     assert complete("askq up --model a") == {"auto"}
