@@ -72,11 +72,10 @@ static bool is_before(const char *date, long year, int month)
 static void add_range(const sheet *self, buffer *remarks, const catalog_column *column)
 {
     const time_need *time = &self->time;
-    if (!column->earliest || !column->latest || !(time->first_year || time->is_from_now))
+    if (!column->earliest || !column->latest || !time->first_year)
         return;
-    bool starts_late =
-        time->is_from_now || !is_before(column->earliest, time->first_year, FEBRUARY);
-    bool ends_early = time->is_from_now || is_before(column->latest, time->last_year, DECEMBER);
+    bool starts_late = !is_before(column->earliest, time->first_year, FEBRUARY);
+    bool ends_early = is_before(column->latest, time->last_year, DECEMBER);
     const char *proviso = column->is_range_sampled ? " in a sample" : "";
     if (starts_late && ends_early)
         remark_add_range(remarks, column);

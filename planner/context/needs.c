@@ -131,9 +131,9 @@ bool needs_todays_date(const char *question)
 
 time_need time_need_of(const char *question)
 {
-    time_need need = {.is_from_now = needs_todays_date(question)};
+    time_need need = {0};
     AUTO_FREE char *asked = words_of_name(question);
-    need.is_about_time = need.is_from_now || asks_for(asked, "", period_words) ||
+    need.is_about_time = needs_todays_date(question) || asks_for(asked, "", period_words) ||
                          asks_for(asked, "", calendar_words);
     char *rest = asked;
     for (const char *word; (word = words_next(&rest));) {

@@ -15,7 +15,6 @@ bool needs_todays_date(const char *question);
 
 typedef struct {
     bool is_about_time;
-    bool is_from_now;
     long first_year; /* of those that it names; both are 0 when it names none */
     long last_year;
 } time_need;

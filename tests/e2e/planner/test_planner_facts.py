@@ -56,7 +56,7 @@ def test_the_rich_prompt_has_every_fact(system):
     [
         ("How many cases were filed in 2023?", "epoch seconds; none before 2023-11-15"),
         ("How many cases were filed in 2024?", "epoch seconds; none after 2024-01-1"),
-        ("How many cases were filed last month?", "epoch seconds; from 2023-11-15"),
+        ("How many cases were filed in 2023 and 2024?", "epoch seconds; from 2023-11-15"),
         ("How many cases are there for each month?", "Asia/Tokyo"),
         ("Which cases went to appeal?", "extra->>'$.court.tier' ("),
         ("What does the backlog leave out?", "weight >= 42"),
@@ -71,10 +71,11 @@ def test_the_short_prompt_has_a_fact_only_beside_a_question_that_needs_it(system
     assert fact not in short(system, "Anything")
 
 
-def test_a_year_that_the_data_covers_brings_no_date_to_copy(system):
+def test_a_small_model_gets_no_needless_date_to_copy(system):
     system.add_sqlite("demo", (ROOT / "deploy/demo/shop.sql").read_text())
-    prompt = short(system, "What is the total of the orders in 2025?", "demo")
-    assert "About the data" not in prompt
+    for period in ("in 2025", "last month"):
+        prompt = short(system, f"What is the total of the orders {period}?", "demo")
+        assert "About the data" not in prompt
 
 
 @pytest.mark.parametrize("style", ["cards", "compact"])
