@@ -106,8 +106,15 @@ static json_t *measure(const sql_query *query, const sql_expr *call)
 /* NULL for any other expression. */
 static json_t *date_part(const sql_query *query, const sql_expr *expr)
 {
+    /* SQLite gives a year or a month's number as text, which YEAR() and MONTH() are mended to cast.
+     */
+    bool is_cast = expr->kind == SQL_CAST && text_equal(expr->text, "integer");
+    if (is_cast)
+        expr = expr->args.items[0];
     for (size_t i = 0; i < COUNT_OF(date_parts); i++) {
         const char *unit = date_parts[i].unit;
+        if (is_cast && !text_equal(unit, "%Y") && !text_equal(unit, "%m"))
+            continue;
         if (!sql_is_call(expr, date_parts[i].call) || expr->args.count != (unit ? 2 : 1))
             continue;
         const sql_expr *first = expr->args.items[0];

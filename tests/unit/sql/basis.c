@@ -55,6 +55,7 @@ static void conditions_are_told_as_tests(void **state)
         {"status LIKE 'a_b%'", "status LIKE 'a_b%'"},
         {"NOT (total > 1 AND total < 2)", "not all greater orders total 1 less orders total 2"},
         {"extract(year FROM ordered_on) = 2024", "equal year orders ordered_on 2024"},
+        {"CAST(strftime('%Y', ordered_on) AS INTEGER) = 2024", "equal year orders ordered_on 2024"},
         {"date_trunc('month', ordered_on) < date_trunc('month', now())",
          "less month orders ordered_on date_trunc('month', now())"},
         {"total * 2 > 9", "greater total * 2 9"},
