@@ -60,9 +60,8 @@ def report_gold(
         f"  {len(lost):3} changed ({len(lost) / len(runs):.1%})  {dict(by_cause)}"
     )
     for run in doubted + lost if "-v" in sys.argv else []:
-        print(
-            f"  {run['db']}: {run['plan']['blocks'][0]['sql']}\n    {run['error'] or run['warnings']}"
-        )
+        print(f"  {run['db']}: {run['plan']['blocks'][0]['sql']}")
+        print(f"    {run['error'] or run['warnings']}")
     return len(doubted), len(lost)
 
 
@@ -79,9 +78,10 @@ def report_recorded(
             for run, right in zip(replay(system, model, queries), truth, strict=True)
             if run["answer"]
         )
+        caught, missed = tally[True, True], tally[False, True]
         print(
-            f"  {path.stem:24} wrong: {tally[True, True]} of {tally[True, True] + tally[True, False]}"
-            f" doubted, {tally[False, True]} of {tally[False, True] + tally[False, False]} others"
+            f"  {path.stem:24} wrong: {caught} of {caught + tally[True, False]} doubted,"
+            f" {missed} of {missed + tally[False, False]} others"
         )
 
 

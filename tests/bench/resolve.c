@@ -12,6 +12,7 @@ static void resolve(const char *text, const source_catalog *catalog, const table
 {
     (void)rows;
     AUTO_QUERY sql_query *query = sql_resolve(text, catalog);
+    (void)query;
 }
 
 static void resolve_and_doubt(const char *text, const source_catalog *catalog, const table *rows)
