@@ -2,7 +2,8 @@
 #include "common/clock.h"
 #include <sys/stat.h>
 
-enum { COARSEST_TICK_US = 2000000 };
+/* A file system that keeps whole seconds ticks at least every two; any other, every 16 ms. */
+enum { COARSE_TICK_US = 2000000, FINE_TICK_US = 50000, NS_PER_SECOND = 1000000000 };
 
 file_stamp file_stamp_of(const char *path)
 {
@@ -26,5 +27,6 @@ bool file_stamp_equal(file_stamp one, file_stamp other)
 
 bool file_stamp_is_fresh(file_stamp self)
 {
-    return clock_wall_us() - self.changed_ns / 1000 < COARSEST_TICK_US;
+    int64_t tick_us = self.changed_ns % NS_PER_SECOND == 0 ? COARSE_TICK_US : FINE_TICK_US;
+    return clock_wall_us() - self.changed_ns / 1000 < tick_us;
 }

@@ -111,9 +111,9 @@ static bool read_schema_digest(session *self, failure *why)
 
 static bool read_schema_version(session *self, failure *why)
 {
-    json_auto_t *rows = sqlite_file_rows(&self->file, why, "PRAGMA schema_version");
-    int64_t version = json_integer_value(json_array_get(json_array_get(rows, 0), 0));
-    if (!rows || (version != self->schema_version && !read_schema_digest(self, why)))
+    int64_t version = 0;
+    if (!sqlite_file_run(&self->file, ROUTINE_SCHEMA_VERSION, &version, why) ||
+        (version != self->schema_version && !read_schema_digest(self, why)))
         return false;
     self->schema_version = version;
     return true;
@@ -131,8 +131,8 @@ static bool begin(session *self, source_call *call, failure *why)
 {
     if (!open_current_file(self, call, why))
         return false;
-    json_auto_t *begun = sqlite_file_rows(&self->file, why, "BEGIN");
-    bool is_locked = begun && read_schema_version(self, why);
+    bool is_locked =
+        sqlite_file_run(&self->file, ROUTINE_BEGIN, NULL, why) && read_schema_version(self, why);
     file_stamp now = file_stamp_of(self->config->target);
     bool is_same = file_stamp_equal(now, self->stamp);
     if (!is_locked || (!is_same && !read_journal_mode(self, why))) {
@@ -148,8 +148,7 @@ static bool begin(session *self, source_call *call, failure *why)
 static void end(session *self)
 {
     failure ignored;
-    json_auto_t *ended = sqlite_file_rows(&self->file, &ignored, "ROLLBACK");
-    if (!ended)
+    if (!sqlite_file_run(&self->file, ROUTINE_END, NULL, &ignored))
         sqlite_file_close(&self->file);
 }
 

@@ -105,6 +105,26 @@ json_t *sqlite_file_rows(sqlite_file *self, failure *why, const char *format, ..
     return rows;
 }
 
+bool sqlite_file_run(sqlite_file *self, sqlite_routine which, int64_t *value, failure *why)
+{
+    static const char *const texts[ROUTINE_COUNT] = {
+        [ROUTINE_BEGIN] = "BEGIN",
+        [ROUTINE_SCHEMA_VERSION] = "PRAGMA schema_version",
+        [ROUTINE_END] = "ROLLBACK",
+    };
+    sqlite3_stmt **statement = &self->routines[which];
+    self->guard.trusted = true;
+    if (!*statement)
+        sqlite3_prepare_v2(self->handle, texts[which], -1, statement, NULL);
+    int status = *statement ? sqlite3_step(*statement) : SQLITE_ERROR;
+    if (status == SQLITE_ROW && value)
+        *value = sqlite3_column_int64(*statement, 0);
+    bool passed = status == SQLITE_ROW || status == SQLITE_DONE || sqlite_file_failed(self, why);
+    sqlite3_reset(*statement);
+    self->guard.trusted = false;
+    return passed;
+}
+
 /* Every other character is escaped, so that a name with ? or % in it stays a name. */
 static char *file_uri(const source_config *config)
 {
@@ -197,6 +217,10 @@ void sqlite_file_close(sqlite_file *self)
 {
     if (self->handle)
         sqlite3_progress_handler(self->handle, 0, NULL, NULL);
+    for (size_t i = 0; i < ROUTINE_COUNT; i++) {
+        sqlite3_finalize(self->routines[i]);
+        self->routines[i] = NULL;
+    }
     sqlite3_close(self->handle);
     self->handle = NULL;
 }

@@ -3,10 +3,15 @@
 #include "executor/guard/sqlite.h"
 #include "executor/source/driver.h"
 
+/* The statements that stand round every query. Compiling them costs more than a short query does.
+ */
+typedef enum { ROUTINE_BEGIN, ROUTINE_SCHEMA_VERSION, ROUTINE_END, ROUTINE_COUNT } sqlite_routine;
+
 typedef struct {
     sqlite3 *handle; /* NULL while closed */
     sqlite_guard guard;
-    source_call *call; /* the one being served */
+    sqlite3_stmt *routines[ROUTINE_COUNT]; /* each compiled when first run */
+    source_call *call;                     /* the one being served */
     int64_t next_poll_ms;
     int64_t lock_timeout_ms;
     bool stopped; /* by the call's limits; `stop` says which */
@@ -28,6 +33,8 @@ bool sqlite_file_failed(const sqlite_file *self, failure *why);
 /* Runs one of askq's own statements, formatted by sqlite3_mprintf. Gives a new array of rows, each
  * an array of integers, strings and nulls, or NULL on failure. */
 json_t *sqlite_file_rows(sqlite_file *self, failure *why, const char *format, ...);
+/* `value`, which may be NULL, gets the integer that the statement gives. */
+bool sqlite_file_run(sqlite_file *self, sqlite_routine which, int64_t *value, failure *why);
 
 static inline cell sqlite_cell(sqlite3_stmt *statement, int column)
 {
