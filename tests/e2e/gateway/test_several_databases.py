@@ -65,11 +65,8 @@ def test_a_question_joins_two_kinds_of_database(system, model):
     assert all(word in prompt for word in ["SQLite:", "PostgreSQL:", "targets_df", "'north'"])
     assert not any(word in prompt for word in ["card", "bonus"])
 
-    audit = map(json.loads, next(system.home.rglob("audit.log")).read_text().splitlines())
-    assert sorted(each["db"] for each in audit if each.get("run") == run["id"]) == [
-        "crm",
-        "targets",
-    ]
+    audit = system.json("audit", "--event", "query")["entries"]
+    assert sorted(each["db"] for each in audit if each["run"] == run["id"]) == ["crm", "targets"]
     assert run["id"] in system.run("runs", "-d", "targets", "--json").stdout
     assert "On targets:" in system.run("replay", run["id"]).check().stdout
     system.run("saved", "add", "missed", "--from-run", run["id"]).check()
