@@ -27,6 +27,7 @@ def test_a_broker_killed_between_groups_loses_nothing_and_leaves_nothing(tmp_pat
         stranger.mkdir()
         (tmp_path / "notes.txt").write_text("not askq's")
         parts.spawn("askq-broker")
+        parts.wait_for_workers(1)
         assert rows_of(parts.json("wait", run)) == ROWS
         wait_until(lambda: len(folders_in(tmp_path)) == 3, what="the sweep")
         assert {stranger.name, "notes.txt"} < set(folders_in(tmp_path))
@@ -109,6 +110,11 @@ def fill(disk):
             os.write(filler.fileno(), bytes(1 << 16))
 
 
+def wait_for_room(system):
+    """The broker looks at the disk only now and then."""
+    wait_until(lambda: system.run("sql", "-d", "d", "SELECT 1").status == 0, what="room")
+
+
 def test_a_full_disk_is_named_and_deleting_frees_it(small_disk):
     with System(env={"ASKQ_HOME": small_disk / "home"}, planners=0) as system:
         system.add_sqlite("d", TABLE)
@@ -117,6 +123,7 @@ def test_a_full_disk_is_named_and_deleting_frees_it(small_disk):
         assert too_large["error"]["kind"] == "overloaded"
         assert "is full" in too_large["error"]["message"]
         wait_until(lambda: len(folders_in(system.home / "results")) == 2, what="the clearing")
+        wait_for_room(system)
 
         system.batch([{"db": "d", "sql": "SELECT 1"}] * 100)
 
@@ -131,5 +138,5 @@ def test_a_full_disk_is_named_and_deleting_frees_it(small_disk):
         assert rows_of(system.json("get", kept[0])) == ROWS
         fill(small_disk)
         assert system.json("delete", "--all")["deleted"] >= 103
-        wait_until(lambda: system.run("sql", "-d", "d", "SELECT 1").status == 0, what="room")
+        wait_for_room(system)
         assert (system.home / "logs/redis.log").read_text().count("Server initialized") == 1

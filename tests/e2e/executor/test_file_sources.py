@@ -106,6 +106,13 @@ def is_computing(system):
     return None
 
 
+def seccomp_modes(system):
+    """None if a reader ended during the look, as an idle one may at any time."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return {status_of(task.name, "Seccomp") for task in threads_of_readers(system)}
+    return None
+
+
 def test_adding_tells_what_was_found_and_what_was_left_out(shop):
     _, added = shop
     assert re.search(r"sales_CSV: 2 rows\n +BIGINT +id\n +DATE +day\n", added.stdout)
@@ -299,7 +306,7 @@ def test_limits_and_a_cancel_stop_the_work(system, shop):
 
 def test_every_thread_of_a_reader_is_jailed(system, shop):
     assert rows(system, "shop", "SELECT count(*) FROM teams") == [[1]]
-    assert {status_of(task.name, "Seccomp") for task in threads_of_readers(system)} == {2}
+    assert wait_until(lambda: seccomp_modes(system)) == {2}
 
 
 def test_a_duckdb_file_is_free_for_its_writer_between_queries(system, tmp_path):

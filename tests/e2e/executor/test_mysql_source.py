@@ -158,6 +158,9 @@ def test_what_the_server_only_warns_of_is_told(system, database):
 
 
 def test_failures_have_causes(system, database):
+    # An unknown name would otherwise have the tables made above read in the background, where the
+    # sampling would meet the locks of the next tests.
+    system.run("db", "refresh", "shop").check()
     cases = {
         "SELECT o.totl FROM orders o": ("unknown_column", "o.totl"),
         "SELECT 1 FROM ordrs": ("unknown_table", "ordrs"),

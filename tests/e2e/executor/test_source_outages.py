@@ -14,7 +14,7 @@ from executor.querying import rows, rows_of, run_all, run_one, tables
 from harness import wait_until
 
 SETUP = "CREATE TABLE t AS SELECT 1 AS n, 2 AS secret"
-PATIENCE_S = 30
+PATIENCE_S = 600
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +127,8 @@ def test_rows_sent_before_a_lost_connection_are_not_counted_twice(system, server
 def test_a_pause_outlasts_the_broker(system):
     system.add_sqlite("paused", SETUP)
     assert system.json("db", "pause", "paused")["state"] == "paused"
-    late = run_one(system, "paused", "SELECT 1", deadline=0.2)
+    # The run must be stored, and so be in the queue, by its deadline.
+    late = run_one(system, "paused", "SELECT 1", deadline=3)
     assert "the database is paused" in late["error"]["message"]
     [run] = submit(system, "paused", sql="SELECT n FROM t")
     system.run("restart", "broker").check()

@@ -41,7 +41,7 @@ def readers(system):
     for pid in children(nursery):
         try:
             found[pid] = {fd.readlink() for fd in Path(f"/proc/{pid}/fd").iterdir()}
-        except FileNotFoundError:
+        except (FileNotFoundError, ProcessLookupError, PermissionError):  # it is ending
             continue
     return found
 

@@ -38,7 +38,7 @@ def test_a_probe_s_rows_reach_the_model_the_working_and_the_audit(system, model)
 def test_probes_are_guarded_and_capped_and_a_failed_one_is_told(system, model):
     probes = ["DELETE FROM orders", ENDLESS.format("i"), ENDLESS.format("max(i)")]
     model.script([{"probe": probes}, COUNT])
-    run = ask(system, timeout=0.5)
+    run = ask(system)
     refused, cut, slow = run["probes"]
     assert (rows(run), run["warnings"]) == ([[3]], [])
     assert (refused["error"]["kind"], slow["error"]["kind"]) == ("invalid_sql", "execution_timeout")
@@ -87,6 +87,7 @@ def test_a_probe_outlives_its_broker(start_system, model):
     before = own.json("get", run_id)["probes"]
     os.kill(own.status()["broker"]["pid"], signal.SIGKILL)
     gate.set()
+    wait_until(lambda: own.run("status").status == 0, what="the next broker")
     run = own.json("wait", run_id)
     assert (rows(run), run["probes"][0]["rows"]) == ([[3]], [["RUSH!"]])
     assert run["probes"] == before

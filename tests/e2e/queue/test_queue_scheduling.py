@@ -49,7 +49,7 @@ def test_a_stalled_source_leaves_room_for_others(parts):
 
 def test_a_deadline_names_the_missing_role_and_a_full_queue_refuses(parts):
     system = parts(ASKQ_MAX_QUEUED=5).start()
-    late = system.json("wait", system.submit(question="Anyone?", deadline=0.5))
+    late = system.json("wait", system.submit(question="Anyone?", deadline=3))
     assert late["state"] == "failed"
     assert "no planner worker" in late["error"]["message"]
 

@@ -44,6 +44,7 @@ def test_stored_steps_are_not_redone_after_a_restart(parts, model):
         kill(process)
 
     system.spawn("askq-broker")
+    system.wait_for_workers(1)
     release.set()
     assert system.json("wait", run)["answer"]["rows"] == [[100]]
 

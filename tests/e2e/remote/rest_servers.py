@@ -7,10 +7,13 @@ import json
 import re
 import select
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote
+
+from harness import wait_until
 
 HANG = "hang"
 
@@ -86,6 +89,18 @@ class Server:
 
     def sent_to(self, path):
         return [request for request in self.requests if request.path.startswith(path)]
+
+
+@contextmanager
+def awaiting_refresh(system, db):
+    """An unknown name has the schema read again, and those requests must not reach a later test."""
+
+    def refreshed_at():
+        return system.json("db", "show", db)["refreshed_at"]
+
+    before = refreshed_at()
+    yield
+    wait_until(lambda: refreshed_at() != before, what="the refresh")
 
 
 def kusto_table(columns, rows, kind="PrimaryResult"):

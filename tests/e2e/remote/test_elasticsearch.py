@@ -6,7 +6,7 @@ import ssl
 import subprocess
 
 import pytest
-from rest_servers import HANG, Elasticsearch, Response, esql_error, esql_result
+from rest_servers import HANG, Elasticsearch, Response, awaiting_refresh, esql_error, esql_result
 
 from harness import wait_until
 
@@ -105,7 +105,8 @@ def test_errors_also_inside_a_200(system, elastic, reply, kind, words):
 
 def test_an_unknown_name_is_the_errors_cause(system, elastic):
     reply = esql_error("Found 1 problem\nline 1:18: Unknown column [unwritten]")
-    error = query(system, elastic, reply)["error"]
+    with awaiting_refresh(system, "search"):
+        error = query(system, elastic, reply)["error"]
     assert error["cause"] == "unknown_column"
     assert "name" not in error
 

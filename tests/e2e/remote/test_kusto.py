@@ -4,7 +4,15 @@ import json
 from urllib.parse import parse_qs
 
 import pytest
-from rest_servers import HANG, Kusto, Response, kusto_error, kusto_frames, kusto_table
+from rest_servers import (
+    HANG,
+    Kusto,
+    Response,
+    awaiting_refresh,
+    kusto_error,
+    kusto_frames,
+    kusto_table,
+)
 
 from harness import free_port, wait_until
 
@@ -144,7 +152,8 @@ def test_errors_also_inside_a_200(system, kusto, reply, kind, words):
 def test_an_unknown_name_is_the_errors_cause(system, kusto):
     text = "Semantic error: 'table' operator: Failed to resolve table expression named 'Storms'"
     kusto.will_reply(Response(kusto_error(text), 400))
-    error = system.json("sql", "-d", "storms", "Storms | take 1")["error"]
+    with awaiting_refresh(system, "storms"):
+        error = system.json("sql", "-d", "storms", "Storms | take 1")["error"]
     assert (error["cause"], error["name"]) == ("unknown_table", "Storms")
 
 
