@@ -2,6 +2,10 @@
 
 import socket
 import time
+from contextlib import suppress
+
+# Below the ports that the kernel hands out by itself.
+PORTS = iter(range(21000, 32768))
 
 
 def wait_until(condition, timeout=60, what=None, interval=0.05):
@@ -15,6 +19,11 @@ def wait_until(condition, timeout=60, what=None, interval=0.05):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that stays the caller's, however late it binds it and across a server's restart."""
+    for port in PORTS:
+        with suppress(OSError), socket.socket(socket.AF_UNIX) as claim, socket.socket() as probe:
+            claim.bind(f"\0askq-test-port-{port}")
+            probe.bind(("127.0.0.1", port))
+            claim.detach()  # so other test processes pass it over until this one ends
+            return port
+    raise AssertionError("no port is left")
