@@ -8,8 +8,8 @@ from gateway_api import BY_REGION, SHOP, Api, python_plan
 from gateway_teams import Team
 from playwright.sync_api import expect
 
-from harness import Reply
-from harness.browser import ask, go
+from harness import Reply, wait_until
+from harness.browser import ask, go, wait_for_runs
 
 MARKUP = "<img src=x onerror=window.hacked=true><b>bold</b>"
 
@@ -65,6 +65,7 @@ def test_each_format_is_drawn(visit, model):
         canvas = ask(page, f"As a {kind}?").locator("canvas")
         expect(canvas).to_have_attribute("data-kind", kind)
         assert len(drawn(canvas)[0]) == (2 if kind == "pie" else 3)
+        wait_for_runs(page)
     script(model, "SELECT * FROM orders WHERE 0")
     expect(ask(page, "Nothing?")).to_contain_text("No rows match.")
 
@@ -135,6 +136,8 @@ def test_rows_come_first_and_stay_as_they_are_when_the_caption_follows(visit, mo
         Reply("Never.", hold=threading.Event()),
     )
     turn = ask(page, "And in all?")
+    expect(turn.get_by_role("status")).to_have_text("Writing a caption")
+    wait_until(lambda: model.in_flight == 1)
     turn.get_by_role("button", name="Skip").click()
     expect(turn.get_by_role("button", name="Save as verified")).to_be_visible()
     expect(turn.locator(".scalar")).to_have_text("everything19")
@@ -148,10 +151,12 @@ def test_accurate_mode_shows_low_confidence_and_debug_mode_the_prompt(visit, mod
     turn = ask(page, "A vote?")
     expect(turn).to_contain_text("Low confidence")
     expect(turn).to_contain_text("20% of plans agree")
+    wait_for_runs(page)
 
     page.get_by_label("Debug").check()
     script(model, "SELECT 1")
     turn = ask(page, "Why so?")
+    wait_for_runs(page)
     for section in ("Show working", "Trace", "Prompt"):
         turn.locator("summary", has_text=section).first.click()
     expect(turn.locator(".nested pre").first).to_contain_text("Why so?")
@@ -162,6 +167,7 @@ def test_working_is_edited_run_again_and_saved(visit, system, model):
     page = visit(team.admin.key)
     script(model, {"sql": "SELECT count(*) FROM orders", "rationale": "Count every order."})
     turn = ask(page, "How many northern orders?")
+    wait_for_runs(page)
     turn.get_by_text("Show working").click()
     expect(turn).to_contain_text("Count every order.")
     expect(turn.locator(".keyword")).to_have_text(["SELECT", "FROM"])
@@ -241,6 +247,7 @@ def test_queues_usage_and_a_refusal(visit, system, model):
     team = Team(system, questions=1)
     page = visit(team.admin.key)
     expect(ask(page, "The first?").locator(".answer")).to_be_visible()
+    wait_for_runs(page)
     page.get_by_label("Your question").fill("One more?")
     page.keyboard.press("Enter")
     expect(page.locator(".composer .notice")).to_contain_text("The quota is used up")
@@ -327,9 +334,9 @@ def test_a_verified_query_is_marked_as_one(visit, system, model):
 def test_a_doubt_stands_above_the_answer_and_a_probe_in_the_working(visit, model):
     model.script([{"probe": ["SELECT '<b>seen</b>' AS found"]}, "SELECT 42 AS answer"])
     turn = ask(visit(), "What is the answer?")
+    wait_for_runs(turn)  # the caption's arrival draws the doubt anew
     doubt = turn.get_by_role("alert")
     expect(doubt).to_contain_text("This answer may be wrong: no table was read")
     assert doubt.bounding_box()["y"] < turn.locator(".scalar").bounding_box()["y"]
-    expect(turn.locator(".awaited")).to_have_count(0)
     turn.get_by_text("Show working").click()
     expect(turn.locator(".probe td")).to_have_text("<b>seen</b>")

@@ -355,7 +355,7 @@ def test_knowledge_is_written_changed_imported_and_previewed(visit, team):
     file = {"name": "manifest.json", "mimeType": "", "buffer": json.dumps(manifest).encode()}
     page.locator("[type=file]").set_input_files(file)
     expect(page.get_by_text("Added 1,")).to_be_visible()
-    page.get_by_role("radio", name="Descriptions").check()
+    page.get_by_role("radio", name="Descriptions 1").check()
     expect(page.locator(".note p")).to_have_text("One row a sale")
 
     go(visit(team.member("ann").key), "Knowledge")

@@ -45,6 +45,7 @@ def visits(tab, system):
     yield open_link
     assert tab.evaluate("window.hacked") is None
     tab.unroute_all(behavior="ignoreErrors")
+    wait_for_runs(tab)
     tab.evaluate(LEAVE)
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
@@ -63,6 +64,13 @@ def go(page, name):
     if link.is_hidden():
         link.locator("../summary").click()
     link.click()
+    # Until then the old page, with its own fields and buttons, is still there.
+    expect(link).to_have_attribute("aria-current", "page")
+
+
+def wait_for_runs(page):
+    """Rows show before the call for their caption, which would take the next script's reply."""
+    expect(page.locator(".progress, .awaited")).to_have_count(0)
 
 
 def ask(page, question):

@@ -137,5 +137,7 @@ def test_removing_a_database_asks_first_and_stops_its_schedules(system, visit):
     page.get_by_role("link", name="spare").click()
     expect(page.get_by_role("link", name="spare")).to_have_attribute("aria-current", "true")
     press(page, "Remove")
-    press(page.get_by_role("dialog"), "Remove")
+    with page.expect_event("load"):
+        press(page.get_by_role("dialog"), "Remove")
+    expect(page.locator(".database-tabs strong")).to_have_text(["shop"])
     wait_until(lambda: system.json("schedule", "list", "spare")["schedules"][0]["reason"])
