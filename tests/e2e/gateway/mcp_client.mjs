@@ -24,7 +24,11 @@ async function converse(transport, options) {
   const { tools } = await client.listTools();
   const results = {};
   const progress = [];
-  await client.callTool(calls.ask, { onprogress: (step) => progress.push(step) });
+  // The SDK's `onprogress` loses the steps that it reads in one piece with the result.
+  client.setNotificationHandler("notifications/progress", ({ params: { progressToken, ...step } }) => {
+    if (progressToken === "steps") progress.push(step);
+  });
+  await client.callTool({ ...calls.ask, _meta: { progressToken: "steps" } });
   for (const [label, call] of Object.entries(calls)) {
     results[label] = await client.callTool(call).catch((error) => ({ code: error.code }));
   }

@@ -238,6 +238,8 @@ def test_a_rate_limit_is_waited_out(shop):
     key = shop.json("key", "create", "ann", "--tenant", "slow")["key"]
     requests = [{"db": "shop", "sql": "SELECT 1"}] * 122
     assert [run.value for run in askq.connect(key=key).map(requests)] == [1] * 122
+    # At the old rate, the last request might be the one that finds room again.
+    shop.run("tenant", "set", "slow", "--requests-per-minute", 1).check()
     with pytest.warns(askq.RunWarning, match="a minute"):
         runs = askq.connect(key=key, reconnect_timeout=0).map(requests)
     assert isinstance(runs[-1].error, askq.RateLimited)

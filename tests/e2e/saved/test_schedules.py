@@ -204,6 +204,8 @@ def test_a_delivery_outlives_whatever_was_making_it(system, api, hooks, part):
     os.kill(pids.get(part, status["broker"]["pid"]), signal.SIGKILL)
     first, second = hooks.wait_for(f"/{part}", 2)
     assert first.headers["webhook-id"] == second.headers["webhook-id"] == settled(api, run)["id"]
+    # A new broker refuses to add a database until an executor has found it.
+    wait_until(lambda: {worker["role"] for worker in system.status()["workers"]} == set(pids))
 
 
 def test_it_may_deliver_only_rows_or_only_a_change(system, hooks):
