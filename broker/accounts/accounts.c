@@ -246,5 +246,6 @@ bool accounts_is_gateway(const accounts *self, const char *key)
 bool accounts_key_stands(const accounts *self, const identity *who)
 {
     const api_key *known = record_find(self->keys, who->key_hash.hex);
-    return who->owner || (known && !has_expired(self, known));
+    return who->owner || (known && !has_expired(self, known) &&
+                          (!known->is_sign_in || self->env->config.takes_sign_ins));
 }

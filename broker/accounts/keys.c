@@ -205,6 +205,7 @@ void on_key_revoke(accounts *self, call *asked)
     } else {
         SET_CHARS(asked->who.tenant, revoked->tenant); /* for the audit, if the owner named none */
         key_revoke(self, revoked);
+        standing_announce_loss(self);
         reply(asked, NULL);
     }
 }

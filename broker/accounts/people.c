@@ -45,6 +45,7 @@ static void move_account(accounts *self, const call *asked, const person *reache
     if (left) {
         end_sign_ins(self, left);
         left->is_withdrawn = true;
+        standing_announce_loss(self);
     }
     record_remove(earlier);
     if (reached) {
@@ -224,6 +225,7 @@ void on_person_remove(accounts *self, call *asked)
         return;
     }
     remove_person(self, removed);
+    standing_announce_loss(self);
     reply(asked, NULL);
 }
 

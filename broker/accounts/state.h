@@ -1,6 +1,6 @@
 /* Shared by the files of this folder. */
 #pragma once
-#include "broker/accounts/accounts.h"
+#include "broker/accounts/standing.h"
 #include "common/clock.h"
 #include "common/text.h"
 
@@ -79,6 +79,8 @@ struct accounts {
     iso_time oldest_month;    /* of those that are kept */
     record_set *reports;      /* one for each tenant */
     call_list report_readers; /* that wait for a purge */
+    standing_watcher *watcher;
+    void *watcher_context;
 };
 
 /* Ends in NULL. */

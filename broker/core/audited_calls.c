@@ -44,14 +44,16 @@ static bool needs_line(const call *asked, const failure *error)
 {
     if (message_is(asked->body, "submit"))
         return error && call_field(asked, "request") && !failure_is(error, KIND_OVERLOADED);
+    /* A database that is closed to the caller is not found. */
+    if (message_is(asked->body, "notes.check") && error && failure_is(error, KIND_NOT_FOUND))
+        return true;
     return !only_reads(message_type(asked->body)) ||
            (error && failure_is(error, KIND_UNAUTHORIZED));
 }
 
-/* The caller frees it. NULL unless the call holds a request with that text. */
-static char *requested_text(const call *asked, const char *name)
+/* The caller frees it. NULL for NULL. */
+static char *bounded_copy(const char *text)
 {
-    const char *text = field_text(call_field(asked, "request"), name);
     return text ? text_format("%.*s", REFUSED_TEXT_MAX_BYTES, text) : NULL;
 }
 
@@ -125,6 +127,24 @@ static void audit_stranger(broker *self, const call *asked, const failure *why)
                                         .details = details});
 }
 
+/* The call succeeds, and its reply names the query. As for a run, the reason may quote the data. */
+static void audit_refused_note(broker *self, const call *asked, const message *answer)
+{
+    size_t place = (size_t)field_integer(answer->head, "refused", 0);
+    const char *query = json_string_value(json_array_get(call_field(asked, "queries"), place));
+    AUTO_FREE char *sql = bounded_copy(query);
+    json_auto_t *details = details_of(asked, answer);
+    failure why;
+    failure_from_json(&why, field(answer->head, "reason"));
+    env_audit(&self->env, (audit_entry){.event = message_type(asked->body),
+                                        .tenant = asked->who.tenant,
+                                        .user = asked->who.user,
+                                        .db = database_of(asked),
+                                        .sql = sql,
+                                        .error = &why,
+                                        .details = details});
+}
+
 void audit_call(broker *self, const call *asked, const message *answer, bool concerns_tenant)
 {
     const identity *who = &asked->who;
@@ -138,6 +158,8 @@ void audit_call(broker *self, const call *asked, const message *answer, bool con
         audit_stranger(self, asked, &why);
         return;
     }
+    if (message_is(asked->body, "notes.check") && field(answer->head, "refused"))
+        audit_refused_note(self, asked, answer);
     if (!who->user[0] || !needs_line(asked, error ? &why : NULL))
         return;
     json_auto_t *details = details_of(asked, answer);
@@ -145,8 +167,8 @@ void audit_call(broker *self, const call *asked, const message *answer, bool con
         field_set_text(details, "reason", why.message);
     const char *db = database_of(asked);
     short_text bounded_db = short_format("%s", db ? db : "");
-    AUTO_FREE char *sql = requested_text(asked, "sql");
-    AUTO_FREE char *question = requested_text(asked, "question");
+    AUTO_FREE char *sql = bounded_copy(field_text(call_field(asked, "request"), "sql"));
+    AUTO_FREE char *question = bounded_copy(field_text(call_field(asked, "request"), "question"));
     env_audit(&self->env, (audit_entry){.event = text_equal(type, "submit") ? "run" : type,
                                         .tenant = concerns_tenant ? who->tenant : NULL,
                                         .user = who->user,

@@ -1,4 +1,5 @@
 /* Removing a source, a tenant or a person, with all that depends on it. */
+#include "broker/accounts/standing.h"
 #include "broker/core/state.h"
 
 void on_source_remove(broker *self, call *asked)
@@ -29,10 +30,14 @@ void on_tenant_remove(broker *self, call *asked)
     reply(asked, NULL);
 }
 
-/* The name is now free, and the next to take it would lend their rights to these schedules. */
+/* The name is now free, and the next to take it would lend their rights to these schedules. They
+ * would also share a webhook secret with the one who left. */
 void on_person_leave(broker *self, call *asked)
 {
     short_text tenant_name = short_format("%s", asked->who.tenant);
+    const char *user = field_text_or(asked->body->head, "name", "");
+    if (standing_knows_person(self->accounts, tenant_name.text, user))
+        webhook_secret_discard(self->deliveries, tenant_name.text, user);
     on_person_remove(self->accounts, asked);
     schedules_stop_groundless(self->schedules, tenant_name.text);
 }

@@ -269,3 +269,8 @@ const char *webhook_secret(deliveries *self, const char *tenant_name, const char
     }
     return own->secret;
 }
+
+void webhook_secret_discard(deliveries *self, const char *tenant_name, const char *user)
+{
+    record_remove(record_find(self->secrets, short_join(tenant_name, ':', user).text));
+}

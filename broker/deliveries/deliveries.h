@@ -28,6 +28,8 @@ int64_t deliveries_dead(const deliveries *self);
 
 /* What signs this user's webhooks; made on first use. Borrowed. */
 const char *webhook_secret(deliveries *self, const char *tenant_name, const char *user);
+/* Its next use makes a new one. */
+void webhook_secret_discard(deliveries *self, const char *tenant_name, const char *user);
 
 /* Each ends its call, now or later. */
 typedef void deliveries_handler(deliveries *self, call *asked);

@@ -115,6 +115,6 @@ void on_webhook_secret(deliveries *self, call *asked)
 {
     const identity *who = &asked->who;
     if (call_flag(asked, "renew"))
-        record_remove(record_find(self->secrets, short_join(who->tenant, ':', who->user).text));
+        webhook_secret_discard(self, who->tenant, who->user);
     reply(asked, json_pack("{ss}", "secret", webhook_secret(self, who->tenant, who->user)));
 }

@@ -15,6 +15,7 @@ typedef struct admission {
     text_list other_names; /* of the request, and of the run that it follows */
     json_t *history;       /* these two of the run that it follows */
     char followed_source[SOURCE_ID_SIZE + 1];
+    bool is_in_doubt; /* someone was shut out while it waited */
 } admission;
 
 static void admission_free(admission *ended)
@@ -33,6 +34,16 @@ void admissions_abandon(runs *self)
 {
     while (!TAILQ_EMPTY(&self->admissions))
         admission_free(TAILQ_FIRST(&self->admissions));
+}
+
+void runs_review_askers(void *context)
+{
+    runs *self = context;
+    admission *asking;
+    TAILQ_FOREACH (asking, &self->admissions, entry)
+        asking->is_in_doubt = true;
+    for (active_run *each = zhashx_first(self->active); each; each = zhashx_next(self->active))
+        active_check_asker(each);
 }
 
 static void turn_away(const failure *why, void *state)
@@ -135,6 +146,10 @@ static void begin_run(admission *asking)
     runs *self = asking->owner;
     const broker_env *env = self->on.env;
     failure why;
+    if (asking->is_in_doubt && !standing_check(self->on.payers, &asking->who, &why)) {
+        turn_away(&why, asking);
+        return;
+    }
     source *subject = source_named(self->on.known, &asking->who, asking->request.db, &why);
     AUTO_ACCESS source_access held = {0};
     other_sources others = {0};

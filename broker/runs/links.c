@@ -1,10 +1,13 @@
 /* A token is RUN.NUMBER.EXPIRY.SIGNATURE. Once grants have cut anyone off from the run's sources,
  * the count of such cuts comes before the signature. Unless the link is for the run's asker, `_`
- * and its user's name in hex follow NUMBER, and in a visitor's token then a mark. */
+ * and its user's name in hex follow NUMBER. Then come a mark and the hash of the key that the link
+ * ends with, and last in a visitor's token another mark. */
 #include "broker/runs/bookmarks.h"
 #include "broker/runs/state.h"
 #include <ctype.h>
 
+/* Neither is a hex digit. */
+#define KEY_MARK "k"
 #define VISITOR_MARK "v"
 
 typedef struct {
@@ -31,40 +34,65 @@ static void set_token(const runs *self, json_t *object, const char *name, const 
 {
     const broker_env *env = self->on.env;
     int64_t expiry_s = (env->now + env->config.link_lifetime + SECOND - 1) / SECOND;
-    short_text claim = short_format("%s.%ld%s.%" PRId64 ".", shown->id, number, taker, expiry_s);
+    AUTO_BUFFER buffer token = {0};
+    buffer_printf(&token, "%s.%ld%s.%" PRId64 ".", shown->id, number, taker, expiry_s);
     int64_t cuts = run_cuts(self, shown);
     if (cuts > 0)
-        claim = short_format("%s%" PRId64 ".", claim.text, cuts);
-    digest signature = signature_of(self, claim.text, strlen(claim.text));
-    field_set_text(object, name, short_format("%s%s", claim.text, signature.hex).text);
+        buffer_printf(&token, "%" PRId64 ".", cuts);
+    digest signature = signature_of(self, token.data, token.size);
+    buffer_append_text(&token, signature.hex);
+    field_set_text(object, name, buffer_text(&token));
 }
 
-static void set_tokens(const runs *self, const run *shown, const char *user, bool for_visitor,
-                       json_t *view)
+static void append_user(buffer *taker, const run *shown, const char *user)
 {
-    AUTO_BUFFER buffer taker = {0};
-    if (!text_equal(user, shown->user)) {
-        buffer_append_char(&taker, '_');
-        text_append_hex(&taker, user, strlen(user));
-    }
-    buffer_append_text(&taker, for_visitor ? VISITOR_MARK : "");
+    if (text_equal(user, shown->user))
+        return;
+    buffer_append_char(taker, '_');
+    text_append_hex(taker, user, strlen(user));
+}
+
+static void set_tokens(const runs *self, const run *shown, const char *taker, json_t *view)
+{
     size_t index;
     json_t *artifact;
     json_array_foreach (field(view, "artifacts"), index, artifact)
-        set_token(self, artifact, "token", shown, (long)index, buffer_text(&taker));
+        set_token(self, artifact, "token", shown, (long)index, taker);
     if (field(view, "answer"))
-        set_token(self, field(view, "answer"), "export_token", shown, LINK_TO_ANSWER,
-                  buffer_text(&taker));
+        set_token(self, field(view, "answer"), "export_token", shown, LINK_TO_ANSWER, taker);
 }
 
 void links_sign(const runs *self, const run *shown, const char *user, json_t *view)
 {
-    set_tokens(self, shown, user, false, view);
+    AUTO_BUFFER buffer taker = {0};
+    append_user(&taker, shown, user);
+    set_tokens(self, shown, buffer_text(&taker), view);
 }
 
-void links_sign_for_visitor(const runs *self, const run *shown, const char *user, json_t *view)
+void links_sign_for_caller(const runs *self, const run *shown, const identity *who, bool is_visitor,
+                           json_t *view)
 {
-    set_tokens(self, shown, user, true, view);
+    AUTO_BUFFER buffer taker = {0};
+    append_user(&taker, shown, who->user);
+    /* The owner's key is never revoked. It may also be a chosen one, which its hash would betray.
+     */
+    if (!who->owner) {
+        buffer_append_text(&taker, KEY_MARK);
+        buffer_append_text(&taker, who->key_hash.hex);
+    }
+    buffer_append_text(&taker, is_visitor ? VISITOR_MARK : "");
+    set_tokens(self, shown, buffer_text(&taker), view);
+}
+
+/* The owner's tokens, a courier's and those of version 0.1.0 name no key. */
+static bool key_stands(const runs *self, const char *token)
+{
+    const char *mark = strchr(token, *KEY_MARK);
+    if (!mark)
+        return true;
+    identity taker = {0};
+    SET_CHARS(taker.key_hash.hex, mark + 1);
+    return accounts_key_stands(self->on.payers, &taker);
 }
 
 bool link_check(const runs *self, const char *token, failure *why)
@@ -78,7 +106,10 @@ bool link_check(const runs *self, const char *token, failure *why)
     if (strtoll(expiry, NULL, 10) * SECOND < self->on.env->now)
         return fail(why, KIND_UNAUTHORIZED,
                     "the link has expired; get the run again for a new one");
-    return true;
+    return key_stands(self, token) ||
+           fail(why, KIND_UNAUTHORIZED,
+                "the key or the sign-in that got the link has ended; get the run again for a new "
+                "one");
 }
 
 bool link_stands(const runs *self, const char *token, const run *linked, failure *why)

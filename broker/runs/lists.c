@@ -102,7 +102,7 @@ static void add_summary(listing *list, const run *matching)
     json_t *summary = run_summary(matching, &list->owner->on.env->config);
     field_set_text(summary, "tenant", matching->tenant);
     if (call_flag(list->asked, "sign"))
-        links_sign(list->owner, matching, list->asked->who.user, summary);
+        links_sign_for_caller(list->owner, matching, &list->asked->who, false, summary);
     json_array_append_new(list->found, summary);
 }
 

@@ -90,6 +90,14 @@ bool active_keeps_access(active_run *active)
     return false;
 }
 
+void active_check_asker(active_run *active)
+{
+    failure why;
+    if (!active->run->finished &&
+        !standing_check(active->owner->on.payers, &active->run->asker, &why))
+        active_stop(active, &why);
+}
+
 privacy_level run_privacy(const runs *self, const run *owner)
 {
     privacy_level strictest = source_with_id(self->on.known, owner->source_id)->options.privacy;

@@ -31,7 +31,7 @@ message *run_message(const runs *self, const char *type, const call *asked, cons
     else
         bookmark_describe(self, shown->id, view);
     if (call_flag(asked, "sign"))
-        (for_visitor ? links_sign_for_visitor : links_sign)(self, shown, asked->who.user, view);
+        links_sign_for_caller(self, shown, &asked->who, for_visitor, view);
     message *made = message_new(type);
     field_set(made->head, "id", call_field(asked, "id"));
     json_object_set_new(made->head, "run", view);

@@ -97,6 +97,7 @@ active_run *active_resume(runs *self, run *stored)
     for (size_t i = 0; i < stored->steps.count; i++)
         load_outputs(active, &stored->steps.items[i]);
     active_changed(active);
+    active_check_asker(active);
     return active;
 }
 

@@ -36,6 +36,7 @@ runs *runs_new(runs_ground ground)
     TAILQ_INIT(&self->admissions);
     TAILQ_INIT(&self->uploads);
     sources_watch(ground.known, runs_review_access, self);
+    standing_watch(ground.payers, runs_review_askers, self);
     return self;
 }
 

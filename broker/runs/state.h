@@ -1,5 +1,6 @@
 /* Shared by the files of this folder. Each section's file uses only those above it. */
 #pragma once
+#include "broker/accounts/standing.h"
 #include "broker/runs/runs.h"
 #include "broker/store/objects.h"
 #include "common/text.h"
@@ -140,6 +141,8 @@ json_t *run_source_for_planner(const runs *self, const run *owner, const source 
 int64_t run_cuts(const runs *self, const run *made);
 /* False after stopping a run whose asker no longer has its access. */
 bool active_keeps_access(active_run *active);
+/* Stops an unfinished run whose asker has been shut out. */
+void active_check_asker(active_run *active);
 /* The source as the step's task will see it. NULL when the step must wait for that to be read, or
  * the run has been stopped. */
 const source *step_prepare_source(active_run *active, const step *ready);
@@ -289,8 +292,10 @@ run_receiver receiver_for_call(call *asked, void (*found)(runs *, const run *, v
 enum { LINK_TO_ANSWER = -1 };
 extern const shape signing_shape;
 void links_open(runs *self);
-/* As links_sign, but the tokens hold only while the run is shared. */
-void links_sign_for_visitor(const runs *self, const run *shown, const char *user, json_t *view);
+/* As links_sign, but the tokens hold only while the caller's key or sign-in does, and a visitor's
+ * only while the run is shared. */
+void links_sign_for_caller(const runs *self, const run *shown, const identity *who, bool is_visitor,
+                           json_t *view);
 bool link_check(const runs *self, const char *token, failure *why);
 /* False when someone has lost access to the run since the token was made. */
 bool link_stands(const runs *self, const char *token, const run *linked, failure *why);
@@ -368,6 +373,8 @@ extern const shape sweep_shape;
 /* admit.c */
 
 void admissions_abandon(runs *self);
+/* Stops the runs of whoever has been shut out, and those that are still being admitted. */
+standing_watcher runs_review_askers;
 
 /* lists.c */
 

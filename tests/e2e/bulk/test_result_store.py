@@ -75,6 +75,8 @@ def test_a_restore_brings_back_results_and_no_revoked_key(start_system):
     system.add_sqlite("d", TABLE)
     run = system.json("sql", "-d", "d", LARGE)["id"]
     kept, revoked = (system.json("key", "create", name)["key"] for name in ("kept", "gone"))
+    system.run("db", "pause", "d").check()
+    queued = system.json("sql", "-d", "d", "SELECT 1", "--detach", key=revoked)["id"]
     system.run("credentials", "create", "client").check()
     (peer,) = system.json("credentials", "list")["credentials"]
     system.run("backup", "backup.tar.gz").check()
@@ -90,6 +92,7 @@ def test_a_restore_brings_back_results_and_no_revoked_key(start_system):
     assert rows_of(system.json("get", run)) == ROWS
     assert system.run("usage", key=kept).status == 0
     assert "unauthorized" in system.run("usage", key=revoked).stderr
+    assert system.json("get", queued)["error"]["kind"] == "unauthorized"
     assert system.json("credentials", "list")["credentials"] == []
     with redis.Redis(unix_socket_path=str(system.redis_socket)) as private:
         assert private.config_get("maxmemory") == {"maxmemory": str(2048 << 20)}

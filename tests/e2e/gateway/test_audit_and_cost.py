@@ -90,6 +90,22 @@ def test_a_request_that_is_refused_unread_and_a_share_have_lines(team):
     assert lines[0]["details"]["saved"] == "absent" and "walrus" not in str(lines)
 
 
+def test_a_notes_query_that_is_refused_has_a_line(system, team):
+    team.admin.patch("/databases/shop", {"options": {"deny": ["orders.total"]}}).ok()
+    key, hidden = team.member("ann").key, "SELECT total FROM orders"
+    with closing(Wire(system)) as wire:
+        wire.call(key, "notes.check", name="shop", queries=["SELECT id FROM orders"])
+        head, _ = wire.call(key, "notes.check", name="shop", queries=["SELECT 1", hidden])
+        wire.call(key, "notes.check", name="other", queries=["SELECT 1"])
+    lines = audit(team.admin, "user=ann")
+    assert fields(lines, "event", "db", "outcome", "error", "sql") == [
+        ("notes.check", "shop", "refused", "invalid_sql", hidden),
+        ("notes.check", "other", "refused", "not_found", None),
+    ]
+    assert head["refused"] == 1 and "reason" not in lines[0]["details"]
+    assert audit(team.admin, "table=orders") == lines[:1]
+
+
 def test_reading_an_answer_by_cancelling_has_a_line_under_each_database(team):
     team.add_database("second").ok()
     block = {"type": "sql", "id": "q", "db": "second", "sql": BY_REGION, "output_var": "a"}

@@ -1,6 +1,7 @@
 """Keys, rate limits and quotas, which the broker enforces for every kind of client."""
 
 import os
+import re
 import signal
 import threading
 from collections import Counter
@@ -65,6 +66,42 @@ def test_a_revoked_key_stops_working_at_once_everywhere(system, model):
     assert ann.get("/runs").refusal == (401, "unauthorized")
     refused = system.run("sql", "-d", "shop", "SELECT 1", "--json", key=ann.key)
     assert (refused.status, refused.json["error"]["kind"]) == (1, "unauthorized")
+
+
+def test_links_end_with_the_key_that_got_them(system):
+    team = Team(system)
+    laptop, phone = team.member("laptop", user="ann"), team.member("phone", user="ann")
+    visitor = team.member("visitor", user="v" * 64)  # the longest name makes the longest link
+    run = laptop.ask(sql="SELECT 1").ok()["id"]
+    laptop.post("/shares", {"run": run}).ok()
+    readers = (laptop, visitor, phone, team.admin, team.owner)
+    links = [api.get(f"/runs/{run}").ok()["answer"]["csv_url"] for api in readers]
+    keyless = laptop.using(None)
+    assert [keyless.get(link).status for link in links] == [200] * 5
+    for name in "laptop", "visitor":
+        team.admin.delete(f"/keys/{name}").ok()
+    assert [keyless.get(link).status for link in links] == [401, 401, 200, 200, 200]
+    assert "has ended" in keyless.get(links[0]).message
+    assert keyless.get(re.sub("k[0-9a-f]{64}", "", links[0])).status == 401
+
+
+def test_revoking_a_key_stops_its_runs_and_no_others(system, model):
+    team = Team(system)
+    laptop, phone = team.member("laptop", user="ann"), team.member("phone", user="ann")
+    model.script("SELECT 42", hold=threading.Event())
+    planning = laptop.post("/runs", QUESTION).ok()["id"]
+    wait_until(lambda: model.in_flight == 1)
+    team.admin.post("/databases/shop/pause").ok()
+    request = {"db": "shop", "sql": "SELECT 1"}
+    queued, kept = (api.post("/runs", request).ok()["id"] for api in (laptop, phone))
+    team.admin.delete("/keys/laptop").ok()
+    team.admin.post("/databases/shop/resume").ok()
+    for run in planning, queued:
+        error = phone.get(f"/runs/{run}").ok()["error"]
+        assert error["kind"] == "unauthorized" and "revoked" in error["message"]
+    assert list(phone.events(kept))[-1][1]["state"] == "success"
+    queries = team.admin.get("/audit?event=query").ok()["entries"]
+    assert [entry["run"] for entry in queries] == [kept]
 
 
 def test_a_member_sees_only_their_own_runs_and_manages_nothing(system):

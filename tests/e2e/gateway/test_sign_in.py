@@ -213,13 +213,48 @@ def test_a_name_stays_with_its_account_until_an_admin_frees_it(system, provider)
     kim = sign_in(system, "kim")
     kim.post("/saved", {"name": "kims", "db": "shop", "sql": "SELECT 1"}).ok()
     kim.post("/schedules", {"saved": "kims", "cron": "0 0 1 1 *"}).ok()
+    secret = kim.get("/webhook/secret").ok()["secret"]
     assert attempt(system, "kim2") == {"trouble": "refused"}
     assert kim.get("/me").status == 200
     assert "kim@example.com" in system.run("person", "list").check().stdout
     system.run("person", "remove", "kim@example.com").check()
     assert kim.get("/me").status == 401
-    (inherited,) = sign_in(system, "kim2").get("/schedules").ok()["schedules"]
+    successor = sign_in(system, "kim2")
+    (inherited,) = successor.get("/schedules").ok()["schedules"]
     assert inherited["state"] == "stopped"
+    assert successor.get("/saved/kims").status == 200
+    assert successor.get("/webhook/secret").ok()["secret"] != secret
+
+
+def test_removing_nobody_leaves_a_keys_webhook_secret(owner):
+    made = owner.post("/keys", {"name": "robot", "tenant": "default"}).ok()
+    robot = owner.using(made["key"])
+    secret = robot.get("/webhook/secret").ok()
+    assert owner.delete("/people/robot").refusal == (404, "not_found")
+    assert robot.get("/webhook/secret").ok() == secret
+
+
+def test_links_end_with_a_sign_in_and_runs_with_its_person(system, provider, owner):
+    system.add_sqlite("slow", SHOP)
+    pages = {}
+    for login in "oli", "pat", "quin":
+        provider.describe(login)
+        pages[login] = sign_in(system, login)
+    link = pages["oli"].ask("slow", sql="SELECT 1").ok()["answer"]["csv_url"]
+    owner.post("/databases/slow/pause").ok()
+    request = {"db": "slow", "sql": "SELECT 1"}
+    runs = {login: page.post("/runs", request).ok()["id"] for login, page in pages.items()}
+
+    assert Api(system.url).get(link).status == 200
+    assert pages["oli"].post("/auth/logout").status == 204
+    assert Api(system.url).get(link).refusal == (401, "unauthorized")
+    owner.delete("/people/pat@example.com").ok()
+    assert owner.get(f"/runs/{runs['pat']}").ok()["error"]["kind"] == "unauthorized"
+    provider.describe("quin", email="quin@example.org")
+    assert attempt(system, "quin") == {"trouble": "unknown"}
+    assert owner.get(f"/runs/{runs['quin']}").ok()["error"]["kind"] == "unauthorized"
+    owner.post("/databases/slow/resume").ok()
+    assert list(owner.events(runs["oli"]))[-1][1]["state"] == "success"
 
 
 def test_a_schedule_outlasts_a_sign_in_but_not_its_persons_rights(system, provider, owner):
