@@ -99,13 +99,17 @@ void sql_advice_append(buffer *out, const char *text, const source_catalog *cata
 {
     bool is_table = error->cause == CAUSE_UNKNOWN_TABLE;
     bool is_ambiguous = error->cause == CAUSE_AMBIGUOUS_NAME;
-    if (!is_table && !is_ambiguous && error->cause != CAUSE_UNKNOWN_COLUMN)
+    bool is_name = is_table || is_ambiguous || error->cause == CAUSE_UNKNOWN_COLUMN;
+    /* A database tells only its first error. Where that is another dialect's spelling, a wrong name
+     * further on is what kept the query from being mended. */
+    bool is_spelling = error->cause == CAUSE_UNKNOWN_FUNCTION || error->cause == CAUSE_SYNTAX;
+    if (!is_name && !is_spelling)
         return;
     size_t before = out->size;
     AUTO_QUERY sql_query *query = sql_resolve(text, catalog);
     if (query)
         append_faults(out, query);
-    if (out->size > before || !error->name[0])
+    if (out->size > before || !is_name || !error->name[0])
         return;
     const char *dot = strrchr(error->name, '.');
     if (is_table)

@@ -343,6 +343,22 @@ static void advice_names_the_table_and_the_join(void **state)
     }
 }
 
+static void advice_looks_past_another_dialect_s_function(void **state)
+{
+    (void)state;
+    static const pair cases[] = {
+        {"SELECT DATE_TRUNC('month', ordered_on), cost FROM orders", "No table has a column cost."},
+        {"SELECT DATEDIFF(day, ordered_on, ordered_on) FROM orders", ""},
+    };
+    AUTO_CATALOG source_catalog catalog = store_catalog("sqlite");
+    failure error = {.cause = CAUSE_UNKNOWN_FUNCTION, .name = "DATE_TRUNC"};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_BUFFER buffer advice = {0};
+        sql_advice_append(&advice, cases[i][0], &catalog, &error);
+        assert_string_equal(buffer_text(&advice), cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -356,6 +372,7 @@ int main(void)
         cmocka_unit_test(mysql_keeps_its_own_spelling),
         cmocka_unit_test(each_change_is_told_once),
         cmocka_unit_test(advice_names_the_table_and_the_join),
+        cmocka_unit_test(advice_looks_past_another_dialect_s_function),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
