@@ -8,6 +8,7 @@ typedef struct {
     sources *owner;
     call *asker;           /* NULL for a refresh in the background */
     int64_t base_revision; /* of the source that it changes; 0 for a new one */
+    int64_t began;
     source wanted;
     json_t *warnings;
     bool is_try;     /* of a source that is away */
@@ -18,7 +19,11 @@ typedef struct {
 static draft *draft_new(sources *self, call *asker, const source *base)
 {
     draft *made = NEW(draft);
-    *made = (draft){self, asker, base ? base->revision : 0, .warnings = json_array()};
+    *made = (draft){.owner = self,
+                    .asker = asker,
+                    .base_revision = base ? base->revision : 0,
+                    .began = self->env->now,
+                    .warnings = json_array()};
     if (base)
         shape_copy(&source_shape, &made->wanted, base);
     else
@@ -79,6 +84,9 @@ static bool still_applies(const draft *tried, const source *current, failure *wh
     if (!current || current->revision != tried->base_revision)
         return fail(why, KIND_INVALID_REQUEST,
                     "the database was changed or removed meanwhile; try again");
+    bool is_awaited = tried->asker || tried->is_try;
+    if (!is_awaited && tried->began < current->catalog_as_of)
+        return fail(why, KIND_CANCELLED, "a later reading of the schema has finished first");
     return true;
 }
 
@@ -96,6 +104,7 @@ static source *commit(const draft *tried)
     kept->outdated = before.outdated;
     kept->refresh_gap = before.refresh_gap;
     kept->is_paused = before.is_paused;
+    kept->catalog_as_of = tried->outage ? before.catalog_as_of : tried->began;
     kept->refreshed = tried->outage ? before.refreshed : self->env->now;
     short_text key = documents_key(kept->id);
     document_commit(self->store, key.text, "catalog", &before.catalog, &wanted->catalog);

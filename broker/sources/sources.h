@@ -31,6 +31,7 @@ typedef struct source {
     int64_t refresh_began; /* the rest is not stored */
     int64_t refresh_gap;   /* grows while its schema keeps changing */
     bool outdated;         /* its schema has changed since then */
+    int64_t catalog_as_of; /* when the reading of its catalog began */
     /* NULL, unless this is that source narrowed by grants: see grants.h. */
     const struct source *whole;
 } source;

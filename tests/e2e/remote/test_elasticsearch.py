@@ -4,6 +4,7 @@ import base64
 import json
 import ssl
 import subprocess
+import threading
 
 import pytest
 from rest_servers import HANG, Elasticsearch, Response, awaiting_refresh, esql_error, esql_result
@@ -167,3 +168,28 @@ def test_ask_prompts_in_esql(system, elastic, model):
     for words in ["ES|QL", "STATS", "`unit price`", "refunded"]:
         assert words in model.requests[0].text
     assert "SELECT " not in model.requests[0].text
+
+
+def test_a_slow_refresh_does_not_undo_a_later_one(system):
+    is_held, may_end = threading.Event(), threading.Event()
+
+    def slow_field_caps():
+        is_held.set()
+        may_end.wait(60)
+        return Elasticsearch.field_caps()
+
+    def field_caps_with_new_index():
+        caps = Elasticsearch.field_caps()
+        return caps | {"indices": [*caps["indices"], "refunds"]}
+
+    with Elasticsearch() as server:
+        system.add("growing", server.target, "--password-stdin", stdin=Elasticsearch.KEY)
+        server.field_caps = slow_field_caps
+        server.will_reply(esql_error("Found 1 problem\nline 1:6: Unknown index [refunds]"))
+        system.json("sql", "-d", "growing", "FROM refunds")
+        assert is_held.wait(60)
+        server.field_caps = field_caps_with_new_index
+        system.run("db", "refresh", "growing").check()
+        may_end.set()
+        wait_until(lambda: not any(each["running"] for each in system.status()["workers"]))
+    assert "refunds" in [table["name"] for table in system.json("db", "show", "growing")["tables"]]
