@@ -19,16 +19,15 @@ static void set_text(advice *self, char *text)
 {
     free(self->mended);
     self->mended = text;
-    sql_query_destroy(&self->query);
+    knowledge_keep(self->known, &self->query);
     self->is_resolved = false;
 }
 
 const sql_query *advice_query(advice *self)
 {
     const char *text = present_text(self);
-    bool is_worth_it = self->given->by_model || strcasestr(text, "from");
-    if (!self->is_resolved && is_worth_it && knowledge_open(self->known))
-        self->query = sql_resolve(text, &self->known->catalog);
+    if (!self->is_resolved && (self->given->by_model || strcasestr(text, "from")))
+        self->query = knowledge_resolve(self->known, text);
     self->is_resolved = true;
     return self->query;
 }

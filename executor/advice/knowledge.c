@@ -2,6 +2,8 @@
 #include "common/json.h"
 #include "proto/pack.h"
 
+enum { KEPT_NODES_MAX = 500 };
+
 bytes *knowledge_pack_notes(const json_t *notes)
 {
     static const char *const needed[] = {"filters", "relationships", "accepted_values", NULL};
@@ -38,8 +40,41 @@ bool knowledge_open(knowledge *self)
     return self->is_decoded;
 }
 
+sql_query *knowledge_resolve(knowledge *self, const char *text)
+{
+    sql_query *kept = shelf_take(&self->trees, text);
+    if (kept)
+        return kept;
+    return knowledge_open(self) ? sql_resolve(text, &self->catalog) : NULL;
+}
+
+static void discard_tree(void *value)
+{
+    sql_query *query = value;
+    sql_query_destroy(&query);
+}
+
+/* A short text makes a large tree when its tables are wide. */
+static bool is_small(const sql_query *query)
+{
+    size_t nodes = query->exprs.count;
+    for (size_t i = 0; i < query->sources.count; i++)
+        nodes += query->sources.items[i]->fields.count;
+    return nodes <= KEPT_NODES_MAX;
+}
+
+void knowledge_keep(knowledge *self, sql_query **query)
+{
+    if (*query && is_small(*query))
+        shelf_put(&self->trees, (*query)->text, *query, discard_tree);
+    else
+        discard_tree(*query);
+    *query = NULL;
+}
+
 void knowledge_release(knowledge *self)
 {
+    shelf_clear(&self->trees, discard_tree);
     bytes_release(&self->packed_catalog);
     bytes_release(&self->packed_notes);
     catalog_release(&self->catalog);

@@ -154,6 +154,7 @@ void sqlite_guard_install(sqlite_guard *self, sqlite3 *handle)
 
 void sqlite_guard_quoted_strings(sqlite_guard *self, bool allowed)
 {
+    self->takes_quoted_strings = allowed;
     sqlite3_db_config(self->handle, SQLITE_DBCONFIG_DQS_DML, allowed, NULL);
 }
 
@@ -205,6 +206,11 @@ static int prepare_next(sqlite_guard *self, const char **rest, sqlite3_stmt **st
     return status;
 }
 
+static bool has_values_for(const sqlite_guard *self, sqlite3_stmt *statement)
+{
+    return (size_t)sqlite3_bind_parameter_count(statement) <= self->marks;
+}
+
 static bool check_prepared(sqlite_guard *self, sqlite3_stmt *statement, const char *query,
                            const char *rest, failure *why)
 {
@@ -214,7 +220,7 @@ static bool check_prepared(sqlite_guard *self, sqlite3_stmt *statement, const ch
         sqlite3_stmt_isexplain(statement) || sqlite3_column_count(statement) == 0)
         return query_refuse(why, CAUSE_NOT_ALLOWED,
                             "this statement is not allowed: the query must be one SELECT");
-    if ((size_t)sqlite3_bind_parameter_count(statement) > self->marks)
+    if (!has_values_for(self, statement))
         return query_refuse(
             why, CAUSE_NOT_ALLOWED,
             "the query has a parameter, which would be NULL: write the value in its place");
@@ -252,4 +258,12 @@ sqlite3_stmt *sqlite_guard_prepare(sqlite_guard *self, const char *query, failur
         return statement;
     sqlite3_finalize(statement);
     return NULL;
+}
+
+bool sqlite_guard_resume(sqlite_guard *self, sqlite3_stmt *statement)
+{
+    /* The authorizer is asked again by virtual tables, and whenever SQLite compiles anew. */
+    self->selecting = true;
+    self->refused = false;
+    return has_values_for(self, statement);
 }

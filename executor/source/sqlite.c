@@ -218,7 +218,11 @@ static sqlite3_stmt *prepare(session *self, source_call *call, const char *query
     self->file.guard.marks = call->values.count;
     if (access_restricts(self->rules) && !check_in_mirror(self, query, true, why))
         return NULL;
-    sqlite3_stmt *statement = prepare_in_file(self, call, query, why);
+    /* While the handle may be reused the file has not changed, so neither has the guard's word. */
+    sqlite3_stmt *statement =
+        self->may_be_reused ? sqlite_file_take_kept(&self->file, query) : NULL;
+    if (!statement)
+        statement = prepare_in_file(self, call, query, why);
     if (!statement && sqlite_lacks_collation(&self->file)) {
         self->may_be_reused = false;
         sqlite_guard_quoted_strings(&self->file.guard, false);
@@ -231,9 +235,12 @@ static sqlite3_stmt *prepare(session *self, source_call *call, const char *query
     return statement;
 }
 
-static void finalize(session *self, sqlite3_stmt *statement)
+static void finish(session *self, const char *query, sqlite3_stmt *statement)
 {
-    sqlite3_finalize(statement);
+    if (statement && self->may_be_reused)
+        sqlite_file_keep(&self->file, query, statement);
+    else
+        sqlite3_finalize(statement);
     sqlite_guard_quoted_strings(&self->file.guard, false);
     end(self);
 }
@@ -243,7 +250,7 @@ static bool check_query(void *opened, source_call *call, const char *query, fail
     if (!begin(opened, call, why))
         return false;
     sqlite3_stmt *statement = prepare(opened, call, query, why);
-    finalize(opened, statement);
+    finish(opened, query, statement);
     return statement != NULL;
 }
 
@@ -335,7 +342,7 @@ static bytes *run_query(void *opened, source_call *call, const char *query, fail
                       : NULL;
     if (!check_unchanged(self, why))
         bytes_release(&rows);
-    finalize(self, statement);
+    finish(self, query, statement);
     return rows;
 }
 

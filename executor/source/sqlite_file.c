@@ -11,6 +11,7 @@
 #include <time.h>
 
 enum { STEPS_PER_CLOCK_CHECK = 4000, POLL_EVERY_MS = 20, LOCK_RETRY_MS = 10 };
+enum { KEPT_STATEMENT_MAX_BYTES = 64 << 10 };
 
 static int must_stop(void *context)
 {
@@ -125,6 +126,32 @@ bool sqlite_file_run(sqlite_file *self, sqlite_routine which, int64_t *value, fa
     return passed;
 }
 
+static void discard_statement(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+sqlite3_stmt *sqlite_file_take_kept(sqlite_file *self, const char *query)
+{
+    sqlite3_stmt *statement = shelf_take(&self->statements, query);
+    if (!statement || sqlite_guard_resume(&self->guard, statement))
+        return statement;
+    sqlite3_finalize(statement);
+    return NULL;
+}
+
+void sqlite_file_keep(sqlite_file *self, const char *query, sqlite3_stmt *statement)
+{
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+    /* A lenient reading depends on who asks, and comes with a warning each time. */
+    if (self->guard.takes_quoted_strings ||
+        sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_MEMUSED, false) > KEPT_STATEMENT_MAX_BYTES)
+        sqlite3_finalize(statement);
+    else
+        shelf_put(&self->statements, query, statement, discard_statement);
+}
+
 /* Every other character is escaped, so that a name with ? or % in it stays a name. */
 static char *file_uri(const source_config *config)
 {
@@ -221,6 +248,7 @@ void sqlite_file_close(sqlite_file *self)
         sqlite3_finalize(self->routines[i]);
         self->routines[i] = NULL;
     }
+    shelf_clear(&self->statements, discard_statement);
     sqlite3_close(self->handle);
     self->handle = NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "executor/guard/sqlite.h"
 #include "executor/source/driver.h"
+#include "executor/source/shelf.h"
 
 /* The statements that stand round every query. Compiling them costs more than a short query does.
  */
@@ -11,6 +12,7 @@ typedef struct {
     sqlite3 *handle; /* NULL while closed */
     sqlite_guard guard;
     sqlite3_stmt *routines[ROUTINE_COUNT]; /* each compiled when first run */
+    shelf statements;                      /* of recent queries that passed the guard */
     source_call *call;                     /* the one being served */
     int64_t next_poll_ms;
     int64_t lock_timeout_ms;
@@ -35,6 +37,11 @@ bool sqlite_file_failed(const sqlite_file *self, failure *why);
 json_t *sqlite_file_rows(sqlite_file *self, failure *why, const char *format, ...);
 /* `value`, which may be NULL, gets the integer that the statement gives. */
 bool sqlite_file_run(sqlite_file *self, sqlite_routine which, int64_t *value, failure *why);
+
+/* Hands over the statement that was kept for this query, ready to run. NULL when there is none. */
+sqlite3_stmt *sqlite_file_take_kept(sqlite_file *self, const char *query);
+/* Takes a statement that the guard prepared, and keeps it for a while unless the file is closed. */
+void sqlite_file_keep(sqlite_file *self, const char *query, sqlite3_stmt *statement);
 
 static inline cell sqlite_cell(sqlite3_stmt *statement, int column)
 {

@@ -6,6 +6,7 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "executor/source/driver.h"
+#include "executor/source/file_stamp.h"
 #include <setjmp.h>
 #include <sqlite3.h>
 #include <string.h>
@@ -178,6 +179,58 @@ static void a_string_in_double_quotes_passes_only_from_a_person(void **state)
     assert_int_equal(expect_failure(query, "double quotes").cause, CAUSE_UNKNOWN_COLUMN);
 }
 
+/* A handle on a file that has only just changed serves one query, and so keeps no statement. */
+static void wait_until_file_has_settled(void)
+{
+    while (file_stamp_is_fresh(file_stamp_of(path)))
+        sqlite3_sleep(10);
+}
+
+static void a_query_that_comes_again_reads_the_file_as_it_is(void **state)
+{
+    (void)state;
+    static const char query[] = "SELECT * FROM t";
+    wait_until_file_has_settled();
+    assert_int_equal(number_of(query), 1);
+    assert_int_equal(number_of(query), 1);
+    write_to("db", "DROP TABLE t; CREATE VIEW t AS SELECT 2, 3");
+    wait_until_file_has_settled();
+    assert_int_equal(number_of(query), 2);
+    assert_int_equal(number_of(query), 2);
+    write_to("db", "DROP VIEW t; CREATE VIEW t AS SELECT name FROM dbstat");
+    expect_failure(query, "dbstat");
+}
+
+static void a_query_that_comes_again_has_only_its_own_values(void **state)
+{
+    (void)state;
+    static const char query[] = "SELECT n + ?1 FROM t";
+    wait_until_file_has_settled();
+    for (int64_t i = 0; i < 3; i++) {
+        bound_value value = {.type = BOUND_INTEGER, .integer = i};
+        call.values = (bound_values){&value, 1};
+        assert_int_equal(number_of(query), 1 + i);
+        call.values = (bound_values){0};
+    }
+    expect_failure(query, "has a parameter");
+}
+
+static void a_query_that_comes_again_owes_nothing_to_those_between(void **state)
+{
+    (void)state;
+    static const char query[] = "SELECT sum(value) FROM t, json_each('[2, 3]')";
+    wait_until_file_has_settled();
+    for (size_t turn = 1; turn <= 3; turn++) {
+        assert_int_equal(number_of(query), 5);
+        assert_int_equal(number_of("SELECT length(\"m\") FROM t"), 1);
+        assert_int_equal(json_array_size(call.warnings), turn);
+        expect_failure("SELECT abs(-9223372036854775807 - n) FROM t", "overflow");
+        expect_failure("DELETE FROM t", "not allowed");
+    }
+    call.by_model = true;
+    expect_failure("SELECT length(\"m\") FROM t", "double quotes");
+}
+
 static void a_catalog_has_whole_keys_only(void **state)
 {
     (void)state;
@@ -205,6 +258,9 @@ int main(void)
         WITH_SOURCE(a_logs_missing_files_are_made_and_its_rows_are_read),
         WITH_SOURCE(a_lock_or_the_deadline_ends_a_query_and_not_the_session),
         WITH_SOURCE(a_string_in_double_quotes_passes_only_from_a_person),
+        WITH_SOURCE(a_query_that_comes_again_reads_the_file_as_it_is),
+        WITH_SOURCE(a_query_that_comes_again_has_only_its_own_values),
+        WITH_SOURCE(a_query_that_comes_again_owes_nothing_to_those_between),
         WITH_SOURCE(a_catalog_has_whole_keys_only),
     };
     return cmocka_run_group_tests(tests, enter_folder, remove_folder);

@@ -14,15 +14,15 @@
 static inline catalog_table *store_table(source_catalog *catalog, const char *name,
                                          const char *columns)
 {
-    catalog_table *table = LIST_ADD(&catalog->tables);
-    table->name = text_copy(name);
-    table->sql_name = text_equal(name, "group") ? sql_quote(name, '"') : text_copy(name);
+    catalog_table *entry = LIST_ADD(&catalog->tables);
+    entry->name = text_copy(name);
+    entry->sql_name = text_equal(name, "group") ? sql_quote(name, '"') : text_copy(name);
     AUTO_FREE char *list = text_copy(columns);
     char *rest = list;
     for (char *item; (item = strsep(&rest, ","));) {
         char *type = strrchr(item, ' ');
         *type++ = '\0';
-        *LIST_ADD(&table->columns) = (catalog_column){
+        *LIST_ADD(&entry->columns) = (catalog_column){
             .name = text_copy(item),
             .sql_name = strpbrk(item, " ABCDEFGHIJKLMNOPQRSTUVWXYZ") ? sql_quote(item, '"')
                                                                      : text_copy(item),
@@ -31,42 +31,42 @@ static inline catalog_table *store_table(source_catalog *catalog, const char *na
             .null_count = COUNT_UNKNOWN,
         };
     }
-    text_list_add(&table->primary_key, table->columns.items[0].name);
-    return table;
+    text_list_add(&entry->primary_key, entry->columns.items[0].name);
+    return entry;
 }
 
-static inline void store_key(catalog_table *table, const char *column, const char *target,
+static inline void store_key(catalog_table *entry, const char *column, const char *target,
                              const char *reference)
 {
-    catalog_key *key = LIST_ADD(&table->foreign_keys);
+    catalog_key *key = LIST_ADD(&entry->foreign_keys);
     text_list_add(&key->columns, column);
     key->table = text_copy(target);
     text_list_add(&key->references, reference);
 }
 
-static inline source_catalog store_catalog(const char *dialect)
+static inline source_catalog store_catalog(const char *language)
 {
-    source_catalog catalog = {.dialect = text_copy(dialect)};
-    catalog_table *table = store_table(
+    source_catalog catalog = {.dialect = text_copy(language)};
+    catalog_table *entry = store_table(
         &catalog, "customers", "id integer,name text,country text,fname text,region_id integer?");
-    text_list_add(&catalog_find_column(table, "country")->samples, "County");
-    store_key(table, "region_id", "regions", "region_id");
+    text_list_add(&catalog_find_column(entry, "country")->samples, "County");
+    store_key(entry, "region_id", "regions", "region_id");
     store_table(&catalog, "regions",
                 "region_id integer,zone text,Tax Rate (%) real,HeadOffice text");
-    table = store_table(&catalog, "orders",
+    entry = store_table(&catalog, "orders",
                         "id integer,customer_id integer,total real,status text,ordered_on date,"
                         "shipped_on date?,seen integer,due text");
-    catalog_find_column(table, "seen")->form = STORED_EPOCH_SECONDS;
-    catalog_find_column(table, "due")->form = STORED_OTHER_DATE;
-    store_key(table, "customer_id", "customers", "id");
+    catalog_find_column(entry, "seen")->form = STORED_EPOCH_SECONDS;
+    catalog_find_column(entry, "due")->form = STORED_OTHER_DATE;
+    store_key(entry, "customer_id", "customers", "id");
     store_table(&catalog, "products", "id integer,name text,price real");
-    table = store_table(&catalog, "items",
+    entry = store_table(&catalog, "items",
                         "line integer,order_id integer,product_id integer,quantity integer");
-    store_key(table, "order_id", "orders", "id");
-    store_key(table, "product_id", "products", "id");
-    table = store_table(&catalog, "trips", "trip integer,source integer,target integer");
-    store_key(table, "source", "regions", "region_id");
-    store_key(table, "target", "regions", "region_id");
+    store_key(entry, "order_id", "orders", "id");
+    store_key(entry, "product_id", "products", "id");
+    entry = store_table(&catalog, "trips", "trip integer,source integer,target integer");
+    store_key(entry, "source", "regions", "region_id");
+    store_key(entry, "target", "regions", "region_id");
     store_table(&catalog, "group", "code integer");
     return catalog;
 }
