@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "sql/inspect.h"
+#include "sql/marks.h"
 #include <ctype.h>
 #include <string.h>
 
@@ -279,6 +280,13 @@ static void build_case(const site *at)
     add_args(at, "defresult");
 }
 
+/* :name is two tokens. */
+static void build_parameter(const site *at)
+{
+    if (at->token && sql_token_starts_param(at->token))
+        extend(at, at->token[1].span);
+}
+
 static void build_other(const site *at)
 {
     build_exprs(at->build, at->node, &at->expr->args);
@@ -312,6 +320,7 @@ static const node_type node_types[] = {
     {"MinMaxExpr", build_keyword_call, SQL_CALL, false},
     {"SQLValueFunction", build_keyword_call, SQL_CALL, false},
     {"GroupingFunc", build_keyword_call, SQL_CALL, false},
+    {"ParamRef", build_parameter, SQL_OTHER, true},
     {"A_ArrayExpr", build_other, SQL_OTHER, true},
     {"A_Indirection", build_other, SQL_OTHER, true},
     {"CollateClause", build_other, SQL_OTHER, true},

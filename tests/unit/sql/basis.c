@@ -47,6 +47,7 @@ static void conditions_are_told_as_tests(void **state)
          "not_equal orders status void | at_least orders total 5"},
         {"status NOT IN ('a', 'b')", "not_in orders status a b"},
         {"id IN (1,2,3,4,5,6,7,8,9,10,11,12,13,14)", "in orders id 1 2 3 4 5 6 7 8 9 10 11 12 +2"},
+        {"total >= :least AND id IN :ids", "at_least orders total :least | in orders id :ids"},
         {"total BETWEEN 1 AND 2", "between orders total 1 2"},
         {"shipped_on IS NOT NULL", "not_null orders shipped_on"},
         {"status LIKE '%a%' OR status NOT LIKE 'b%'",
