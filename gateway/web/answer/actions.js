@@ -11,12 +11,13 @@ import { verifiedMark, verifyButton } from "./verify.js";
 
 /** @import { Child } from "../core/dom.js" */
 /** @import { Database, Identity, Run } from "../core/types.js" */
+/** @import { Marks } from "./marks.js" */
 
 /**
  * The conversation round an answer. `question` is the one that the run answers, also when the run
  * is an edit, and `standsAlone` says that no question came before that.
  * @typedef {{
- *   database: Database, marks: import("./marks.js").Marks, question: string, standsAlone: boolean,
+ *   database: Database, marks: Marks, question: string, standsAlone: boolean,
  *   submit: (request: object) => Promise<void>, retry: () => Promise<void>, reword: () => void,
  * }} Thread
  */
@@ -24,9 +25,9 @@ import { verifiedMark, verifyButton } from "./verify.js";
 /**
  * The panel lies under the buttons, and holds one form at a time. `restorePanel` calls its argument
  * only while the card is new, for a form that was left half filled. An answer that is shown by
- * itself has no `thread`.
+ * itself has no `thread`, and can be reported only if it has `marks`.
  * @typedef {{
- *   me: Identity, thread?: Thread, card: HTMLElement, errors: HTMLElement,
+ *   me: Identity, thread?: Thread, marks?: Marks, card: HTMLElement, errors: HTMLElement,
  *   openPanel: (form: HTMLElement) => void, closePanel: () => void,
  *   restorePanel: (open: () => void) => void,
  * }} ActionContext

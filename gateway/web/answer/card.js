@@ -14,9 +14,9 @@ import { figures } from "./files.js";
 import { answerView } from "./views.js";
 import { workingView } from "./working.js";
 
-/** @import { Identity, Run } from "../core/types.js" */
-/** @import { ActionContext, Thread } from "./actions.js" */
-/** @typedef {{ me: Identity, thread?: Thread }} Surroundings */
+/** @import { Run } from "../core/types.js" */
+/** @import { ActionContext } from "./actions.js" */
+/** @typedef {Pick<ActionContext, "me" | "thread" | "marks">} Surroundings */
 
 /** These end a run without anything having gone wrong. */
 const CALM_ERRORS = ["cancelled", "needs_clarification", "unanswerable"];
@@ -141,7 +141,7 @@ export function answerCard(first, surroundings) {
   }
 
   element.addEventListener(EDITED, showActions);
-  surroundings.thread?.marks.addEventListener("change", showActions);
+  surroundings.marks?.addEventListener("change", showActions);
   update(first);
   return { element, update };
 }

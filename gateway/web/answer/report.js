@@ -8,20 +8,21 @@ import { t } from "../locales/review.js";
 import { recount } from "../pages/parts.js";
 
 /** @import { Run } from "../core/types.js" */
-/** @import { Action, ActionContext, Thread } from "./actions.js" */
+/** @import { Action, ActionContext } from "./actions.js" */
+/** @import { Marks } from "./marks.js" */
 
 /** @param {Run} run @param {ActionContext} context */
-const ownReport = (run, { me, thread }) =>
-  thread?.marks.reviews.find((review) => review.run === run.id && review.user === me.user);
+const ownReport = (run, { me, marks }) =>
+  marks?.reviews.find((review) => review.run === run.id && review.user === me.user);
 
-/** @param {Run} run @param {Thread} thread @param {ActionContext} context */
-function reportForm(run, thread, { closePanel }) {
+/** @param {Run} run @param {Marks} marks @param {ActionContext} context */
+function reportForm(run, marks, { closePanel }) {
   const comment = h("textarea", { name: "comment", rows: 2, maxlength: 1000 });
   async function onSubmit() {
     const report = { run: run.id, comment: comment.value.trim() || undefined };
     await api.post("/reviews", report, { isHarmless: true });
     recount();
-    await thread.marks.read();
+    await marks.read();
     closePanel();
   }
   return draftForm(
@@ -38,9 +39,9 @@ function reportForm(run, thread, { closePanel }) {
 
 /** @type {Action} */
 export function reportButton(run, context) {
-  const { thread, openPanel } = context;
-  if (!thread || run.error?.kind === "cancelled" || ownReport(run, context)) return null;
-  const open = () => openPanel(reportForm(run, thread, context));
+  const { marks, openPanel } = context;
+  if (!marks || run.error?.kind === "cancelled" || ownReport(run, context)) return null;
+  const open = () => openPanel(reportForm(run, marks, context));
   if (drafts.hasForm(`report/${run.id}`)) context.restorePanel(open);
   return h(
     "button",
@@ -59,7 +60,7 @@ export function reportedMark(run, context) {
   const undo = actionButton([t("report.undo")], context.errors, async () => {
     await api.delete(path`/reviews/${report.id}`);
     recount();
-    await context.thread?.marks.read();
+    await context.marks?.read();
   });
   return h("p", { class: "saved reported" }, icon("flag"), t("report.sent"), undo);
 }

@@ -96,7 +96,8 @@ class Conversation {
       retry: () => this.retry(run),
       reword: () => this.composer.write(run.question ?? ""),
     };
-    const { element, settled } = runView(run, { me: this.visit.me, thread }, this.visit.signal);
+    const { me, signal } = this.visit;
+    const { element, settled } = runView(run, { me, thread, marks: this.marks }, signal);
     const asked = run.question ?? run.description ?? run.saved;
     const title = h("h2", {}, asked ?? t(run.follows ? "chat.edited" : "chat.query"));
     const turn = {

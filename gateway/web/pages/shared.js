@@ -1,4 +1,5 @@
 // What is shared or pinned, and at #/shared/ID one share as a colleague sees it.
+import { Marks } from "../answer/marks.js";
 import { runView } from "../answer/run.js";
 import { api, path } from "../core/api.js";
 import { actionButton } from "../core/controls.js";
@@ -11,10 +12,11 @@ import { loaded } from "../core/waiting.js";
 import { t } from "../locales/sharing.js";
 import { page } from "./parts.js";
 
-/** @import { Page, Pin, Section, Share, SharedRun, Visit } from "../core/types.js" */
+/** @import { Page, Pin, Run, Section, Share, SharedRun } from "../core/types.js" */
+/** @typedef {(run: Run) => HTMLElement} ShowRun */
 
-/** @param {SharedRun} turn @param {Share} share @param {Visit} visit */
-function offerToRun({ id, question, follows }, share, { me, signal }) {
+/** @param {SharedRun} turn @param {Share} share @param {ShowRun} show */
+function offerToRun({ id, question, follows }, share, show) {
   const errors = h("div");
   const stage = h("div", { class: "repeated" });
   /** @param {string} label @param {object} request @param {string} [url] */
@@ -22,7 +24,7 @@ function offerToRun({ id, question, follows }, share, { me, signal }) {
     actionButton([icon("play"), label], errors, async () => {
       const run = await startRun(request, url);
       const remark = h("p", { class: "doubt" }, t("share.own", { user: share.user }));
-      fill(stage, remark, runView(run, { me }, signal).element);
+      fill(stage, remark, show(run));
     });
   const buttons = [
     starter(t("share.runAgain"), { run: id }, path`/shares/${share.id}/run`),
@@ -32,19 +34,22 @@ function offerToRun({ id, question, follows }, share, { me, signal }) {
   return [h("div", { class: "card form" }, offer), stage];
 }
 
-/** @param {SharedRun} turn @param {Share} share @param {Visit} visit */
-function turnView(turn, share, visit) {
-  const { me, signal } = visit;
-  const answer = async () => runView(await readRun(turn.id, { signal }), { me }, signal).element;
-  const content = turn.covered ? loaded(answer).element : offerToRun(turn, share, visit);
+/** @param {SharedRun} turn @param {Share} share @param {ShowRun} show @param {AbortSignal} signal */
+function turnView(turn, share, show, signal) {
+  const answer = async () => show(await readRun(turn.id, { signal }));
+  const content = turn.covered ? loaded(answer).element : offerToRun(turn, share, show);
   return h("article", { class: "turn" }, h("h2", {}, turn.question ?? t("chat.query")), content);
 }
 
 /** @type {Page} */
-async function sharePage(visit) {
+async function sharePage({ argument, me, signal }) {
   /** @type {Share} */
-  const share = await api.get(path`/shares/${visit.argument}`);
+  const share = await api.get(path`/shares/${argument}`);
   const { db, user, runs = [], conversation, created_at: time } = share;
+  const marks = new Marks(db, me);
+  await marks.read();
+  /** @type {ShowRun} */
+  const show = (run) => runView(run, { me, marks }, signal).element;
   const onward = path`#/chat/${share.run}`;
   return page(
     {
@@ -54,7 +59,7 @@ async function sharePage(visit) {
         runs.at(-1)?.covered &&
         h("a", { class: "button", href: onward }, icon("chat"), t("share.continue")),
     },
-    runs.map((turn) => turnView(turn, share, visit)),
+    runs.map((turn) => turnView(turn, share, show, signal)),
   );
 }
 

@@ -69,6 +69,8 @@ def test_a_link_opens_for_a_covered_colleague_until_it_is_withdrawn(system, firm
     own = firm.ann.get(f"/runs/{run}").ok()
     assert own["trace"] and [f"/shares/{each['id']}" for each in own["shares"]] == [link]
 
+    assert firm.bob.post("/reviews", {"run": run}).ok()["review"]["user"] == "bob"
+    assert firm.sam.post("/reviews", {"run": run}).refusal == ABSENT
     assert firm.bob.delete(link).refusal == (401, "unauthorized")
     assert firm.bob.get("/shares").ok()["shares"] == firm.bob.get("/runs").ok()["runs"] == []
     assert len(firm.admin.get("/shares").ok()["shares"]) == 1
@@ -82,10 +84,12 @@ def test_a_link_opens_for_a_covered_colleague_until_it_is_withdrawn(system, firm
     for outsider in (firm.zed, Team(system).admin):
         assert outsider.get(link).refusal == outsider.get(f"/runs/{run}").refusal == ABSENT
         assert outsider.post(f"{link}/run", {}).refusal == ABSENT
+        assert outsider.post("/reviews", {"run": run}).refusal == ABSENT
     assert keyless.get(link).status == 401
 
     firm.ann.delete(link).ok()
     assert firm.bob.get(link).refusal == firm.bob.get(f"/runs/{run}").refusal == ABSENT
+    assert firm.bob.post("/reviews", {"run": run}).refusal == ABSENT
     assert keyless.get(seen["answer"]["csv_url"]).status == 401
     assert keyless.get(own["answer"]["csv_url"]).status == 200
     assert share(firm.ann, run) != link
@@ -195,9 +199,17 @@ def test_sharing_and_pinning_in_the_web_page(visit, firm, model):
     with page.expect_download() as download:
         press(page.locator(".turn").last, "Excel")
     assert download.value.path().read_bytes().startswith(b"PK")
+    press(page.locator(".turn").last, "This is wrong")
+    page.locator("form.panel textarea").fill("Refunds are missing")
+    page.locator("form.panel .primary").click()
+    expect(page.locator(".turn").last.locator(".reported")).to_be_visible()
+    (report,) = firm.admin.get("/reviews").ok()["reviews"]
+    assert (report["user"], report["question"]) == ("bob", "Sure?")
+    assert report["comment"] == "Refunds are missing"
 
     visit(firm.sam.key).goto(link)
     expect(page.get_by_text("access to the data that you do not have")).to_have_count(2)
+    expect(page.get_by_role("button", name="This is wrong")).to_have_count(0)
     press(page.locator(".turn").last, "Run its query as me")
     expect(page.locator(".answer")).to_contain_text("12")
 
