@@ -130,7 +130,9 @@ export function draftForm({ draft, submit, onSubmit, onCancel, class: look }, ..
 /** @param {string} label @param {Child[]} headings @param {Child[][]} rows */
 export function plainTable(label, headings, rows) {
   const head = headings.map((heading) => h("th", { scope: "col" }, heading));
-  const body = rows.map((cells) => h("tr", {}, ...cells.map((cell) => h("td", {}, cell))));
+  /** @param {Child} content @param {number} index */
+  const cell = (content, index) => h("td", { "data-label": head[index]?.textContent }, content);
+  const body = rows.map((cells) => h("tr", {}, ...cells.map(cell)));
   return scroller(label, h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body)));
 }
 

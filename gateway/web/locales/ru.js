@@ -7,7 +7,7 @@ export const ru = {
   "nav.new": "Новый вопрос",
   "nav.databases": "Базы данных",
   "nav.queues": "Очереди",
-  "nav.usage": "Расход",
+  "nav.usage": "Потребление",
   "nav.evaluation": "Оценка качества",
   "nav.activity": "Активность",
   "nav.admin": "Управление",

@@ -47,7 +47,7 @@ const capText = ({ tokens, cost }, currency) =>
 
 /** @param {string} title @param {string[]} headings @param {Child[][]} rows */
 const tableCard = (title, headings, rows) =>
-  rows.length > 0 && h("div", { class: "card" }, plainTable(title, headings, rows));
+  rows.length > 0 && h("div", { class: "card records" }, plainTable(title, headings, rows));
 
 /** @param {string} title @param {...Child} content */
 const part = (title, ...content) =>

@@ -111,7 +111,7 @@ async function grantsOf(place) {
   const headings = [t("grants.group"), t("grants.allow"), t("grants.deny"), t("grants.role")];
   const rows = grants.map((grant) => grantRow(place, grant));
   const table = plainTable(name, [...headings, t("access.actions")], rows);
-  return [head, rows.length > 0 && h("div", { class: "card listing" }, table)];
+  return [head, rows.length > 0 && h("div", { class: "card records listing" }, table)];
 }
 
 /** @param {Database} database */

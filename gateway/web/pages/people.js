@@ -76,7 +76,8 @@ async function keyTable(me, reload) {
     .map((key) => keyRow(key, me, errors, reload));
   const headings = [t("people.person"), t("people.groups"), t("people.attributes")];
   headings.push(t("people.expires"), t("people.lastUsed"), t("access.actions"));
-  return [errors, h("div", { class: "card listing" }, plainTable(t("people.keys"), headings, rows))];
+  const table = plainTable(t("people.keys"), headings, rows);
+  return [errors, h("div", { class: "card records listing" }, table)];
 }
 
 /** @param {FormData} values */

@@ -53,7 +53,7 @@ async function signedInPage() {
     t("signedIn.remove"),
   ];
   const rows = people.map((person) => personCells(person, errors));
-  const list = h("div", { class: "card" }, plainTable(t("signedIn.title"), headings, rows));
+  const list = h("div", { class: "card records" }, plainTable(t("signedIn.title"), headings, rows));
   const heading = { title: t("signedIn.title"), lead: t("signedIn.lead") };
   return page(heading, errors, rows.length > 0 ? list : h("p", {}, t("signedIn.none")));
 }

@@ -100,7 +100,7 @@ function history(deliveries) {
   const columns = ["time", "question", "to", "attempts", "state"];
   const headings = columns.map((name) => term("column", name));
   const table = plainTable(t("delivery.title"), headings, deliveries.map(deliveryRow));
-  return [h("h2", {}, t("delivery.title")), h("div", { class: "card deliveries" }, table)];
+  return [h("h2", {}, t("delivery.title")), h("div", { class: "card records deliveries" }, table)];
 }
 
 /** Older dead letters must not be pushed out of view. @param {Options} options */

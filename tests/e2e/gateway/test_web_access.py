@@ -57,6 +57,9 @@ def test_an_admin_grants_a_database_makes_a_key_and_views_as_its_group(system, v
     ann = Api(system.url, page.get_by_label("The new key").input_value())
     assert ann.get("/me").ok()["attributes"] == {"region": "EMEA"}
     expect(page.locator("tbody tr")).to_contain_text("region=EMEA")
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.locator("main .scroller").evaluate("box => box.scrollWidth <= box.clientWidth")
+    page.set_viewport_size({"width": 1200, "height": 800})
 
     press(page.locator("tbody tr"), "View as")
     expect(page.locator(".acting")).to_contain_text(f"Viewing as {GROUP} · region=EMEA")
