@@ -58,12 +58,6 @@ bool command_tenant_list(invocation *call)
                            NAMES("name", "plan", "limits", "folders"));
 }
 
-bool command_tenant_remove(invocation *call)
-{
-    return invocation_change(call, "tenant.remove", invocation_fields(call, "name", NO_NAMES),
-                             "Removed the tenant");
-}
-
 bool command_quota_set(invocation *call)
 {
     return invocation_change(call, "quota.set", fields_with_limits(call), "Set the plan");

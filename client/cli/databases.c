@@ -172,12 +172,6 @@ bool command_db_resume(invocation *call)
     return change_source(call, "source.resume", fields, "Resumed ");
 }
 
-bool command_db_remove(invocation *call)
-{
-    return invocation_change(call, "source.remove", invocation_fields(call, "name", NO_NAMES),
-                             "Removed");
-}
-
 bool command_db_list(invocation *call)
 {
     AUTO_MESSAGE message *reply = invocation_request(call, "source.list", NULL);

@@ -9,6 +9,7 @@
 #include "gateway/api/input.h"
 #include "gateway/api/relay.h"
 #include "proto/file_format.h"
+#include "proto/upload_folder.h"
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -47,32 +48,6 @@ static void upload_release(void *state)
     free(self->path);
     free(self->previous);
     free(self);
-}
-
-/* The caller frees it. NULL when it does not exist. */
-static char *uploads_root(void)
-{
-    AUTO_FREE char *given = uploads_path();
-    return realpath(given, NULL);
-}
-
-/* A folder's name begins by its source's, so that another source which is given the same folder
- * neither writes to it nor removes it. The caller frees the result. */
-static char *folder_prefix(const exchange *http)
-{
-    const char *name = exchange_argument(http);
-    return text_format("/%.16s-", digest_of(name, strlen(name)).hex);
-}
-
-static bool is_own_folder(const exchange *http, const char *target)
-{
-    AUTO_FREE char *root = uploads_root();
-    AUTO_FREE char *prefix = folder_prefix(http);
-    if (!root || !target || !text_starts_with(target, root) || target[strlen(root)] != '/')
-        return false;
-    const char *after_tenant = strchr(target + strlen(root) + 1, '/');
-    return after_tenant && after_tenant == strrchr(target, '/') &&
-           text_starts_with(after_tenant, prefix);
 }
 
 static void cannot_store(exchange *http)
@@ -129,11 +104,10 @@ static bool make_folder(const exchange *http, upload *self)
 {
     failure ignored;
     AUTO_FREE char *given = uploads_path();
-    AUTO_FREE char *root = folder_make(given, &ignored) ? uploads_root() : NULL;
+    AUTO_FREE char *root = folder_make(given, &ignored) ? realpath(given, NULL) : NULL;
     if (!root)
         return false;
-    AUTO_FREE char *prefix = folder_prefix(http);
-    self->folder = text_format("%s/%s%s%.16s", root, self->tenant, prefix, digest_random().hex);
+    self->folder = upload_folder_draw(root, self->tenant, exchange_argument(http));
     self->is_new = true;
     return folder_make(self->folder, &ignored);
 }
@@ -157,13 +131,15 @@ static void on_listed(exchange *http, const message *reply)
     json_array_foreach (field(reply->head, "sources"), index, each)
         if (text_equal(field_text(each, "name"), exchange_argument(http)))
             existing = each;
-    if (existing && !is_own_folder(http, field_text(existing, "target"))) {
+    const char *target = field_text(existing, "target");
+    if (existing && !(upload_folder_is_of(target, self->tenant, exchange_argument(http)) &&
+                      upload_folder_is_here(target))) {
         exchange_respond(http, response_error(MHD_HTTP_BAD_REQUEST, KIND_INVALID_REQUEST,
                                               "a database of this name exists, and was not made by "
                                               "an upload: choose another name"));
         return;
     }
-    self->folder = text_copy(field_text(existing, "target"));
+    self->folder = text_copy(target);
     if (existing || make_folder(http, self))
         receive_body(http, self);
     else
@@ -225,18 +201,16 @@ void uploads_put_file(exchange *http)
     exchange_call(http, &request, on_identified);
 }
 
-static void on_removed(exchange *http, const message *reply)
+void uploads_delete_unused(exchange *http, const message *reply)
 {
-    const char *target = field_text(reply->head, "target");
-    if (is_own_folder(http, target))
-        folder_remove(target);
+    size_t index;
+    json_t *each;
+    json_array_foreach (field(reply->head, "unused_uploads"), index, each) {
+        const char *folder = json_string_value(each);
+        if (folder && !upload_folder_remove(folder))
+            log_write(LEVEL_ERROR, NULL, "cannot delete the unused uploads in %s", folder);
+    }
     relay_nothing(http, reply);
-}
-
-void uploads_remove_database(exchange *http)
-{
-    message *request = input_request(http, "source.remove", "name");
-    exchange_call(http, &request, on_removed);
 }
 
 static void on_admitted(exchange *http, const message *reply)

@@ -19,10 +19,10 @@
 
 enum { BACKUP_ATTEMPTS = 5, MANIFEST_MAX_BYTES = 1 << 16, TAR_FILE_GREW = 1 };
 
-/* A result is stored before the record that names it, so the results are read last. */
-static const char *const members[] = {"format",     "owner.key", "gateway.key",
-                                      "fernet.key", "settings",  "curve",
-                                      "redis",      "revoked",   "results"};
+/* An upload or a result is stored before the record that names it, so these are read last. */
+static const char *const members[] = {"format",   "owner.key", "gateway.key", "fernet.key",
+                                      "settings", "curve",     "redis",       "revoked",
+                                      "uploads",  "results"};
 
 static bool home_has(const char *relative)
 {
@@ -59,12 +59,14 @@ static digest manifest_digest(void)
 static bool archive_home(int archive, failure *why)
 {
     AUTO_FREE char *home = settings_home_path("");
-    const char *arguments[16 + COUNT_OF(members)] = {"tar",
+    const char *arguments[18 + COUNT_OF(members)] = {"tar",
                                                      "-czf",
                                                      "-",
                                                      "--owner=0",
                                                      "--group=0",
-                                                     "--exclude=temp-*",
+                                                     "--anchored",
+                                                     "--exclude=redis/*temp-*",
+                                                     "--exclude=uploads/*/.*",
                                                      "--warning=no-file-changed",
                                                      "--warning=no-file-removed",
                                                      "-C",
@@ -127,6 +129,14 @@ static bool uses_outside_redis(void)
            (processes && !text_equal(field_text(json_array_get(processes, 0), "name"), "redis"));
 }
 
+static void warn_of_outside_uploads(void)
+{
+    failure ignored;
+    if (settings_load(FOR_EXECUTOR, &ignored) && setting_text("uploads"))
+        say(stderr, STYLE_PLAIN, "Uploaded files are in %s: back that folder up too.\n",
+            setting_text("uploads"));
+}
+
 bool command_backup(invocation *call)
 {
     if (!settings_load(FOR_BROKER, &call->why))
@@ -143,6 +153,7 @@ bool command_backup(invocation *call)
                    archive_outside_results(archive, draft, &call->why);
     if (written && rename(draft, path) == 0) {
         say(stdout, STYLE_PLAIN, "Saved %s. It holds the keys: keep it private.\n", path);
+        warn_of_outside_uploads();
         return true;
     }
     if (archive < 0 || written)

@@ -67,6 +67,51 @@ def test_uploads_make_a_source_add_to_it_and_go_with_it(system, team):
     assert stored(system, team) == []
 
 
+def test_removal_deletes_only_uploads_that_nothing_reads(system, team):
+    def remove(name, **options):
+        return system.run("db", "remove", name, key=team.admin.key, **options).check()
+
+    names = ("far", "last", "lent", "plain")
+    folders = {name: put(team.admin, f"{name}/{name}.csv", SALES).ok()["target"] for name in names}
+    wait_until(lambda: stored(system, team) == [f"{name}.csv" for name in names])
+    by_path = Path(folders["plain"]).with_name("by-path")
+    by_path.mkdir()
+    (by_path / "own.csv").write_bytes(SALES)
+    team.admin.post("/databases", {"name": "own", "target": str(by_path)}).ok()
+    system.add("borrowed", f"{folders['lent']}/lent.csv")
+
+    assert remove("plain").stderr == ""
+    assert folders["far"] in remove("far", env={"ASKQ_BROKER": system.broker}).stderr
+    team.admin.delete("/databases/lent").ok()
+    assert stored(system, team) == ["far.csv", "last.csv", "lent.csv", "own.csv"]
+    system.run("tenant", "remove", team.name).check()
+    assert system.json("sql", "-d", "borrowed", "SELECT count(*) FROM lent")["state"] == "success"
+    system.run("db", "remove", "borrowed").check()
+    assert stored(system, team) == ["far.csv", "lent.csv", "own.csv"]
+
+    other = Team(system, setup=None)
+    put(other.admin, "sales/sales.csv", SALES).ok()
+    other.owner.delete(f"/tenants/{other.name}").ok()
+    assert stored(system, other) == []
+
+
+def test_a_backup_holds_the_uploads(start_system):
+    system = start_system(planners=0, http=True)
+    team = Team(system, setup=None)
+    put(team.admin, "sales/temp-staff.csv", SALES).ok()  # named as Redis names its scratch files
+    system.run("backup", "saved.tar.gz").check()
+    elsewhere = system.run("backup", "other.tar.gz", env={"ASKQ_UPLOADS": system.folder})
+    assert "back that folder up too" in elsewhere.check().stderr
+    team.admin.delete("/databases/sales").ok()
+    system.down()
+    system.run("restore", "saved.tar.gz", "--force").check()
+    system.up()
+    run = system.json(
+        "sql", "-d", "sales", 'SELECT sum(amount) FROM "temp-staff"', key=team.admin.key
+    )
+    assert run["answer"]["rows"] == [[15]]
+
+
 def test_a_refused_upload_leaves_nothing(system, team):
     api = team.admin
     too_large = bytes(2 << 20) + b"x"
