@@ -36,6 +36,7 @@ static const sql_dialect dialects[] = {
         .subquery_needs_alias = true,
         .names_outputs_by_call = true,
         .has_whole_rows = true,
+        .has_strict_json = true,
         .divides_integers = true,
     },
     {

@@ -26,6 +26,7 @@ typedef struct {
     bool has_whole_rows;        /* the name of a table is also a value: its row */
 
     bool has_loose_types;  /* each value has its own, and dates are text or numbers */
+    bool has_strict_json;  /* ->> gives text, which has no keys and is no number */
     bool divides_integers; /* 5 / 2 is 2 */
     bool nulls_sort_low;   /* first in ascending order */
     bool folds_ascii_only; /* in LIKE, lower() and upper() */

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "sql/mend/aggregates.h"
 #include "sql/mend/columns.h"
+#include "sql/mend/json.h"
 #include "sql/mend/mysql.h"
 #include "sql/mend/quotes.h"
 #include "sql/mend/spelling.h"
@@ -52,7 +53,8 @@ static round_outcome apply_first_rule(mender *self, const sql_hidden *hidden)
 {
     /* Names come before spellings, which depend on the types of columns. */
     static void (*const rules[])(mender * self) = {
-        mend_tables, mend_strings, mend_columns, mend_structure, mend_spelling, mend_aggregates,
+        mend_tables,   mend_strings, mend_columns,    mend_structure,
+        mend_spelling, mend_json,    mend_aggregates,
     };
     mend_syntax(self);
     if (self->edits.count > 0)

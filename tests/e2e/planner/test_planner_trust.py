@@ -92,6 +92,16 @@ def test_an_enum_s_label_is_respelt(system, model, postgres):
     assert (rows(run), kinds(run)) == ([[1]], ["mended"])
 
 
+def test_a_json_value_taken_as_text_is_mended(system, model, postgres):
+    setup = """CREATE TABLE devices (about jsonb);
+    INSERT INTO devices VALUES ('{"disk": {"gb": 9}}'), ('{"disk": {"gb": 100}}'), ('{}');"""
+    system.add("devices", postgres.url(postgres.create_database(setup)))
+    model.script("SELECT count(*) FROM devices WHERE about->>'disk'->>'gb' > 20")
+    run = system.json("ask", "-d", "devices", "How many disks are over 20 GB?", "--no-caption")
+    assert run["answer"]["rows"] == [[1]]
+    assert [warning["kind"] for warning in run["warnings"]] == ["mended"]
+
+
 def test_postgres_is_doubted_by_its_own_rules_and_through_views(system, model, postgres):
     setup = """CREATE ROLE viewer LOGIN; CREATE TABLE notes AS SELECT 1 AS id;
         ALTER TABLE notes ENABLE ROW LEVEL SECURITY;

@@ -306,6 +306,27 @@ static void mysql_keeps_its_own_spelling(void **state)
     CHECK("mysql", cases);
 }
 
+static void json_text_becomes_what_its_use_needs(void **state)
+{
+    (void)state;
+    static const pair cases[] = {
+        {"SELECT status->>'a'->>'b'->>'c' FROM orders",
+         "SELECT status->'a'->'b'->>'c' FROM orders"},
+        {"SELECT (status #>> '{a,b}')->0 FROM orders", "SELECT (status #> '{a,b}')->0 FROM orders"},
+        {"SELECT 1 FROM orders WHERE (status->>'a')->>'b' != true",
+         "SELECT 1 FROM orders WHERE CAST((status->'a')->>'b' AS boolean) != true"},
+        {"SELECT sum(status->>'a') FROM orders WHERE 9.5 < status->>'b'",
+         "SELECT sum(CAST(status->>'a' AS numeric)) FROM orders "
+         "WHERE 9.5 < CAST(status->>'b' AS numeric)"},
+        {"SELECT status->(status->>'key') FROM orders", NULL},
+        {"SELECT max(status->>'a') FROM orders WHERE status->>'b' = '5'", NULL},
+        {"SELECT 1 FROM orders WHERE status->>'a' = total", NULL},
+    };
+    CHECK("postgres", cases);
+    static const pair lenient[] = {{"SELECT sum(status->>'a'->>'b') FROM orders", NULL}};
+    CHECK("sqlite", lenient);
+}
+
 static void each_change_is_told_once(void **state)
 {
     (void)state;
@@ -370,6 +391,7 @@ int main(void)
         cmocka_unit_test(postgres_gets_its_own_spelling),
         cmocka_unit_test(sqlite_gives_the_values_that_were_meant),
         cmocka_unit_test(mysql_keeps_its_own_spelling),
+        cmocka_unit_test(json_text_becomes_what_its_use_needs),
         cmocka_unit_test(each_change_is_told_once),
         cmocka_unit_test(advice_names_the_table_and_the_join),
         cmocka_unit_test(advice_looks_past_another_dialect_s_function),
