@@ -219,9 +219,8 @@ bool plan_task(job *self, json_t *result)
     AUTO_SCHEMAS schema_set all = {0};
     if (!database || !across_borrow(self, &all))
         return false;
-    context_breadth breadth = repair_needs_wider_schema(self->input.repair, self->language)
-                                  ? BREADTH_WIDE
-                                  : BREADTH_USUAL;
+    context_breadth breadth =
+        repair_needs_wider_schema(self->input.repair) ? BREADTH_WIDE : BREADTH_USUAL;
     AUTO_CONVERSATION conversation talk =
         all.count > 0 ? conversation_begin_across(self, &all, &options.chosen, breadth)
                       : conversation_begin(self, database, &options.chosen, breadth);

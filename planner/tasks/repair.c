@@ -9,7 +9,7 @@
 
 enum { REPLY_MAX_BYTES = 3000, STDOUT_MAX_BYTES = 1000, DOUBT_MAX_BYTES = 1000 };
 
-bool repair_needs_wider_schema(const repair_brief *repair, const dialect *language)
+bool repair_needs_wider_schema(const repair_brief *repair)
 {
     const failure *error = repair ? repair->error : NULL;
     if (!error)
@@ -17,9 +17,6 @@ bool repair_needs_wider_schema(const repair_brief *repair, const dialect *langua
     /* An older executor gives no cause. */
     if (error->cause == CAUSE_NONE)
         return failure_is(error, KIND_INVALID_SQL) || failure_is(error, KIND_EXECUTION_FAILED);
-    /* PostgreSQL also finds no function or operator for a column of the wrong type. */
-    if (error->cause == CAUSE_UNKNOWN_FUNCTION || error->cause == CAUSE_TYPE_MISMATCH)
-        return text_equal(language->name, "postgres");
     return error->cause == CAUSE_UNKNOWN_TABLE || error->cause == CAUSE_UNKNOWN_COLUMN;
 }
 

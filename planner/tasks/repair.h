@@ -3,7 +3,7 @@
 #include "planner/job.h"
 
 /* Whether the model may have named something that does not exist. `repair` may be NULL. */
-bool repair_needs_wider_schema(const repair_brief *repair, const dialect *language);
+bool repair_needs_wider_schema(const repair_brief *repair);
 
 /* Adds a doubt to a repair's plan that has no Python, where the reply that it repairs had some and
  * was refused. The broker sees to Python that became a plan. */

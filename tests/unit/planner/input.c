@@ -47,21 +47,17 @@ static void the_cause_decides_whether_the_schema_widens(void **state)
         const char *cause;
         bool widens;
     } cases[] = {
-        {KIND_INVALID_SQL, "unknown_table", true},
-        {KIND_INVALID_SQL, "unknown_column", true},
-        {KIND_INVALID_SQL, "syntax", false},
-        {KIND_INVALID_SQL, "unknown_function", false},
-        {KIND_INVALID_SQL, NULL, true},
-        {KIND_EXECUTION_FAILED, NULL, true},
-        {KIND_EXECUTION_TIMEOUT, NULL, false},
+        {KIND_INVALID_SQL, "unknown_table", true},  {KIND_INVALID_SQL, "unknown_column", true},
+        {KIND_INVALID_SQL, "syntax", false},        {KIND_INVALID_SQL, "unknown_function", false},
+        {KIND_INVALID_SQL, "type_mismatch", false}, {KIND_INVALID_SQL, NULL, true},
+        {KIND_EXECUTION_FAILED, NULL, true},        {KIND_EXECUTION_TIMEOUT, NULL, false},
         {KIND_SANDBOX_FAILED, NULL, false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_INPUT task_input input =
             input_of(json_pack("{s{s{ssss*ss}}}", "repair", "error", "kind", cases[i].kind, "cause",
                                cases[i].cause, "message", "no such table"));
-        assert_int_equal(repair_needs_wider_schema(input.repair, dialect_find("sqlite")),
-                         cases[i].widens);
+        assert_int_equal(repair_needs_wider_schema(input.repair), cases[i].widens);
     }
 }
 
