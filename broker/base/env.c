@@ -1,5 +1,6 @@
 #include "broker/base/env.h"
 #include "broker/base/names.h"
+#include "common/text.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -17,6 +18,12 @@ void env_log(const broker_env *self, log_level level, const char *run_id, const 
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
     self->outlet.log(self->outlet.context, level, run_id, buffer_text(&text));
+}
+
+char *audit_refused_text(const char *text)
+{
+    enum { REFUSED_TEXT_MAX_BYTES = 4096 };
+    return text ? text_format("%.*s", REFUSED_TEXT_MAX_BYTES, text) : NULL;
 }
 
 void env_audit(const broker_env *self, audit_entry entry)

@@ -34,5 +34,8 @@ __attribute__((format(printf, 4, 5))) void env_log(const broker_env *self, log_l
                                                    const char *run_id, const char *format, ...);
 /* Gives the entry the present time. */
 void env_audit(const broker_env *self, audit_entry entry);
+/* No rate holds back what is refused, so its line gets only the start of a text. The caller frees
+ * it. NULL for NULL. */
+char *audit_refused_text(const char *text);
 /* Sends at once, whatever is still unstored. */
 bool env_send(const broker_env *self, const peer *to, const message *outgoing);

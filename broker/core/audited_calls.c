@@ -4,7 +4,6 @@
 #include "common/text.h"
 
 enum { STRANGERS_PER_SECOND = 20, VALUE_MAX_BYTES = 16 << 10, FIELDS_MAX = 32, KEY_DIGITS = 8 };
-enum { REFUSED_TEXT_MAX_BYTES = 4096 };
 
 /* Queries and downloads get their lines from the runs. */
 static const char *const reading_calls[] = {"wait",    "get",    "rows",   "runs",    "artifact",
@@ -49,12 +48,6 @@ static bool needs_line(const call *asked, const failure *error)
         return true;
     return !only_reads(message_type(asked->body)) ||
            (error && failure_is(error, KIND_UNAUTHORIZED));
-}
-
-/* The caller frees it. NULL for NULL. */
-static char *bounded_copy(const char *text)
-{
-    return text ? text_format("%.*s", REFUSED_TEXT_MAX_BYTES, text) : NULL;
 }
 
 static bool is_short(const json_t *value)
@@ -132,7 +125,7 @@ static void audit_refused_note(broker *self, const call *asked, const message *a
 {
     size_t place = (size_t)field_integer(answer->head, "refused", 0);
     const char *query = json_string_value(json_array_get(call_field(asked, "queries"), place));
-    AUTO_FREE char *sql = bounded_copy(query);
+    AUTO_FREE char *sql = audit_refused_text(query);
     json_auto_t *details = details_of(asked, answer);
     failure why;
     failure_from_json(&why, field(answer->head, "reason"));
@@ -167,8 +160,9 @@ void audit_call(broker *self, const call *asked, const message *answer, bool con
         field_set_text(details, "reason", why.message);
     const char *db = database_of(asked);
     short_text bounded_db = short_format("%s", db ? db : "");
-    AUTO_FREE char *sql = bounded_copy(field_text(call_field(asked, "request"), "sql"));
-    AUTO_FREE char *question = bounded_copy(field_text(call_field(asked, "request"), "question"));
+    AUTO_FREE char *sql = audit_refused_text(field_text(call_field(asked, "request"), "sql"));
+    AUTO_FREE char *question =
+        audit_refused_text(field_text(call_field(asked, "request"), "question"));
     env_audit(&self->env, (audit_entry){.event = text_equal(type, "submit") ? "run" : type,
                                         .tenant = concerns_tenant ? who->tenant : NULL,
                                         .user = who->user,

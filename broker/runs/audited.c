@@ -4,9 +4,6 @@
 #include "broker/runs/logic/view.h"
 #include "broker/runs/state.h"
 
-/* No rate holds back requests that are refused, so their lines are kept short. */
-enum { REFUSED_TEXT_MAX_BYTES = 4096 };
-
 static audit_entry entry_about(const run *owner, const char *event)
 {
     return (audit_entry){
@@ -105,11 +102,6 @@ void run_audit_end(const active_run *active)
     env_audit(active->owner->on.env, entry);
 }
 
-static char *beginning_of(const char *text)
-{
-    return text ? text_format("%.*s", REFUSED_TEXT_MAX_BYTES, text) : NULL;
-}
-
 void request_audit_refusal(const runs *self, const identity *who, const run_request *request,
                            const failure *why)
 {
@@ -118,9 +110,9 @@ void request_audit_refusal(const runs *self, const identity *who, const run_requ
         return;
     json_auto_t *details = json_object();
     field_set_text(details, "reason", why->message);
-    AUTO_FREE char *db = beginning_of(request->db);
-    AUTO_FREE char *sql = beginning_of(request->sql);
-    AUTO_FREE char *question = beginning_of(request->question);
+    AUTO_FREE char *db = audit_refused_text(request->db);
+    AUTO_FREE char *sql = audit_refused_text(request->sql);
+    AUTO_FREE char *question = audit_refused_text(request->question);
     env_audit(self->on.env, (audit_entry){.event = "run",
                                           .tenant = who->tenant,
                                           .user = who->user,
