@@ -42,7 +42,7 @@ bool knowledge_open(knowledge *self)
 
 sql_query *knowledge_resolve(knowledge *self, const char *text)
 {
-    sql_query *kept = shelf_take(&self->trees, text);
+    sql_query *kept = query_cache_take(&self->trees, text);
     if (kept)
         return kept;
     return knowledge_open(self) ? sql_resolve(text, &self->catalog) : NULL;
@@ -66,7 +66,7 @@ static bool is_small(const sql_query *query)
 void knowledge_keep(knowledge *self, sql_query **query)
 {
     if (*query && is_small(*query))
-        shelf_put(&self->trees, (*query)->text, *query, discard_tree);
+        query_cache_put(&self->trees, (*query)->text, *query, discard_tree);
     else
         discard_tree(*query);
     *query = NULL;
@@ -74,7 +74,7 @@ void knowledge_keep(knowledge *self, sql_query **query)
 
 void knowledge_release(knowledge *self)
 {
-    shelf_clear(&self->trees, discard_tree);
+    query_cache_clear(&self->trees, discard_tree);
     bytes_release(&self->packed_catalog);
     bytes_release(&self->packed_notes);
     catalog_release(&self->catalog);

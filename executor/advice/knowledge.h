@@ -1,6 +1,6 @@
 /* What a reader knows of a source: its catalog and notes, decoded when a query first needs them. */
 #pragma once
-#include "executor/source/shelf.h"
+#include "executor/source/query_cache.h"
 #include "proto/notes.h"
 #include "sql/query.h"
 
@@ -11,7 +11,7 @@ typedef struct {
     bool is_decoded;
     source_catalog catalog;
     source_notes notes;
-    shelf trees; /* of recent queries. They point into the catalog, and go with it */
+    query_cache trees; /* of recent queries. They point into the catalog, and go with it */
 } knowledge;
 
 /* In the executor: the part of the notes that a reader needs. The caller releases it. */

@@ -133,7 +133,7 @@ static void discard_statement(void *statement)
 
 sqlite3_stmt *sqlite_file_take_kept(sqlite_file *self, const char *query)
 {
-    sqlite3_stmt *statement = shelf_take(&self->statements, query);
+    sqlite3_stmt *statement = query_cache_take(&self->statements, query);
     if (!statement || sqlite_guard_resume(&self->guard, statement))
         return statement;
     sqlite3_finalize(statement);
@@ -149,7 +149,7 @@ void sqlite_file_keep(sqlite_file *self, const char *query, sqlite3_stmt *statem
         sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_MEMUSED, false) > KEPT_STATEMENT_MAX_BYTES)
         sqlite3_finalize(statement);
     else
-        shelf_put(&self->statements, query, statement, discard_statement);
+        query_cache_put(&self->statements, query, statement, discard_statement);
 }
 
 /* Every other character is escaped, so that a name with ? or % in it stays a name. */
@@ -248,7 +248,7 @@ void sqlite_file_close(sqlite_file *self)
         sqlite3_finalize(self->routines[i]);
         self->routines[i] = NULL;
     }
-    shelf_clear(&self->statements, discard_statement);
+    query_cache_clear(&self->statements, discard_statement);
     sqlite3_close(self->handle);
     self->handle = NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include "executor/guard/sqlite.h"
 #include "executor/source/driver.h"
-#include "executor/source/shelf.h"
+#include "executor/source/query_cache.h"
 
 /* The statements that stand round every query. Compiling them costs more than a short query does.
  */
@@ -12,7 +12,7 @@ typedef struct {
     sqlite3 *handle; /* NULL while closed */
     sqlite_guard guard;
     sqlite3_stmt *routines[ROUTINE_COUNT]; /* each compiled when first run */
-    shelf statements;                      /* of recent queries that passed the guard */
+    query_cache statements;                /* of recent queries that passed the guard */
     source_call *call;                     /* the one being served */
     int64_t next_poll_ms;
     int64_t lock_timeout_ms;

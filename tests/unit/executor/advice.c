@@ -99,7 +99,8 @@ static void only_a_few_small_trees_are_kept(void **state)
 {
     (void)state;
     AUTO_KNOWLEDGE knowledge known = know_store();
-    AUTO_FREE char *long_text = text_format("SELECT 1 FROM items%*s", SHELF_TEXT_MAX_BYTES, "");
+    AUTO_FREE char *long_text =
+        text_format("SELECT 1 FROM items%*s", QUERY_CACHE_TEXT_MAX_BYTES, "");
     assert_doubt(&known, long_text, one, NULL);
     AUTO_BUFFER buffer wide = {0};
     for (int i = 0; i < 100; i++)
@@ -108,11 +109,11 @@ static void only_a_few_small_trees_are_kept(void **state)
     assert_doubt(&known, buffer_text(&wide), one, NULL);
     assert_int_equal(known.trees.count, 0);
 
-    for (int i = 0; i < 2 * SHELF_PLACES; i++) {
+    for (int i = 0; i < 2 * QUERY_CACHE_PLACES; i++) {
         AUTO_FREE char *sql = text_format("SELECT quantity / line FROM items WHERE line = %d", i);
         assert_doubt(&known, sql, one, "integer_division");
     }
-    assert_int_equal(known.trees.count, SHELF_PLACES);
+    assert_int_equal(known.trees.count, QUERY_CACHE_PLACES);
 }
 
 int main(void)
